@@ -1,0 +1,167 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { stringify } from 'yaml';
+import { LOOPBACK, withFreePorts } from '../ports.js';
+import { startProcess, type SupervisedProcess } from '../process.js';
+import { findPrograms } from '../programs/find.js';
+import { startEtcd } from './etcd.js';
+import { KubernetesAccess } from './kubernetes-access.js';
+import { probe, stopAll, type Server, type ServerOptions } from './server.js';
+
+export interface KubernetesOptions extends ServerOptions {
+  /** What kube-controller-manager runs: by default namespaces and garbage collection. With none, it is not started. */
+  controllers?: readonly string[];
+  apiServerArgs?: readonly string[];
+  controllerManagerArgs?: readonly string[];
+  /** Records the metadata of every write, as JSON lines. */
+  auditLog?: boolean;
+}
+
+export interface KubernetesServer extends Server {
+  url: string;
+  port: number;
+  /** The admin's. */
+  kubeconfigPath: string;
+  /**
+   * Writes a kubeconfig and gives its path. `hub` is an admin. `agent` and `user-1` to `user-9` have no rights
+   * until a role is bound to them. `serverUrl` can name a proxy.
+   */
+  kubeconfigFor(user: string, serverUrl?: string): string;
+  /** The file exists only with `auditLog`. */
+  auditLogPath: string;
+  etcd: SupervisedProcess;
+  apiServer: SupervisedProcess;
+  controllerManager: SupervisedProcess | undefined;
+}
+
+export const DEFAULT_CONTROLLERS = ['namespace-controller', 'garbage-collector-controller'];
+
+export const WITHOUT_CONTROLLER_MANAGER =
+  'Running without kube-controller-manager: a deleted namespace stays Terminating, and objects outlive their deleted ' +
+  'owners. To have it, put it on PATH or set ROLLCALL_BIN_KUBE_CONTROLLER_MANAGER.';
+
+/** The API server waits a minute for open watches before it ends. */
+const API_SERVER_STOP_TIMEOUT_MS = 3000;
+
+interface Component extends Server {
+  port: number;
+  url: string;
+  process: SupervisedProcess;
+}
+
+interface ComponentOptions {
+  name: string;
+  command: string;
+  args: readonly string[];
+  healthPath: string;
+  headers?: Record<string, string>;
+}
+
+function startComponent(options: ComponentOptions, dir: string, access: KubernetesAccess): Promise<Component> {
+  const { name, command, args, healthPath, headers } = options;
+  return withFreePorts(async (ports) => {
+    const port = await ports.take();
+    const url = `https://${LOOPBACK}:${port}`;
+    const process = await startProcess({
+      name,
+      command,
+      args: [`--bind-address=${LOOPBACK}`, `--secure-port=${port}`, ...args],
+      dir,
+      ready: () => probe(url + healthPath, { ca: access.authority(), headers }).then(() => true),
+      stopTimeoutMs: API_SERVER_STOP_TIMEOUT_MS,
+    });
+    return { port, url, process, stop: () => process.kill().then(ports.release) };
+  });
+}
+
+function apiServerArgs(etcdUrl: string, access: KubernetesAccess): string[] {
+  return [
+    `--etcd-servers=${etcdUrl}`,
+    `--advertise-address=${LOOPBACK}`,
+    '--endpoint-reconciler-type=none',
+    `--cert-dir=${access.certDir}`,
+    `--token-auth-file=${access.tokenFile}`,
+    '--authorization-mode=RBAC',
+    `--service-account-key-file=${access.serviceAccountKeyFile}`,
+    `--service-account-signing-key-file=${access.serviceAccountKeyFile}`,
+    '--service-account-issuer=https://kubernetes.default.svc',
+    '--service-cluster-ip-range=10.0.0.0/24',
+    '--disable-admission-plugins=ServiceAccount',
+  ];
+}
+
+async function auditArgs(dir: string, logPath: string): Promise<string[]> {
+  const policyPath = join(dir, 'audit-policy.yaml');
+  const rules = [{ level: 'Metadata', verbs: ['create', 'update', 'patch', 'delete', 'deletecollection'] }];
+  const policy = { apiVersion: 'audit.k8s.io/v1', kind: 'Policy', omitStages: ['RequestReceived'], rules };
+  await writeFile(policyPath, stringify(policy));
+  // Rotation would move away lines that a reader has yet to count.
+  return [`--audit-policy-file=${policyPath}`, `--audit-log-path=${logPath}`, '--audit-log-maxsize=100000'];
+}
+
+function controllerManagerArgs(controllers: readonly string[], url: string, access: KubernetesAccess): string[] {
+  return [
+    `--kubeconfig=${access.kubeconfig('controller-manager', url)}`,
+    `--controllers=${controllers.join(',')}`,
+    '--leader-elect=false',
+    `--tls-cert-file=${access.certFile}`,
+    `--tls-private-key-file=${access.keyFile}`,
+  ];
+}
+
+export async function startKubernetes(options: KubernetesOptions): Promise<KubernetesServer> {
+  const { controllers = DEFAULT_CONTROLLERS, onProgress } = options;
+  const optional = controllers.length > 0 ? (['kube-controller-manager'] as const) : [];
+  const programs = await findPrograms(['etcd', 'kube-apiserver'], { ...options, optional });
+  const dir = resolve(options.dir);
+  await mkdir(dir, { recursive: true });
+  const access = new KubernetesAccess(dir);
+  const auditLogPath = join(dir, 'audit.jsonl');
+  const started: Server[] = [];
+
+  try {
+    const etcd = await startEtcd(programs.etcd, dir);
+    started.push(etcd);
+
+    const audit = options.auditLog ? await auditArgs(dir, auditLogPath) : [];
+    const apiServer = await startComponent(
+      {
+        name: 'kube-apiserver',
+        command: programs['kube-apiserver'],
+        args: [...apiServerArgs(etcd.url, access), ...audit, ...(options.apiServerArgs ?? [])],
+        healthPath: '/readyz',
+        headers: { authorization: `Bearer ${access.tokenOf('admin')}` },
+      },
+      dir,
+      access,
+    );
+    started.push(apiServer);
+    const { url, port } = apiServer;
+
+    let controllerManager: Component | undefined;
+    const command = programs['kube-controller-manager'];
+    if (command !== undefined) {
+      const args = [...controllerManagerArgs(controllers, url, access), ...(options.controllerManagerArgs ?? [])];
+      const component = { name: 'kube-controller-manager', command, args, healthPath: '/healthz' };
+      controllerManager = await startComponent(component, dir, access);
+      started.push(controllerManager);
+    } else if (controllers.length > 0) {
+      onProgress?.(WITHOUT_CONTROLLER_MANAGER);
+    }
+
+    return {
+      url,
+      port,
+      kubeconfigPath: access.kubeconfig('admin', url, 'kubeconfig'),
+      kubeconfigFor: (user, serverUrl = url) => access.kubeconfig(user, serverUrl),
+      auditLogPath,
+      etcd: etcd.process,
+      apiServer: apiServer.process,
+      controllerManager: controllerManager?.process,
+      stop: () => stopAll(started),
+    };
+  } catch (error) {
+    await stopAll(started);
+    throw error;
+  }
+}
