@@ -1,0 +1,88 @@
+import { Option, type Command } from 'commander';
+import { didYouMean, SettingError } from './errors.js';
+import { readSettingsFile, type FileEntry } from './file.js';
+import { flag, type Setting, type SettingTable, type SettingValues } from './types.js';
+import { configVariable, kebabCase, readVariable, rejectUnknownVariables, variableOf } from './variables.js';
+
+export { SettingError };
+
+const maxEchoedLength = 200;
+
+/** Gives a command a flag for each of these settings, and `--config`. */
+export function addSettingFlags<Table extends SettingTable>(
+  command: Command,
+  table: Table,
+  keys: readonly (keyof Table & string)[],
+): Command {
+  const switches = new Set<string>();
+  for (const key of keys) {
+    const setting = table[key] as Setting;
+    const name = `--${kebabCase(key)}`;
+    const { placeholder } = setting.type;
+    const shownDefault = setting.defaultHelp ?? (setting.secret ? undefined : setting.default);
+    const notes = `env: ${variableOf(key, setting)}${shownDefault ? `, default: ${shownDefault}` : ''}`;
+    command.addOption(
+      new Option(`${name} ${placeholder ? `<${placeholder}>` : '[true|false]'}`, `${setting.help} (${notes})`),
+    );
+    if (placeholder) continue;
+    command.addOption(new Option(`--no-${kebabCase(key)}`).hideHelp());
+    switches.add(name);
+  }
+  command.option('--config <file>', `YAML file of settings, with keys in camelCase (env: ${configVariable})`);
+  adjustParsing(command, switches);
+  return command;
+}
+
+function adjustParsing(command: Command, switches: ReadonlySet<string>): void {
+  const parseOptions = command.parseOptions.bind(command);
+  const isBoolean = (arg = ''): boolean => flag().words?.includes(arg.toLowerCase()) ?? false;
+  command.parseOptions = (args) => {
+    // Commander would take whatever follows a switch for its value, a cluster's name included.
+    const end = args.includes('--') ? args.indexOf('--') : args.length;
+    const { operands, unknown } = parseOptions(
+      args.map((arg, at) => (at < end && switches.has(arg) && !isBoolean(args[at + 1]) ? `${arg}=true` : arg)),
+    );
+    if (command.commands.length > 0) return { operands, unknown };
+    // With `=value` left on a misspelt flag, Commander finds no near name, and echoes what may be a secret.
+    return { operands, unknown: unknown.map((arg) => arg.replace(/^(--[^=]+)=.*/s, '$1')) };
+  };
+}
+
+/** Takes each setting from its flag, else its variable, else the settings file, else its default. */
+export function readSettings<Table extends SettingTable, Key extends keyof Table & string>(
+  command: Command,
+  table: Table,
+  keys: readonly Key[],
+  env: NodeJS.ProcessEnv = process.env,
+): SettingValues<Table, Key> {
+  rejectUnknownVariables(table, env);
+  const flags = command.opts<Record<string, string | boolean | undefined>>();
+  const path = typeof flags.config === 'string' ? flags.config : readVariable(env, configVariable);
+  const file = path ? readSettingsFile(path, Object.keys(table)) : new Map<string, FileEntry>();
+
+  const values = keys.map((key) => {
+    const setting = table[key] as Setting;
+    const variable = variableOf(key, setting);
+    const sources = [
+      { text: flags[key]?.toString(), origin: `the flag --${kebabCase(key)}` },
+      { text: readVariable(env, variable), origin: `the variable ${variable}` },
+      { text: file.get(key)?.text, origin: `${path}, line ${file.get(key)?.line}` },
+      { text: setting.default, origin: 'its default' },
+    ];
+    const source = sources.find(({ text }) => text !== undefined);
+    return [key, source?.text === undefined ? undefined : parseValue(key, setting, source.text.trim(), source.origin)];
+  });
+  return Object.fromEntries(values) as SettingValues<Table, Key>;
+}
+
+function parseValue(key: string, { type, secret }: Setting, text: string, origin: string): unknown {
+  const value = type.parse(text);
+  if (value !== undefined) return value;
+  const shown = secret ? 'the value given' : `"${withoutUserInfo(text).slice(0, maxEchoedLength)}"`;
+  const hint = secret || !/^\p{L}/u.test(text) ? '' : didYouMean(text, type.words ?? []);
+  throw new SettingError(`${key} cannot be ${shown} (from ${origin}). It must be ${type.allowed}.${hint}`);
+}
+
+function withoutUserInfo(text: string): string {
+  return text.replace(/^(\w+:\/\/)?.*@/s, '$1***@');
+}
