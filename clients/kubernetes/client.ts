@@ -1,6 +1,5 @@
-import type { Readable } from 'node:stream';
+import { addAbortSignal, type Readable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
-import { addAbortSignal } from 'node:stream';
 import {
   describeAction,
   errorFromResponse,

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
+import { checkServerIdentity, createSecureContext } from 'node:tls';
 import type { Cluster, User } from '@kubernetes/client-node';
 import { BadKubeconfig } from './errors.js';
 import type { Target, UserEntry } from './kubeconfig.js';
@@ -10,22 +11,25 @@ const credentialsMaxAgeMs = 60_000;
 
 export interface Credentials {
   headers: OutgoingHttpHeaders;
-  tls: Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
+  tls: Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'servername' | 'checkServerIdentity' | 'rejectUnauthorized'>;
+}
+
+interface CacheEntry {
+  loading: Promise<Credentials>;
+  loaded?: Credentials;
+  atMs: number;
 }
 
 /** Keeps a target's credentials current as tokens and certificates rotate. Concurrent requests share one load. */
 export class CredentialSource {
-  #cached?: { loading: Promise<Credentials>; loaded?: Credentials; atMs: number };
+  #cached?: CacheEntry;
   #plugin?: Promise<Plugin>;
 
   constructor(private readonly target: Target) {}
 
   current(): Promise<Credentials> {
     if (this.#cached && performance.now() - this.#cached.atMs < credentialsMaxAgeMs) return this.#cached.loading;
-    const entry: { loading: Promise<Credentials>; loaded?: Credentials; atMs: number } = {
-      loading: this.#load(),
-      atMs: performance.now(),
-    };
+    const entry: CacheEntry = { loading: this.#load(), atMs: performance.now() };
     this.#cached = entry;
     entry.loading.then(
       (loaded) => (entry.loaded = loaded),
@@ -58,16 +62,35 @@ export class CredentialSource {
       'Impersonate-Uid': user['as-uid'],
       'Impersonate-Group': user['as-groups'],
     };
+    const serverName = cluster['tls-server-name'] || server.hostname.replace(/^\[|\]$/g, '');
+    const tls: Credentials['tls'] = {
+      ca: await readPem(cluster['certificate-authority-data'], cluster['certificate-authority']),
+      cert: plugin.cert ?? (await readPem(user['client-certificate-data'], user['client-certificate'])),
+      key: plugin.key ?? (await readPem(user['client-key-data'], user['client-key'])),
+      ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
+      // Through SOCKS, Node would check the certificate of a server named by IP address against "localhost".
+      ...(cluster['proxy-url'] && { checkServerIdentity: (_, cert) => checkServerIdentity(serverName, cert) }),
+      ...(cluster['insecure-skip-tls-verify'] && { rejectUnauthorized: false }),
+    };
+    checkKeyPair(tls);
     return {
       headers: Object.fromEntries(Object.entries(headers).filter(([, value]) => value)) as OutgoingHttpHeaders,
-      tls: {
-        ca: await readPem(cluster['certificate-authority-data'], cluster['certificate-authority']),
-        cert: plugin.cert ?? (await readPem(user['client-certificate-data'], user['client-certificate'])),
-        key: plugin.key ?? (await readPem(user['client-key-data'], user['client-key'])),
-        ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
-        ...(cluster['insecure-skip-tls-verify'] && { rejectUnauthorized: false }),
-      },
+      tls,
     };
+  }
+}
+
+/** A pair read in the middle of a rotation does not match. Failing here keeps it out of the cache. */
+function checkKeyPair({ cert, key }: Credentials['tls']): void {
+  if (!cert && !key) return;
+  if (!cert || !key)
+    throw new BadKubeconfig('A Kubernetes client certificate needs both client-certificate and client-key');
+  try {
+    createSecureContext({ cert, key });
+  } catch (cause) {
+    throw new BadKubeconfig(`Cannot use the Kubernetes client certificate and key: ${(cause as Error).message}`, {
+      cause,
+    });
   }
 }
 
@@ -116,7 +139,11 @@ export async function proxyAgent(server: URL, proxyUrl: string): Promise<Agent> 
     { name: 'cluster', server: server.href, skipTLSVerify: false, proxyUrl },
     { name: 'user' },
   );
-  return Object.assign((await apply()).agent as Agent, { keepAlive: true });
+  // An agent's options override a request's, even the undefined `ca` and `cert` that the library puts there.
+  return Object.assign((await apply()).agent as Agent, {
+    keepAlive: true,
+    options: { keepAlive: true, noDelay: true },
+  });
 }
 
 /** The library takes more memory than all the rest of an agent, so only plugins and proxies load it. */

@@ -6,7 +6,7 @@ import { parse, YAMLParseError } from 'yaml';
 import { z } from 'zod';
 import { BadKubeconfig, NoKubeconfig } from './errors.js';
 
-const serviceAccountDir = '/var/run/secrets/kubernetes.io/serviceaccount';
+const podServiceAccountDir = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 const optionalText = z.string().nullish();
 
@@ -64,7 +64,11 @@ export interface Target {
 }
 
 /** Looks in the given files (a list, as in KUBECONFIG), else in the pod, else in ~/.kube/config. */
-export function findTarget(kubeconfig: string | undefined, env = process.env): Target {
+export function findTarget(
+  kubeconfig: string | undefined,
+  env = process.env,
+  serviceAccountDir = podServiceAccountDir,
+): Target {
   const named = kubeconfig?.split(path.delimiter).filter(Boolean) ?? [];
   if (named.length > 0) {
     const present = named.filter((file) => existsSync(file));
@@ -115,20 +119,24 @@ function currentTarget(files: string[]): Target {
 }
 
 function readKubeconfig(file: string): Kubeconfig {
-  let content: unknown;
-  try {
-    content = parse(readFileSync(file, 'utf8'), { logLevel: 'error' });
-  } catch (cause) {
-    // A YAML error quotes its line, which may hold a token.
-    if (cause instanceof YAMLParseError) {
-      throw new BadKubeconfig(
-        `The kubeconfig ${file} is not valid YAML at line ${cause.linePos?.[0].line} (${cause.code})`,
-      );
-    }
-    throw new BadKubeconfig(`Cannot read the kubeconfig ${file}: ${(cause as Error).message}`, { cause });
-  }
-  const result = kubeconfigSchema(path.dirname(file)).safeParse(content ?? {});
+  const result = kubeconfigSchema(path.dirname(file)).safeParse(readYaml(file) ?? {});
   if (result.success) return result.data;
   const problems = result.error.issues.map((issue) => `${issue.path.join('.') || 'top level'}: ${issue.message}`);
   throw new BadKubeconfig(`The kubeconfig ${file} is not valid: ${problems.join('; ')}`);
+}
+
+function readYaml(file: string): unknown {
+  let text: string;
+  try {
+    text = readFileSync(file, 'utf8');
+  } catch (cause) {
+    throw new BadKubeconfig(`Cannot read the kubeconfig ${file}: ${(cause as Error).message}`, { cause });
+  }
+  try {
+    return parse(text, { logLevel: 'error' });
+  } catch (error) {
+    // The parser's message quotes the line, which may hold a token.
+    const where = error instanceof YAMLParseError ? ` at line ${error.linePos?.[0].line} (${error.code})` : '';
+    throw new BadKubeconfig(`The kubeconfig ${file} is not valid YAML${where}`);
+  }
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text as readText } from 'node:stream/consumers';
@@ -93,6 +94,8 @@ export class Transport {
       call.signal.addEventListener('abort', () => reject(call.signal.reason as Error));
     });
     const cancel = (): void => call.abort(signal?.reason);
+    // Any number of calls may share one shutdown signal.
+    if (signal) setMaxListeners(0, signal);
     signal?.addEventListener('abort', cancel);
     const timer = setTimeout(() => {
       // Whatever swallowed this connection has probably swallowed the idle ones too.

@@ -99,6 +99,7 @@ class ResourceWatch implements Watch {
         mustList = false;
         if ((await this.#follow()) === 'expired') continue;
         this.#fresh = false;
+        mustList = true;
         await this.#backOff();
         mustList = await this.#serverWentBack();
       } catch (error) {
