@@ -3,6 +3,8 @@ import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, Scalar
 import { decodeText } from './decode.js';
 import { didYouMean, SettingError } from './errors.js';
 
+const expectedShape = 'expected lines of "key: value", with a space after the colon';
+
 export interface FileEntry {
   /** Undefined for a key with no value. */
   text: string | undefined;
@@ -16,11 +18,12 @@ export function readSettingsFile(path: string, knownKeys: readonly string[]): Ma
   const problem = (offset: number, what: string): SettingError =>
     new SettingError(`${path}, line ${lineAt(offset)}: ${what}`);
 
-  // Pretty errors would quote the line, which may hold a secret.
+  // The line may hold a secret. Pretty errors quote all of it, and some messages quote a part after a colon.
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter } as const;
   const documents = parseAllDocuments(readText(path), options);
   const error = documents.flatMap((each) => each.errors)[0];
-  if (error) throw problem(error.pos[0], `this is not valid YAML. ${error.message}.`);
+  if (error?.code === 'MULTILINE_IMPLICIT_KEY') throw problem(error.pos[0], `${expectedShape}.`);
+  if (error) throw problem(error.pos[0], `this is not valid YAML. ${error.message.split(': ')[0]}.`);
 
   const [document, second] = documents.filter((each) => !isNull(each.contents));
   if (second) throw problem(second.range[0], 'a second YAML document starts here. Put all settings in one.');
@@ -28,10 +31,7 @@ export function readSettingsFile(path: string, knownKeys: readonly string[]): Ma
   if (!document?.contents) return entries;
   if (!isMap(document.contents)) {
     const found = isSeq(document.contents) ? 'a list' : 'plain text';
-    throw problem(
-      document.contents.range[0],
-      `expected lines of "key: value", with a space after the colon, but found ${found}.`,
-    );
+    throw problem(document.contents.range[0], `${expectedShape}, but found ${found}.`);
   }
 
   for (const pair of document.contents.items) {
@@ -58,7 +58,8 @@ function isNull(node: ParsedNode | Scalar | null): boolean {
 
 function readText(path: string): string {
   try {
-    return decodeText(readFileSync(path)).replace(/\r\n?/g, '\n');
+    // Text copied from a web page has no-break spaces, which YAML does not count as spaces.
+    return decodeText(readFileSync(path)).replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
   } catch (cause) {
     const { code = '', message } = cause as NodeJS.ErrnoException;
     const why = { ENOENT: 'it does not exist', EISDIR: 'it is a directory', EACCES: 'permission denied' }[code];
