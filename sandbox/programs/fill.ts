@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { store, withFillLock } from './cache.js';
-import { etcdEnvironment, programs, type ProgramName } from './catalog.js';
+import type { ProgramName } from './catalog.js';
 import { isExecutable } from './executable.js';
-import { FetchError, runTool, type FetchContext, type Offer, type Source } from './source.js';
+import { FetchError, type FetchContext, type Offer, type Source } from './source.js';
 import type { System } from './system.js';
+import { whyUnfit } from './version.js';
 
 export interface FillOptions {
   cache: string;
@@ -20,7 +21,7 @@ export type Failures = Map<ProgramName, string[]>;
 
 async function fillFrom(source: Source, failures: Failures, dir: string, options: FillOptions): Promise<void> {
   const { cache, env, system, onProgress } = options;
-  const context: FetchContext = { dir, env, system };
+  const context: FetchContext = { dir, env, system, onProgress };
   const downloads = new Map<string, Promise<string>>();
 
   async function install(name: ProgramName, offer: Offer): Promise<void> {
@@ -29,8 +30,10 @@ async function fillFrom(source: Source, failures: Failures, dir: string, options
     downloads.set(offer.label, download);
     const file = join(await download, name);
     if (!existsSync(file)) throw new FetchError(`${offer.label} does not hold ${name}`);
-    const trial = { ...context, env: { ...env, ...etcdEnvironment } };
-    await store(file, join(cache, name), (staged) => runTool(staged, programs[name].versionArgs, trial));
+    await store(file, join(cache, name), async (staged) => {
+      const problem = await whyUnfit(name, staged, env);
+      if (problem !== undefined) throw new FetchError(`the ${name} in ${offer.label} ${problem}`);
+    });
   }
 
   for (const [name, reasons] of failures) {

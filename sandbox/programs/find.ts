@@ -1,27 +1,32 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { cleanEnvironment } from '../process.js';
 import { cacheDir } from './cache.js';
-import { programs, variableFor, type ProgramName } from './catalog.js';
+import { programs, type ProgramName } from './catalog.js';
 import { condaForge } from './conda.js';
 import { debian } from './debian.js';
-import { findOnPath, isExecutable, whyNotExecutable } from './executable.js';
+import { findOnPath, isExecutable } from './executable.js';
 import { fillCache, type Failures } from './fill.js';
+import { makersReleases } from './makers.js';
 import type { Source } from './source.js';
 import { thisSystem, type System } from './system.js';
+import {
+  mirrorFromVariable,
+  pathFromVariable,
+  ProgramSettingError,
+  rejectUnknownVariables,
+  variableFor,
+} from './variables.js';
+import { whyUnfit } from './version.js';
 
-export type { ProgramName };
+export { ProgramSettingError, type ProgramName };
 
 export interface FindOptions {
   env?: NodeJS.ProcessEnv;
-  /** Hears one line for each slow step. A warm cache gives none. */
+  /** Hears one line for each slow step, and for each source or build that is passed over. */
   onProgress?: (message: string) => void;
   system?: System;
+  /** Where to fetch from, in order: by default conda-forge, Debian and the makers' releases. */
   sources?: readonly Source[];
-}
-
-/** A variable names a program or a cache folder that cannot be used. */
-export class ProgramSettingError extends Error {
-  override readonly name = 'ProgramSettingError';
 }
 
 export class MissingProgramsError extends Error {
@@ -31,7 +36,7 @@ export class MissingProgramsError extends Error {
   constructor(failures: Failures, { os, arch }: System) {
     const paragraphs = [...failures].map(([name, reasons]) =>
       [
-        `${name} is not on PATH, and could not be fetched.`,
+        `No usable ${name} is on PATH, and none could be fetched.`,
         ...(reasons.length > 0 ? reasons : [`No source has a build for ${os}/${arch}.`]).map((line) => `  ${line}`),
         `  Get it from ${programs[name].homepage} and put it on PATH, or set ${variableFor(name)} to its path.`,
       ].join('\n'),
@@ -41,16 +46,22 @@ export class MissingProgramsError extends Error {
   }
 }
 
-function fromVariable(name: ProgramName, env: NodeJS.ProcessEnv): string | undefined {
-  const variable = variableFor(name);
-  const value = env[variable];
-  if (!value) return undefined;
-  const path = (value.includes('/') ? undefined : findOnPath(value, env)) ?? resolve(value);
-  const problem = whyNotExecutable(path);
-  if (problem === undefined) return path;
-  throw new ProgramSettingError(
-    `${variable} is ${JSON.stringify(value)}, which ${problem}. Set it to the path of ${name}, or unset it.`,
-  );
+async function locate(
+  name: ProgramName,
+  cache: string,
+  env: NodeJS.ProcessEnv,
+  onProgress: (message: string) => void,
+): Promise<string | undefined> {
+  const chosen = pathFromVariable(name, env);
+  if (chosen !== undefined) return chosen;
+  const onPath = findOnPath(name, env);
+  if (onPath !== undefined) {
+    // Run only if its version matters: some kubectl wrappers ask the user's own cluster which version to be.
+    const problem = programs[name].oldest ? await whyUnfit(name, onPath, cleanEnvironment(env)) : undefined;
+    if (problem === undefined) return onPath;
+    onProgress(`Passing over ${onPath}, which ${problem}`);
+  }
+  return isExecutable(join(cache, name)) ? join(cache, name) : undefined;
 }
 
 /**
@@ -62,22 +73,29 @@ export async function findPrograms<Name extends ProgramName, Optional extends Pr
   options: FindOptions & { optional?: readonly Optional[] } = {},
 ): Promise<Record<Name, string> & Partial<Record<Optional, string>>> {
   const { env = process.env, onProgress = () => {}, system = thisSystem, optional = [] } = options;
-  const { sources = [condaForge, debian] } = options;
+  rejectUnknownVariables(env);
+  const { sources = [condaForge, debian, makersReleases({ mirror: mirrorFromVariable(env) })] } = options;
   const cache = cacheDir(env, system);
-  const wanted = [...new Set([...names, ...optional])];
-  const locate = (name: ProgramName): string | undefined =>
-    fromVariable(name, env) ?? findOnPath(name, env) ?? [join(cache, name)].find(isExecutable);
+  const isRequired = (name: ProgramName): boolean => names.some((required) => required === name);
 
-  const missing = wanted.filter((name) => locate(name) === undefined);
+  const found = new Map<ProgramName, string>();
+  const missing: ProgramName[] = [];
+  for (const name of new Set([...names, ...optional])) {
+    const path = await locate(name, cache, env, onProgress);
+    if (path === undefined) missing.push(name);
+    else found.set(name, path);
+  }
+
   if (missing.length > 0) {
     const fill = fillCache(missing, { cache, env: cleanEnvironment(env), system, sources, onProgress });
-    const failures = await fill.catch((cause: Error) => {
-      const message = `Cannot fill the cache in ${cache} (${cause.message}). Set ROLLCALL_CACHE_DIR to a writable folder.`;
-      throw new ProgramSettingError(message, { cause });
+    const failures = await fill.catch((cause: Error): Failures => {
+      if (!missing.some(isRequired)) return new Map(missing.map((name) => [name, [cause.message]]));
+      const advice = 'Set ROLLCALL_CACHE_DIR to a writable folder.';
+      throw new ProgramSettingError(`Cannot fill the cache in ${cache} (${cause.message}). ${advice}`, { cause });
     });
-    const required = new Map([...failures].filter(([name]) => names.some((needed) => needed === name)));
-    if (required.size > 0) throw new MissingProgramsError(required, system);
+    const fatal = new Map([...failures].filter(([name]) => isRequired(name)));
+    if (fatal.size > 0) throw new MissingProgramsError(fatal, system);
+    for (const name of missing) if (!failures.has(name)) found.set(name, join(cache, name));
   }
-  const found = wanted.map((name) => [name, locate(name)]).filter(([, path]) => path !== undefined);
   return Object.fromEntries(found) as Record<Name, string> & Partial<Record<Optional, string>>;
 }

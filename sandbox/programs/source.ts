@@ -8,6 +8,7 @@ export interface FetchContext {
   dir: string;
   env: NodeJS.ProcessEnv;
   system: System;
+  onProgress: (message: string) => void;
 }
 
 /** One download. It may hold several programs, and is then fetched once. */

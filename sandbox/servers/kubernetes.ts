@@ -53,12 +53,12 @@ interface ComponentOptions {
   name: string;
   command: string;
   args: readonly string[];
-  healthPath: string;
+  healthPaths: readonly string[];
   headers?: Record<string, string>;
 }
 
 function startComponent(options: ComponentOptions, dir: string, access: KubernetesAccess): Promise<Component> {
-  const { name, command, args, healthPath, headers } = options;
+  const { name, command, args, healthPaths, headers } = options;
   return withFreePorts(async (ports) => {
     const port = await ports.take();
     const url = `https://${LOOPBACK}:${port}`;
@@ -67,7 +67,10 @@ function startComponent(options: ComponentOptions, dir: string, access: Kubernet
       command,
       args: [`--bind-address=${LOOPBACK}`, `--secure-port=${port}`, ...args],
       dir,
-      ready: () => probe(url + healthPath, { ca: access.authority(), headers }).then(() => true),
+      async ready() {
+        for (const path of healthPaths) await probe(url + path, { ca: access.authority(), headers });
+        return true;
+      },
       stopTimeoutMs: API_SERVER_STOP_TIMEOUT_MS,
     });
     return { port, url, process, stop: () => process.kill().then(ports.release) };
@@ -129,7 +132,8 @@ export async function startKubernetes(options: KubernetesOptions): Promise<Kuber
         name: 'kube-apiserver',
         command: programs['kube-apiserver'],
         args: [...apiServerArgs(etcd.url, access), ...audit, ...(options.apiServerArgs ?? [])],
-        healthPath: '/readyz',
+        // It can call itself ready just before it has made its own namespaces.
+        healthPaths: ['/readyz', '/api/v1/namespaces/default'],
         headers: { authorization: `Bearer ${access.tokenOf('admin')}` },
       },
       dir,
@@ -142,7 +146,7 @@ export async function startKubernetes(options: KubernetesOptions): Promise<Kuber
     const command = programs['kube-controller-manager'];
     if (command !== undefined) {
       const args = [...controllerManagerArgs(controllers, url, access), ...(options.controllerManagerArgs ?? [])];
-      const component = { name: 'kube-controller-manager', command, args, healthPath: '/healthz' };
+      const component = { name: 'kube-controller-manager', command, args, healthPaths: ['/healthz'] };
       controllerManager = await startComponent(component, dir, access);
       started.push(controllerManager);
     } else if (controllers.length > 0) {

@@ -1,11 +1,10 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { findPrograms, type FindOptions } from '../programs/find.js';
+import { variableFor } from '../programs/variables.js';
 import { startKubernetes, type KubernetesOptions, type KubernetesServer } from './kubernetes.js';
 import { startNats, type NatsOptions, type NatsServer } from './nats.js';
 import { allOrNone, stopAll, type ServerOptions } from './server.js';
 import { startTemporal, type TemporalOptions, type TemporalServer } from './temporal.js';
+import { makeTemporaryDir } from './temporary-dir.js';
 
 export interface StackOptions extends FindOptions {
   /** A folder that outlasts `stop()`. By default the stack makes a temporary one, and removes it. */
@@ -26,10 +25,10 @@ export interface Stack {
 }
 
 export async function startStack(options: StackOptions = {}): Promise<Stack> {
-  const { env, onProgress, system, sources } = options;
+  const { env = process.env, onProgress, system, sources } = options;
   // One search for all, so that one message names everything that is missing.
   const optional = options.kubernetes?.controllers?.length === 0 ? [] : (['kube-controller-manager'] as const);
-  await findPrograms(['nats-server', 'temporal', 'etcd', 'kube-apiserver'], {
+  const found = await findPrograms(['nats-server', 'temporal', 'etcd', 'kube-apiserver'], {
     env,
     onProgress,
     system,
@@ -37,11 +36,11 @@ export async function startStack(options: StackOptions = {}): Promise<Stack> {
     optional,
   });
 
-  const dir = options.dir ?? (await mkdtemp(join(tmpdir(), 'rollcall-')));
-  const removeDir = async (): Promise<void> => {
-    if (options.dir === undefined) await rm(dir, { recursive: true, force: true, maxRetries: 5 });
-  };
-  const common = { dir, env, onProgress, system, sources: [] };
+  const folder = options.dir === undefined ? await makeTemporaryDir() : { path: options.dir, remove: async () => {} };
+  const dir = folder.path;
+  // Each server is handed what was found, so that nothing is searched for or reported twice.
+  const paths = Object.fromEntries(Object.entries(found).map(([name, path]) => [variableFor(name), path]));
+  const common = { dir, env: { ...env, ...paths }, onProgress, system, sources: [] };
 
   onProgress?.('Starting NATS, Temporal and Kubernetes');
   const servers = await allOrNone([
@@ -49,7 +48,7 @@ export async function startStack(options: StackOptions = {}): Promise<Stack> {
     startTemporal({ ...options.temporal, ...common }),
     startKubernetes({ ...options.kubernetes, ...common }),
   ]).catch(async (error: unknown) => {
-    await removeDir();
+    await folder.remove();
     throw error;
   });
   const [nats, temporal, kubernetes] = servers;
@@ -65,6 +64,6 @@ export async function startStack(options: StackOptions = {}): Promise<Stack> {
       TEMPORAL_NAMESPACE: temporal.namespace,
       KUBECONFIG: kubernetes.kubeconfigPath,
     },
-    stop: () => stopAll(servers).then(removeDir),
+    stop: () => stopAll(servers).then(() => folder.remove()),
   };
 }
