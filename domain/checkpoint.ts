@@ -1,0 +1,13 @@
+export type CheckpointInterval = number | 'auto';
+
+/** Half a second a cluster keeps Temporal's load from checkpoints at two signals a second, whatever the fleet's size. */
+const autoMs = (fleetSize: number): number => Math.max(5 * 60_000, 500 * fleetSize);
+
+/** The time between one cluster's checkpoints. At `0s` each beat is one, and this is the sweep of those that send none. */
+export const checkpointPeriodMs = (interval: CheckpointInterval, fleetSize: number): number =>
+  interval === 'auto' || interval === 0 ? autoMs(fleetSize) : interval;
+
+/** Long enough to span a checkpoint that a restart of the relay skipped. */
+export function vouchForMs(interval: CheckpointInterval, fleetSize: number, graceMs: number): number {
+  return 2.5 * checkpointPeriodMs(interval, fleetSize) + graceMs;
+}

@@ -1,0 +1,32 @@
+/** Every bound on a queue, a size or a rate. docs/promises.md lists those that users can meet. */
+export const limits = {
+  /** A larger beat still shows life, but is not read. */
+  beatBytes: 64 * 1024,
+  /** Faster beats still show life; they are counted as refused and merged. */
+  beatsPerSecond: 20,
+  /** Names without a cluster object whose last beat stays in the store. */
+  unknownNames: 1_000,
+  reasonLength: 128,
+  messageBytes: 512,
+  identifierLength: 128,
+
+  /** Signals that one cluster may cause at once, before it is slowed to a steady rate. */
+  signalBurst: 10,
+  signalsInFlight: 16,
+  /** Enrolments that are signalled but not yet written, so that verdicts never queue behind many of them. */
+  enrolmentsInFlight: 12,
+  /** Reminders to workflows whose object lags behind the store. */
+  remindersPerSecond: 10,
+  uncachedAssignmentReads: 8,
+  /** Braked groups that a pulse names. With more, the whole fleet is braked. */
+  brakedGroups: 200,
+
+  /** Whole checks in one activity, when its writes keep meeting conflicts. */
+  conflictAttempts: 6,
+  /** Evidence older than this is read again before a write. */
+  evidenceAgeMs: 2_000,
+  /** Transitions that one workflow keeps for a sink that is down. The oldest go first. */
+  outboxLength: 100,
+  historyEvents: 600,
+  runAgeMs: 24 * 3_600_000,
+} as const;

@@ -1,0 +1,65 @@
+/** The names that outside programs depend on. */
+
+export const streamName = 'ROLLCALL';
+
+const root = 'rollcall.v1';
+
+/** Each of these is followed by a cluster's name, dots included. */
+export const prefixes = {
+  beat: `${root}.beat.`,
+  lease: `${root}.hub.lease.`,
+  observed: `${root}.hub.observed.`,
+  ask: `${root}.ask.`,
+  assignment: `${root}.assignment.`,
+  nodes: `${root}.nodes.`,
+  inventory: `${root}.inventory.`,
+  command: `${root}.command.`,
+} as const;
+
+export const pulseSubject = `${root}.hub.pulse`;
+export const probeSubject = `${root}.hub.probe`;
+export const streamSubjects = [`${prefixes.beat}>`, `${root}.hub.>`];
+
+/** No name holds `_`, so the inbox of `a` never covers that of `a.b`. */
+export const inboxPrefix = (cluster: string): string => `${root}.inbox.${cluster}._`;
+
+/** A sender chooses its reply subject, and must not make the hub publish a beat or a command on its behalf. */
+export const mayReplyTo = (cluster: string, reply: string | undefined): boolean =>
+  reply !== undefined && (reply.startsWith(`${inboxPrefix(cluster)}.`) || reply.startsWith('_'));
+
+export const taskQueue = 'rollcall';
+/** Deliveries have a queue of their own, so that a slow receiver cannot take a verdict's slot. */
+export const deliveryTaskQueue = 'rollcall-deliveries';
+export const fleetWorkflowId = 'fleet';
+export const clusterWorkflowId = (cluster: string): string => `cluster:${cluster}`;
+
+/** A workflow's page in the Temporal UI, if the UI's address is known. */
+export function workflowUrl(
+  ui: { temporalUiUrl?: string; temporalNamespace: string },
+  workflowId: string,
+): string | undefined {
+  const path = `namespaces/${encodeURIComponent(ui.temporalNamespace)}/workflows/${encodeURIComponent(workflowId)}`;
+  return ui.temporalUiUrl && `${ui.temporalUiUrl.replace(/\/+$/, '')}/${path}`;
+}
+
+export const keys = {
+  state: 'rollcall.dev/state',
+  standing: 'rollcall.dev/standing',
+  evictionWaiting: 'rollcall.dev/eviction-waiting',
+  holdUntil: 'rollcall.dev/hold-until',
+  holdReason: 'rollcall.dev/hold-reason',
+  rebind: 'rollcall.dev/rebind',
+  clusterUid: 'rollcall.dev/cluster-uid',
+  clusterName: 'rollcall.dev/cluster-name',
+  finalizer: 'rollcall.dev/cluster',
+  notReady: 'rollcall.dev/not-ready',
+  unreachable: 'rollcall.dev/unreachable',
+  evicted: 'rollcall.dev/evicted',
+} as const;
+
+const dnsSubdomain = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+
+/** Whether Kubernetes would take this as an object's name. Such a name is safe in a subject and in a URL. */
+export const isClusterName = (name: string): boolean => name.length <= 253 && dnsSubdomain.test(name);
+
+export const kebabCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);

@@ -1,0 +1,44 @@
+/** Most urgent first. A recovery leads, because it may stop an eviction. */
+const priorities = ['recovery', 'overdue', 'change', 'enrolment', 'checkpoint'] as const;
+export type Priority = (typeof priorities)[number];
+
+/** Clusters that are owed a signal. Each is in it once, and has at most one signal under way. */
+export class SignalQueue {
+  private readonly lanes = new Map(priorities.map((priority) => [priority, new Set<string>()]));
+  private readonly laneOf = new Map<string, Set<string>>();
+  private readonly taken = new Set<string>();
+
+  get size(): number {
+    return this.laneOf.size;
+  }
+
+  has(name: string): boolean {
+    return this.laneOf.has(name) || this.taken.has(name);
+  }
+
+  put(name: string, priority: Priority): void {
+    const lane = this.lanes.get(priority) as Set<string>;
+    if (lane.has(name)) return;
+    this.laneOf.get(name)?.delete(name);
+    this.laneOf.set(name, lane.add(name));
+  }
+
+  /** The next cluster with no signal under way. It has one from now until `release`. */
+  take(mayEnrol: boolean): string | undefined {
+    for (const [priority, lane] of this.lanes) {
+      if (priority === 'enrolment' && !mayEnrol) continue;
+      for (const name of lane) {
+        if (this.taken.has(name)) continue;
+        lane.delete(name);
+        this.laneOf.delete(name);
+        this.taken.add(name);
+        return name;
+      }
+    }
+    return undefined;
+  }
+
+  release(name: string): void {
+    this.taken.delete(name);
+  }
+}
