@@ -1,0 +1,36 @@
+import { ApplicationFailure, cancellationSignal } from '@temporalio/activity';
+import { describeError } from '../clients/waiting.js';
+import { limits } from '../domain/limits.js';
+import { type LookRequest, type LookResult, lookTimeoutMs, type Purpose, purposes } from '../domain/look.js';
+import { cleanText } from '../domain/text.js';
+import { look, type LookContext } from './look.js';
+
+export type ClusterActivities = Record<Purpose, (request: LookRequest) => Promise<LookResult>>;
+
+/** One clean line for the history, in place of an error with its stack and causes. */
+export function asFailure(error: unknown): ApplicationFailure {
+  const failure = ApplicationFailure.create({
+    message: cleanText(describeError(error), limits.messageBytes),
+    type: error instanceof Error ? error.name : 'Error',
+  });
+  failure.stack = '';
+  return failure;
+}
+
+export function clusterActivities(context: LookContext): ClusterActivities {
+  const activity = (purpose: Purpose) => async (request: LookRequest) => {
+    // It gives up before Temporal does, so that no attempt is still writing when the next begins.
+    const signal = AbortSignal.any([cancellationSignal(), AbortSignal.timeout(lookTimeoutMs - 1_000)]);
+    try {
+      return await look(context, purpose, request, signal);
+    } catch (error) {
+      context.metrics.failedLooks.inc({ activity: purpose });
+      context.log.warn(
+        { cluster: request.name, activity: purpose, why: describeError(error) },
+        'a look failed, and will be tried again',
+      );
+      throw asFailure(error);
+    }
+  };
+  return Object.fromEntries(purposes.map((purpose) => [purpose, activity(purpose)])) as ClusterActivities;
+}

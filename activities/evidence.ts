@@ -1,0 +1,59 @@
+import type { Store } from '../clients/store.js';
+import { type Beat, isSame, loneBeat, nextBeat, parseReport } from '../domain/beat.js';
+import type { Evidence } from '../domain/evidence.js';
+import type { Members } from '../domain/members.js';
+import { prefixes } from '../domain/names.js';
+import type { Cluster } from '../domain/policy.js';
+import { brakeOn, hearingAt } from '../domain/pulse.js';
+import { combine, type Source, withBridgeHearing } from '../domain/sources.js';
+import { graceMs, type Standing } from '../domain/standing.js';
+
+export interface Witnesses {
+  store: Store;
+  /** The store keeps only the last beat. How long its health has held is known to whoever follows the stream. */
+  members: Members;
+  /** Reads a cluster's Lease uncached, and stores a renewal that the bridge has not passed on yet. */
+  rereadLease?: (cluster: Cluster, signal: AbortSignal) => Promise<void>;
+}
+
+/** Reads the present evidence on a cluster from the stream's leader. A failed read throws: it is never silence. */
+export async function readEvidence(
+  { store, members, rereadLease }: Witnesses,
+  cluster: Cluster,
+  standing: Standing | undefined,
+  signal: AbortSignal,
+): Promise<Evidence> {
+  const { name, uid, policy, group } = cluster;
+  // The time comes first, so that silence is never overstated; and the pulse last, so that a store which was
+  // emptied in between shows as deaf and not as silent.
+  const probe = await store.probe();
+  await rereadLease?.(cluster, signal);
+  const [nats, lease] = await Promise.all([
+    store.last(prefixes.beat + name),
+    policy.hasLease ? store.last(prefixes.lease + name) : undefined,
+  ]);
+  const pulse = await store.lastPulse();
+
+  const member = members.get(name)?.cluster.uid === uid ? members.get(name) : undefined;
+  const grace = graceMs(standing, policy, probe.atMs);
+  const witnessed = (source: Source): Beat | undefined => {
+    const stored = { nats, lease }[source];
+    const followed = member?.sources[source];
+    if (!stored) return followed;
+    const beat = loneBeat(parseReport(stored.data), { ...stored, epoch: pulse?.epoch ?? 0 });
+    if (!followed) return beat;
+    if (isSame(followed, beat) || (followed.seq > beat.seq && followed.atMs >= beat.atMs)) return followed;
+    return nextBeat(followed, beat, standing?.clusterId, grace);
+  };
+  const beat = combine({ nats: witnessed('nats'), lease: witnessed('lease') }, policy, grace);
+
+  const nowMs =
+    beat && beat.seq > probe.seq && beat.epoch === pulse?.epoch ? Math.max(probe.atMs, beat.atMs) : probe.atMs;
+  return {
+    nowMs,
+    hearing: withBridgeHearing(hearingAt(pulse, nowMs), pulse?.bridgeSinceMs, policy, standing, beat),
+    beat,
+    firstSeenMs: member?.firstSeenMs,
+    brake: brakeOn(pulse?.brakes, group, nowMs),
+  };
+}

@@ -1,0 +1,52 @@
+import type { Kube } from '../clients/kubernetes/client.js';
+import type { KubeObject } from '../clients/kubernetes/objects.js';
+import type { Store } from '../clients/store.js';
+import { prefixes } from '../domain/names.js';
+import type { Cluster } from '../domain/policy.js';
+import type { Standing } from '../domain/standing.js';
+import { parseStanding } from '../domain/wire.js';
+import { applyWrite } from '../platforms/edits.js';
+import type { Platform } from '../platforms/platform.js';
+
+export interface Entry {
+  object: KubeObject;
+  cluster: Cluster;
+  stored: Standing | undefined;
+}
+
+/** Where standings are kept. */
+export interface Ledger {
+  read(object: KubeObject): Promise<Standing | undefined>;
+  /** Returns the object as it now is. `written` is false when it showed this standing already. */
+  write(entry: Entry, standing: Standing, signal: AbortSignal): Promise<{ object: KubeObject; written: boolean }>;
+}
+
+const mostWrites = 3;
+
+export function objectLedger(kube: Kube, platform: Platform): Ledger {
+  return {
+    read: (object) => Promise.resolve(platform.standingOf(object)),
+    async write({ object, cluster }, standing, signal) {
+      for (let writes = 0; writes <= mostWrites; writes++) {
+        const write = platform.nextWrite(object, standing, cluster);
+        if (!write) return { object, written: writes > 0 };
+        object = await applyWrite(kube, platform.resource, object, write, signal);
+      }
+      throw new Error(
+        `the API server does not keep what is written to ${cluster.name}: is its CRD out of date, or a webhook changing it?`,
+      );
+    },
+  };
+}
+
+/** In `observe` mode nothing is written to Kubernetes, so standings go into the beat store. */
+export function storeLedger(store: Store): Ledger {
+  return {
+    read: async (object) => parseStanding((await store.last(prefixes.observed + object.metadata.name))?.data),
+    async write({ object, cluster, stored }, standing) {
+      const written = stored?.uid !== standing.uid || stored.revision !== standing.revision;
+      if (written) await store.put(prefixes.observed + cluster.name, JSON.stringify(standing));
+      return { object, written };
+    },
+  };
+}

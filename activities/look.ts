@@ -1,0 +1,156 @@
+import type { Kube } from '../clients/kubernetes/client.js';
+import { isStatus } from '../clients/kubernetes/errors.js';
+import type { KubeObject } from '../clients/kubernetes/objects.js';
+import type { Logger } from '../clients/log.js';
+import type { Metrics } from '../clients/metrics.js';
+import { describeError, sleep } from '../clients/waiting.js';
+import { type CheckpointInterval, vouchForMs } from '../domain/checkpoint.js';
+import { silenceDeadlineMs } from '../domain/judge.js';
+import { limits } from '../domain/limits.js';
+import { decide, type Decision, type LookRequest, type LookResult, type Purpose } from '../domain/look.js';
+import type { Cluster } from '../domain/policy.js';
+import { evictionDueMs, latestStanding, type Standing } from '../domain/standing.js';
+import { cleanText } from '../domain/text.js';
+import type { Delivery, Sink, Transition } from '../domain/transition.js';
+import { readCluster, type Reading } from '../platforms/cluster.js';
+import { isPaused } from '../platforms/pause.js';
+import { readEvidence, type Witnesses } from './evidence.js';
+import type { Events } from './events.js';
+import type { Ledger } from './ledger.js';
+
+export interface LookContext {
+  kube: Kube;
+  reading: Reading;
+  ledger: Ledger;
+  witnesses: Witnesses;
+  events: Events;
+  /** Sinks besides Events. */
+  sinks: Sink[];
+  checkpointInterval: CheckpointInterval;
+  metrics: Metrics;
+  log: Logger;
+}
+
+class StaleEvidence extends Error {
+  override name = 'StaleEvidence';
+}
+
+/** Looks, judges and writes. A conflict starts the whole check again, so a late write cannot land over newer truth. */
+export async function look(
+  context: LookContext,
+  purpose: Purpose,
+  request: LookRequest,
+  signal: AbortSignal,
+): Promise<LookResult> {
+  for (let attempts = 1; ; attempts++) {
+    try {
+      return await attempt(context, purpose, request, signal);
+    } catch (error) {
+      const conflict = isStatus(error, 409);
+      if (conflict) context.metrics.conflicts.inc();
+      if (!(conflict || error instanceof StaleEvidence) || attempts >= limits.conflictAttempts) throw error;
+      await sleep(Math.random() * 10 * 2 ** attempts, signal);
+    }
+  }
+}
+
+async function attempt(
+  context: LookContext,
+  purpose: Purpose,
+  request: LookRequest,
+  signal: AbortSignal,
+): Promise<LookResult> {
+  const { kube, reading, ledger, witnesses } = context;
+  const { platform, defaults } = reading;
+  const writes = defaults.mode !== 'observe';
+
+  const found = await kube.get({ resource: platform.resource, name: request.name }, { signal });
+  const formerUid = request.standing?.uid;
+  if (writes && formerUid && formerUid !== found?.metadata.uid)
+    await platform.forget?.(kube, request.name, formerUid, signal);
+  if (!found) return { outcome: 'gone' };
+
+  const cluster = readCluster(reading, found);
+  const stored = await ledger.read(found);
+  const before = latestStanding(cluster.uid, stored, request.standing);
+
+  const readAtMs = performance.now();
+  const evidence = await readEvidence(witnesses, cluster, before, signal);
+  const dueMs = before && evictionDueMs(before, cluster.policy);
+  if (dueMs !== undefined && dueMs <= evidence.nowMs) evidence.paused = await isPaused(kube, signal);
+  const decision = decide(purpose, request, cluster, stored, evidence);
+  const { standing, dropped } = decision;
+  const seen = {
+    cluster,
+    standing,
+    evidence: decision.evidence,
+    vouchForMs: vouchForMs(context.checkpointInterval, witnesses.members.size, cluster.policy.gracePeriodMs),
+  };
+  if (dropped) return { outcome: 'dropped', ...seen, deliveries: await tell(context, decision.transitions, signal) };
+
+  // A process that was frozen since it read must not act on what it remembers.
+  if (performance.now() - readAtMs > limits.evidenceAgeMs)
+    throw new StaleEvidence('the evidence was too old by the time it was read');
+  const { object, written } = await ledger.write({ object: found, cluster, stored }, standing, signal);
+  measureLag(context, before, decision, cluster, performance.now() - readAtMs);
+
+  const deliveries = await tell(context, decision.transitions, signal);
+  const routine = ['markReady', 'markUnhealthy', 'markUnknown', 'requestEviction'].includes(purpose);
+  const tends = !routine || request.unfinished || cluster.deleting || standing.terms !== before?.terms;
+  const unfinished = tends ? await tend(context, object, cluster, standing, signal) : undefined;
+  return { outcome: written ? 'written' : 'unchanged', ...seen, deliveries, unfinished };
+}
+
+function measureLag(
+  { metrics }: LookContext,
+  before: Standing | undefined,
+  decision: Decision,
+  cluster: Cluster,
+  tookMs: number,
+): void {
+  const { standing, evidence } = decision;
+  if (!before || before.verdict === 'silent' || standing.verdict !== 'silent') return;
+  const deadlineMs = silenceDeadlineMs(before, cluster.policy, evidence) ?? evidence.nowMs;
+  metrics.verdictLag.observe(Math.max(0, evidence.nowMs + tookMs - deadlineMs) / 1000);
+}
+
+/** Posts each transition's Event now, and returns what is left for the workflow to deliver. */
+async function tell(
+  { events, sinks, metrics, log }: LookContext,
+  transitions: Transition[],
+  signal: AbortSignal,
+): Promise<Delivery[]> {
+  const deliveries: Delivery[] = [];
+  for (const transition of transitions) {
+    const { cluster, from, kind, reason, message, mode } = transition;
+    log.info({ cluster, from, to: kind, reason, detail: message, mode }, 'transition');
+    metrics.transitions.inc({ to: kind });
+    await events.transition(transition, signal).catch(() => deliveries.push({ sink: 'event', transition }));
+    deliveries.push(...sinks.map((sink) => ({ sink, transition })));
+  }
+  return deliveries;
+}
+
+/** The verdict is written by now, so a failure here is only reported, to be tried again. */
+async function tend(
+  context: LookContext,
+  object: KubeObject,
+  cluster: Cluster,
+  standing: Standing,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { kube, reading, events, metrics, log } = context;
+  try {
+    for (const message of cluster.problems ?? [])
+      await events.warn(cluster, { reason: 'InvalidSetting', message }, signal);
+    if (reading.defaults.mode === 'observe') return undefined;
+    const tended = await reading.platform.tend?.(kube, object, standing, signal);
+    for (const warning of tended?.warnings ?? []) await events.warn(cluster, warning, signal);
+    return tended?.unfinished;
+  } catch (error) {
+    const why = cleanText(describeError(error), limits.messageBytes);
+    metrics.failedLooks.inc({ activity: 'tend' });
+    log.warn({ cluster: cluster.name, why }, 'work around a cluster failed, and will be tried again');
+    return why;
+  }
+}

@@ -1,0 +1,66 @@
+import { createHmac } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import type { Transition } from '../domain/transition.js';
+
+export interface Webhook {
+  url: string;
+  secretFile: string;
+  platform: string;
+}
+
+const timeoutMs = 5_000;
+
+function cloudEvent({ id, kind, atMs, ...data }: Transition, platform: string): object {
+  return {
+    specversion: '1.0',
+    id,
+    source: `/rollcall/${platform}`,
+    type: `dev.rollcall.cluster.${kind}`,
+    subject: data.cluster,
+    time: new Date(atMs).toISOString(),
+    datacontenttype: 'application/json',
+    data,
+  };
+}
+
+/** The file is read each time, so that it can be rotated. Each of its lines is a secret, and each signs. */
+export async function readSecrets(path: string): Promise<Buffer[]> {
+  const lines = (await readFile(path, 'utf8')).split('\n').map((line) => line.trim());
+  const secrets = lines
+    .filter(Boolean)
+    .map((line) => (line.startsWith('whsec_') ? Buffer.from(line.slice(6), 'base64') : Buffer.from(line)));
+  if (secrets.length === 0) throw new Error(`the webhook's secret file ${path} is empty`);
+  return secrets;
+}
+
+/** Posts a transition as a structured CloudEvent, signed by the Standard Webhooks scheme. */
+export async function sendWebhook({ url, secretFile, platform }: Webhook, transition: Transition): Promise<void> {
+  const body = JSON.stringify(cloudEvent(transition, platform));
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const signatures = (await readSecrets(secretFile)).map(
+    (secret) => `v1,${createHmac('sha256', secret).update(`${transition.id}.${timestamp}.${body}`).digest('base64')}`,
+  );
+  // The URL may hold a secret, and errors go into workflow histories: no message may repeat it.
+  const target = new URL(url);
+  const basic = Buffer.from(`${decodeURIComponent(target.username)}:${decodeURIComponent(target.password)}`).toString(
+    'base64',
+  );
+  const authorization: Record<string, string> = target.username ? { authorization: `Basic ${basic}` } : {};
+  target.username = target.password = '';
+
+  const response = await fetch(target, {
+    method: 'POST',
+    body,
+    redirect: 'manual',
+    signal: AbortSignal.timeout(timeoutMs),
+    headers: {
+      'content-type': 'application/cloudevents+json; charset=utf-8',
+      'webhook-id': transition.id,
+      'webhook-timestamp': timestamp,
+      'webhook-signature': signatures.join(' '),
+      ...authorization,
+    },
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`the webhook answered ${response.status}`);
+}

@@ -1,0 +1,57 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+
+/** The hub's metrics. Gauges are set when they are scraped, by workers/gauges.ts. */
+export class Metrics {
+  readonly registry = new Registry();
+
+  readonly beats = this.counter('beats_total', 'Beats of known clusters that this replica read.');
+  readonly refusedBeats = this.counter('beats_refused_total', 'Beats that were not taken as they came.', 'reason');
+  readonly signals = this.counter('signals_total', 'Signals that the relay sent to workflows.', 'why');
+  readonly failedSignals = this.counter(
+    'signal_failures_total',
+    'Signals that Temporal did not take. They are sent again.',
+  );
+  readonly transitions = this.counter('transitions_total', 'Changes of state that this replica wrote.', 'to');
+  readonly failedLooks = this.counter('write_failures_total', 'Attempts to check or write that failed.', 'activity');
+  readonly conflicts = this.counter('write_conflicts_total', 'Writes that met a newer object, and were checked again.');
+  readonly failedDeliveries = this.counter(
+    'delivery_failures_total',
+    'Attempts to tell a transition that failed.',
+    'sink',
+  );
+  readonly skippedObjects = this.counter('objects_skipped_total', 'Objects of an unexpected shape.');
+
+  readonly verdictLag = new Histogram({
+    name: 'rollcall_verdict_lag_seconds',
+    help: 'From the end of the grace period to Unknown on the API server.',
+    buckets: [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300],
+    registers: [this.registry],
+  });
+
+  constructor() {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
+  }
+
+  counter(name: string, help: string, ...labelNames: string[]): Counter {
+    return new Counter({ name: `rollcall_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  /** A gauge whose series are all worked out anew at each scrape, so that none outlives its subject. */
+  gauge(
+    name: string,
+    help: string,
+    labelNames: string[],
+    read: () => Iterable<[labels: Record<string, string>, value: number]>,
+  ): void {
+    const gauge: Gauge = new Gauge({
+      name: `rollcall_${name}`,
+      help,
+      labelNames,
+      registers: [this.registry],
+      collect() {
+        gauge.reset();
+        for (const [labels, value] of read()) gauge.set(labels, value);
+      },
+    });
+  }
+}

@@ -1,0 +1,59 @@
+import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
+import { searchAttributes } from '../domain/search.js';
+import { Misconfigured } from './waiting.js';
+
+export interface TemporalSettings {
+  temporalAddress: string;
+  temporalNamespace: string;
+}
+
+/** What both the client's connection and the worker's are opened with. */
+export const temporalConnectionOptions = ({ temporalAddress }: TemporalSettings): { address: string } => ({
+  address: temporalAddress,
+});
+
+export async function connectTemporal(settings: TemporalSettings): Promise<Client> {
+  const connection = await Connection.connect({
+    ...temporalConnectionOptions(settings),
+    connectTimeout: 3_000,
+    // gRPC's own back-off grows to two minutes, and verdicts would wait for it.
+    channelArgs: { 'grpc.initial_reconnect_backoff_ms': 250, 'grpc.max_reconnect_backoff_ms': 1_000 },
+  });
+  return new Client({ connection, namespace: settings.temporalNamespace });
+}
+
+/** Bounds a call, the client's own retries included. */
+export const within = <T>(client: Client, timeoutMs: number, call: () => Promise<T>): Promise<T> =>
+  client.withDeadline(Date.now() + timeoutMs, call);
+
+const typeCodes = { KEYWORD: 2, DATETIME: 6 } as const;
+const grpc = { invalidArgument: 3, permissionDenied: 7, unimplemented: 12 };
+
+/** Registers the search attributes that are missing. A workflow that sets an unknown one cannot run. */
+export async function ensureSearchAttributes(client: Client): Promise<void> {
+  const { namespace } = client.options;
+  const { operatorService } = client.connection as Connection;
+  for (const { name, type } of Object.values(searchAttributes)) {
+    try {
+      // A query is the one test that every kind of server allows.
+      await within(client, 5_000, () => client.workflow.count(`${name} IS NULL AND WorkflowId = 'fleet'`));
+      continue;
+    } catch (error) {
+      if (codeOf(error) !== grpc.invalidArgument) throw error;
+    }
+    const request = { namespace, searchAttributes: { [name]: typeCodes[type] } };
+    await within(client, 10_000, () => operatorService.addSearchAttributes(request)).catch((cause: unknown) => {
+      if (!Object.values(grpc).includes(codeOf(cause) ?? 0)) throw cause;
+      const all = Object.values(searchAttributes).map((each) => `${each.name} (${each.type.toLowerCase()})`);
+      throw new Misconfigured(
+        `Cannot add search attributes to Temporal namespace ${namespace}. Add them by hand: ${all.join(', ')}`,
+        { cause },
+      );
+    });
+  }
+}
+
+function codeOf(error: unknown): number | undefined {
+  if (isGrpcServiceError(error)) return error.code;
+  return error instanceof Error ? codeOf(error.cause) : undefined;
+}

@@ -1,0 +1,48 @@
+import type { KubeObject } from '../clients/kubernetes/objects.js';
+import { isClusterName, keys } from '../domain/names.js';
+import { applyOverrides, type Cluster, type Hold, type Policy } from '../domain/policy.js';
+import { cleanText, parseTime } from '../domain/text.js';
+import { type Platform, UnexpectedShape } from './platform.js';
+
+/** How this hub reads its cluster objects. */
+export interface Reading {
+  platform: Platform;
+  defaults: Policy;
+  brakeGroupLabel: string;
+}
+
+const endOfTimeMs = Date.UTC(9999, 0);
+
+export function readCluster({ platform, defaults, brakeGroupLabel }: Reading, object: KubeObject): Cluster {
+  const { name, uid, deletionTimestamp, labels = {}, annotations = {} } = object.metadata;
+  if (!isClusterName(name)) throw new UnexpectedShape('its name is not a DNS subdomain');
+  const described = platform.describe(object, defaults);
+  const { policy, problems } = applyOverrides(described.defaults, described.overrides);
+  problems.push(...(described.problems ?? []));
+
+  let hold: Hold | undefined;
+  const holdUntil = annotations[keys.holdUntil]?.trim();
+  if (holdUntil) {
+    const untilMs = parseTime(holdUntil);
+    // Someone meant to protect this cluster, and doubt never evicts.
+    if (untilMs === undefined) {
+      const given = cleanText(JSON.stringify(holdUntil), 80);
+      problems.push(
+        `${keys.holdUntil} is ${given}, but it must be an RFC 3339 time; holding for as long as a hold may last`,
+      );
+    }
+    hold = { untilMs: untilMs ?? endOfTimeMs, reason: cleanText(annotations[keys.holdReason] ?? '', 200) || undefined };
+  }
+
+  return {
+    name,
+    uid,
+    accepted: described.accepted,
+    deleting: deletionTimestamp !== undefined,
+    policy,
+    group: Object.hasOwn(labels, brakeGroupLabel) ? labels[brakeGroupLabel] || undefined : undefined,
+    hold,
+    rebind: cleanText(annotations[keys.rebind] ?? '', 128) || undefined,
+    problems: problems.length > 0 ? problems : undefined,
+  };
+}

@@ -1,0 +1,61 @@
+import { createHash } from 'node:crypto';
+import type { Kube } from '../../clients/kubernetes/client.js';
+import type { KubeObject, Resource } from '../../clients/kubernetes/objects.js';
+import { keys } from '../../domain/names.js';
+import type { Standing } from '../../domain/standing.js';
+import { applyWrite } from '../edits.js';
+import type { Tended } from '../platform.js';
+import { clusterResource } from './crd.js';
+
+export const namespaces: Resource = { group: '', version: 'v1', plural: 'namespaces', kind: 'Namespace' };
+
+/** A namespace's name is a DNS label, so a name with dots, or a long one, is flattened and given a hash. */
+export function namespaceFor(cluster: string): string {
+  const plain = `rollcall-es-${cluster}`;
+  if (plain.length <= 63 && !plain.includes('.')) return plain;
+  const digest = createHash('sha256').update(cluster).digest('hex').slice(0, 10);
+  return `${plain.replaceAll('.', '-').slice(0, 52)}-${digest}`;
+}
+
+export function tend(kube: Kube, object: KubeObject, _standing: Standing, signal: AbortSignal): Promise<Tended> {
+  return object.metadata.deletionTimestamp === undefined ? join(kube, object, signal) : leave(kube, object, signal);
+}
+
+/** The finalizer is on the object by now, so the namespace cannot outlive it. */
+async function join(kube: Kube, { metadata: { name, uid } }: KubeObject, signal: AbortSignal): Promise<Tended> {
+  const ref = { resource: namespaces, name: namespaceFor(name) };
+  const existing = await kube.get(ref, { signal });
+  if (!existing) {
+    const metadata = { name: ref.name, labels: { [keys.clusterUid]: uid }, annotations: { [keys.clusterName]: name } };
+    await kube.create(namespaces, { apiVersion: 'v1', kind: 'Namespace', metadata }, { signal });
+    return {};
+  }
+  if (existing.metadata.deletionTimestamp)
+    return { unfinished: `the former namespace ${ref.name} is still terminating` };
+  if (existing.metadata.labels?.[keys.clusterUid] === uid) return {};
+  const message = `Namespace ${ref.name} is not this cluster's, so it is left alone. To adopt it, label it ${keys.clusterUid}=${uid}.`;
+  return { warnings: [{ reason: 'NamespaceTaken', message }] };
+}
+
+async function leave(kube: Kube, object: KubeObject, signal: AbortSignal): Promise<Tended> {
+  const { name, uid, finalizers = [] } = object.metadata;
+  if (!finalizers.includes(keys.finalizer)) return {};
+  if (await deleteNamespace(kube, name, uid, signal))
+    return { unfinished: `namespace ${namespaceFor(name)} is terminating` };
+  const patch = { metadata: { finalizers: finalizers.filter((finalizer) => finalizer !== keys.finalizer) } };
+  await applyWrite(kube, clusterResource, object, { patch }, signal);
+  return {};
+}
+
+export async function forget(kube: Kube, name: string, uid: string, signal: AbortSignal): Promise<void> {
+  await deleteNamespace(kube, name, uid, signal);
+}
+
+/** Whether the cluster's own namespace was still there. */
+async function deleteNamespace(kube: Kube, name: string, uid: string, signal: AbortSignal): Promise<boolean> {
+  const ref = { resource: namespaces, name: namespaceFor(name) };
+  const namespace = await kube.get(ref, { signal });
+  if (namespace?.metadata.labels?.[keys.clusterUid] !== uid) return false;
+  if (!namespace.metadata.deletionTimestamp) await kube.delete(ref, { uid: namespace.metadata.uid, signal });
+  return true;
+}

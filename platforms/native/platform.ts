@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { keys } from '../../domain/names.js';
+import { evictionDueMs, type Standing } from '../../domain/standing.js';
+import { formatTime } from '../../domain/text.js';
+import { parseStanding } from '../../domain/wire.js';
+import {
+  type Condition,
+  conditionsSchema,
+  ownMetadata,
+  ownTaintKeys,
+  patchFor,
+  readinessIn,
+  replacing,
+  shaped,
+  type Taint,
+  taintKeysFor,
+  taintsSchema,
+  withCondition,
+  withTaints,
+} from '../edits.js';
+import type { Platform } from '../platform.js';
+import { clusterResource } from './crd.js';
+import { forget, namespaces, tend } from './lifecycle.js';
+import { nativeDefaults } from './timings.js';
+
+const shape = z.object({
+  spec: z.looseObject({ accepted: z.boolean().nullish(), taints: taintsSchema }).nullish(),
+  status: z.object({ conditions: conditionsSchema, standing: z.unknown().optional() }).nullish(),
+});
+
+const statuses = { ready: 'True', unhealthy: 'False', silent: 'Unknown' } as const;
+
+function readyCondition({ verdict, reason, message, sinceMs }: Standing): Condition | undefined {
+  if (verdict === 'waiting') return undefined;
+  return { type: 'Ready', status: statuses[verdict], reason, message, lastTransitionTime: formatTime(sinceMs) };
+}
+
+function taints(standing: Standing): Taint[] {
+  return taintKeysFor(standing).map((key) =>
+    key === keys.evicted
+      ? { key, effect: 'NoExecute', timeAdded: formatTime(standing.evictedAtMs ?? standing.sinceMs) }
+      : { key, effect: 'NoSchedule', timeAdded: formatTime(standing.sinceMs) },
+  );
+}
+
+export const native: Platform = {
+  name: 'native',
+  resource: clusterResource,
+  installHint: 'Install it with: rollcall crds | kubectl apply -f -',
+  defaults: { ...nativeDefaults, mode: 'enforce' },
+
+  describe(object, defaults) {
+    const { spec } = shaped(shape, object);
+    return { accepted: spec?.accepted ?? true, defaults, overrides: { ...spec } as Record<string, unknown> };
+  },
+
+  standingOf: (object) => parseStanding(shaped(shape, object).status?.standing),
+  conditionOf: (object) => readinessIn(shaped(shape, object).status?.conditions, 'Ready'),
+
+  nextWrite(object, standing, cluster) {
+    const { spec, status } = shaped(shape, object);
+    const dueMs = evictionDueMs(standing, cluster.policy);
+    const statusPatch = patchFor(object, {
+      status: {
+        conditions: withCondition(status?.conditions ?? [], 'Ready', readyCondition(standing)),
+        clusterId: standing.clusterId,
+        evictionDueTime: dueMs === undefined ? undefined : formatTime(dueMs),
+        standing: replacing(status?.standing, standing),
+      },
+    });
+    if (statusPatch) return { subresource: 'status', patch: statusPatch };
+
+    const finalizers = object.metadata.finalizers ?? [];
+    const joining = !cluster.deleting && !finalizers.includes(keys.finalizer);
+    const patch = patchFor(object, {
+      metadata: {
+        ...ownMetadata(standing, cluster),
+        finalizers: joining ? [...finalizers, keys.finalizer] : finalizers,
+      },
+      spec: { taints: withTaints(spec?.taints ?? [], taints(standing), ({ key }) => ownTaintKeys.includes(key)) },
+    });
+    return patch && { patch };
+  },
+
+  tend,
+  forget,
+  dependents: {
+    resource: namespaces,
+    labelSelector: keys.clusterUid,
+    clusterOf: (namespace) => namespace.metadata.annotations?.[keys.clusterName],
+  },
+
+  rights: (mode) =>
+    mode === 'observe'
+      ? []
+      : [{ group: '', resource: 'namespaces', verbs: ['get', 'list', 'watch', 'create', 'delete'] }],
+};

@@ -1,0 +1,18 @@
+import type { Kube } from '../clients/kubernetes/client.js';
+import type { Resource } from '../clients/kubernetes/objects.js';
+
+const configMaps: Resource = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
+
+/**
+ * Evictions are paused while this exists. Its place is no setting: a hub and an operator who disagreed on it would
+ * have a pause that stops nothing.
+ */
+export const pauseRef = { resource: configMaps, namespace: 'kube-system', name: 'rollcall-pause' };
+
+/** Absent means running; unreadable means paused. */
+export async function isPaused(kube: Kube, signal?: AbortSignal): Promise<boolean> {
+  return kube.get(pauseRef, { signal, timeoutMs: 2_000 }).then(
+    (pause) => pause !== undefined,
+    () => true,
+  );
+}

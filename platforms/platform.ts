@@ -1,0 +1,93 @@
+import type { Kube, Selection } from '../clients/kubernetes/client.js';
+import type { DraftObject, KubeObject, Resource } from '../clients/kubernetes/objects.js';
+import type { Cluster, Mode, Overrides, Policy, Timings } from '../domain/policy.js';
+import type { Standing } from '../domain/standing.js';
+
+export const platformNames = ['native'] as const;
+export type PlatformName = (typeof platformNames)[number];
+
+/** A merge patch. The caller ties it to the object's UID and version. */
+export interface Write {
+  subresource?: 'status';
+  patch: { metadata?: Record<string, unknown>; [field: string]: unknown };
+}
+
+export interface Warning {
+  reason: string;
+  message: string;
+}
+
+export interface Tended {
+  /** What the work is waiting for. It is tried again until this is absent. */
+  unfinished?: string;
+  warnings?: Warning[];
+}
+
+export interface Right {
+  group: string;
+  resource: string;
+  verbs: string[];
+  namespace?: string;
+  name?: string;
+}
+
+export interface Readiness {
+  status: string;
+  reason?: string;
+  message?: string;
+  lastTransitionTime?: string;
+}
+
+export interface LeaseModel {
+  /** Selects the Leases of all clusters. */
+  selection: Selection;
+  refOf(cluster: string): { namespace: string; name: string };
+  clusterOf(lease: KubeObject): string | undefined;
+  /** The Lease as the stock agent would create it, but for its times. */
+  draft(cluster: Cluster): DraftObject;
+}
+
+export interface PlatformOptions {
+  mirrorLeases: boolean;
+  manageLifecycle: boolean;
+}
+
+/** One object model for clusters. Nothing above this interface knows which one is in use. */
+export interface Platform {
+  name: PlatformName;
+  resource: Resource;
+  /** How to get the API, for when it is missing. */
+  installHint: string;
+  defaults: Timings & Pick<Policy, 'mode' | 'illHealthIsSilence' | 'hasLease'>;
+
+  /** Throws `UnexpectedShape`. `defaults` is returned, adjusted where the platform has timings of its own. */
+  describe(
+    object: KubeObject,
+    defaults: Policy,
+  ): { accepted: boolean; defaults: Policy; overrides: Overrides; problems?: string[] };
+  standingOf(object: KubeObject): Standing | undefined;
+  /** The platform's readiness condition as it is on the object, whoever wrote it. */
+  conditionOf(object: KubeObject): Readiness | undefined;
+  /** The Lease that the platform's stock agent renews. */
+  lease?: LeaseModel;
+
+  /**
+   * The next write that the object needs in order to show this standing, or undefined when it does. The first
+   * carries the standing itself, so that whatever a crash leaves undone can be finished from it.
+   */
+  nextWrite(object: KubeObject, standing: Standing, cluster: Cluster): Write | undefined;
+
+  /** Work beyond the object itself: joining, leaving, and what an eviction does elsewhere. Safe to repeat. */
+  tend?(kube: Kube, object: KubeObject, standing: Standing, signal: AbortSignal): Promise<Tended>;
+  /** Clears up after an object that went without leaving, as when someone strips its finalizer. */
+  forget?(kube: Kube, name: string, uid: string, signal: AbortSignal): Promise<void>;
+  /** Objects that `tend` makes. When one is deleted, its cluster is tended again. */
+  dependents?: { resource: Resource; labelSelector: string; clusterOf(object: KubeObject): string | undefined };
+
+  /** Rights beyond those that every platform needs. */
+  rights(mode: Mode): Right[];
+}
+
+export class UnexpectedShape extends Error {
+  override name = 'UnexpectedShape';
+}
