@@ -1,0 +1,19 @@
+import type { NatsSettings } from '../clients/nats.js';
+import type { TemporalSettings } from '../clients/temporal.js';
+import type { RelayOptions } from '../domain/relay.js';
+import type { Reading } from '../platforms/cluster.js';
+
+export interface HubSettings extends NatsSettings, TemporalSettings, RelayOptions {
+  listen: { host: string; port: number };
+  kubeconfig?: string;
+  reading: Reading;
+  evictionsPerMinute: number;
+  streamReplicas: number | 'auto';
+  temporalUiUrl?: string;
+  webhook?: { url: string; secretFile: string };
+  /** Where Argo CD keeps its cluster Secrets, if the state label is to be copied to them. */
+  argocdNamespace?: string;
+  mirrorLeases: boolean;
+  manageLifecycle: boolean;
+  perClusterMetrics: boolean;
+}

@@ -1,0 +1,76 @@
+import { fileURLToPath } from 'node:url';
+import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import type { Logger } from '../clients/log.js';
+import { temporalConnectionOptions, type TemporalSettings } from '../clients/temporal.js';
+import { waitFor } from '../clients/waiting.js';
+import { deliveryTaskQueue, taskQueue } from '../domain/names.js';
+
+export const workflowBundle = { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) };
+
+/** Sends the SDK's logs, its native core's included, through pino. It must come before any worker. */
+export function installRuntime(log: Logger): void {
+  const sdk = log.child({ component: 'temporal' });
+  const verbose = sdk.isLevelEnabled('debug');
+  Runtime.install({
+    shutdownSignals: [],
+    telemetryOptions: { logging: { filter: { core: verbose ? 'WARN' : 'ERROR', other: 'ERROR' }, forward: {} } },
+    logger: new DefaultLogger(verbose ? 'DEBUG' : 'INFO', ({ level, message, meta }) => {
+      // Activities log their own failures, in one line that names the cluster.
+      const quiet = level === 'INFO' || (meta?.sdkComponent === 'worker' && message === 'Activity failed');
+      sdk[quiet ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>)]({ ...meta, taskToken: undefined }, message);
+    }),
+  });
+}
+
+export interface TemporalWorkers {
+  /** Until `signal` aborts. It rejects if a worker fails for good. */
+  run(signal: AbortSignal): Promise<void>;
+}
+
+export async function createWorkers(
+  settings: TemporalSettings,
+  activities: { main: object; deliveries: object },
+  log: Logger,
+  starting: AbortSignal,
+): Promise<TemporalWorkers> {
+  const connection = await waitFor(
+    'Temporal',
+    () => NativeConnection.connect(temporalConnectionOptions(settings)),
+    log,
+    starting,
+  );
+  const common = { connection, namespace: settings.temporalNamespace, shutdownGraceTime: '2s' } as const;
+  const main = {
+    ...common,
+    taskQueue,
+    workflowBundle,
+    activities: activities.main,
+    maxCachedWorkflows: 1_000,
+    maxConcurrentActivityTaskExecutions: 32,
+    // How long a workflow waits for the replica that last ran it, before another may.
+    stickyQueueScheduleToStartTimeout: '1s',
+  } as const;
+  const deliveries = {
+    ...common,
+    taskQueue: deliveryTaskQueue,
+    activities: activities.deliveries,
+    maxConcurrentActivityTaskExecutions: 16,
+    maxConcurrentActivityTaskPolls: 2,
+  };
+  const workers = [
+    await waitFor('Temporal', () => Worker.create(main), log, starting),
+    await waitFor('Temporal', () => Worker.create(deliveries), log, starting),
+  ];
+
+  return {
+    async run(signal) {
+      const running = Promise.all(workers.map((worker) => worker.run()));
+      const shutdown = (): void =>
+        workers.filter((worker) => worker.getState() === 'RUNNING').forEach((worker) => worker.shutdown());
+      if (signal.aborted) shutdown();
+      signal.addEventListener('abort', shutdown);
+      await running;
+      await connection.close();
+    },
+  };
+}

@@ -1,0 +1,2 @@
+export { cluster } from './cluster.js';
+export { fleet } from './fleet.js';
