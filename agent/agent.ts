@@ -1,0 +1,110 @@
+import type { NatsConnection } from 'nats';
+import { serveEndpoints } from '../clients/endpoints.js';
+import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
+import type { Logger } from '../clients/log.js';
+import { connectNats, natsServers, type NatsSettings } from '../clients/nats.js';
+import { describeError, repeat, waitFor } from '../clients/waiting.js';
+import { inboxPrefix } from '../domain/names.js';
+import { Beater } from './beater.js';
+import { type Health, probeHealth, readClusterId } from './health.js';
+
+export interface AgentSettings extends NatsSettings {
+  cluster: string;
+  clusterId?: string;
+  kubeconfig?: string;
+  listen: { host: string; port: number };
+  /** Until the hub has assigned one. */
+  heartbeatIntervalMs: number;
+  version: string;
+}
+
+/** What the parts of one agent share. */
+export interface Agent {
+  cluster: string;
+  kube: Kube;
+  nats: NatsConnection;
+  log: Logger;
+}
+
+/** A job that only some agents do. */
+export interface AgentPart {
+  /** Until `signal` aborts. */
+  run(signal: AbortSignal): Promise<unknown>;
+}
+
+/** Runs in a member cluster until `signal` aborts. */
+export async function runAgent(
+  settings: AgentSettings,
+  makeParts: (agent: Agent) => AgentPart[],
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  const { cluster, kubeconfig, version } = settings;
+  const kube = await connectKubernetes({ kubeconfig, userAgent: 'rollcall-agent' });
+  let beater: Beater | undefined = undefined;
+  let health: Health | undefined;
+  let { clusterId } = settings;
+  let toldOfNoId = false;
+
+  const problems = (): string[] => [
+    ...(health?.healthy ? [] : [`the API server is not healthy: ${health?.message ?? 'not probed yet'}`]),
+    ...(!beater ? ['not connected to NATS'] : beater.beating && beater.problem ? [beater.problem] : []),
+  ];
+  const metrics = (): Promise<string> =>
+    Promise.resolve(
+      gauge('healthy', "1 while the cluster's API server answers its probe.", health?.healthy === true) +
+        gauge('delivering', '1 while beats are being stored.', beater?.beating === true && !beater.problem),
+    );
+  const stopServing = await serveEndpoints(settings.listen, { problems, metrics }, log);
+
+  const intervalMs = (): number => beater?.intervalMs ?? settings.heartbeatIntervalMs;
+  async function probe(): Promise<void> {
+    const timeoutMs = Math.min(5_000, Math.max(2_000, intervalMs()));
+    const found = await probeHealth(kube, timeoutMs);
+    if (clusterId === undefined && found.healthy) {
+      clusterId = await readClusterId(kube, timeoutMs).catch((error: unknown) => {
+        if (!toldOfNoId)
+          log.warn({ why: describeError(error) }, 'beating without a cluster id, so a clash of names would go unseen');
+        toldOfNoId = true;
+        return undefined;
+      });
+      if (clusterId !== undefined) beater?.askNow();
+    }
+    const changed = found.healthy !== health?.healthy;
+    health = found;
+    if (!changed) return;
+    if (found.healthy) log.info('the API server is healthy');
+    else log.warn({ reason: found.reason, why: found.message }, 'the API server is not healthy');
+    beater?.beatNow();
+  }
+
+  const options = { name: `rollcall-agent ${cluster}`, inboxPrefix: inboxPrefix(cluster), pingInterval: 60_000 };
+  const connecting = waitFor(
+    `NATS at ${natsServers(settings).join(', ')}`,
+    () => connectNats(settings, log, options),
+    log,
+    signal,
+  );
+  const [nats] = await Promise.all([connecting, probe()]);
+  const parts = makeParts({ cluster, kube, nats, log });
+  const report = (): { clusterId?: string; agentVersion: string } => ({ ...health, clusterId, agentVersion: version });
+  beater = new Beater(nats, { cluster, intervalMs: settings.heartbeatIntervalMs, report }, log, signal);
+
+  // The probe keeps its own time, so that one which hangs makes an unhealthy beat and not a missing one.
+  let probedAtMs = performance.now();
+  async function probeIfDue(): Promise<void> {
+    if (performance.now() - probedAtMs < intervalMs()) return;
+    probedAtMs = performance.now();
+    await probe();
+  }
+  signal.addEventListener('abort', () => void nats.close().then(() => kube.close()));
+  await Promise.all([
+    beater.run(),
+    repeat('probe the API server', () => Math.min(intervalMs() / 2, 1_000), probeIfDue, log, signal),
+    ...parts.map((part) => part.run(signal)),
+  ]);
+  stopServing();
+}
+
+const gauge = (name: string, help: string, on: boolean): string =>
+  `# HELP rollcall_agent_${name} ${help}\n# TYPE rollcall_agent_${name} gauge\nrollcall_agent_${name} ${Number(on)}\n`;

@@ -1,0 +1,144 @@
+import { ErrorCode, type NatsConnection, NatsError } from 'nats';
+import type { Logger } from '../clients/log.js';
+import { onReconnect } from '../clients/nats.js';
+import { describeError } from '../clients/waiting.js';
+import { type Ask, type Assignment, parseAssignment, shouldBeat } from '../domain/assignment.js';
+import { prefixes } from '../domain/names.js';
+import { Alarm } from './alarm.js';
+
+export interface BeaterOptions {
+  cluster: string;
+  /** Until the hub has said otherwise. */
+  intervalMs: number;
+  /** The fields of the next beat. */
+  report(): { clusterId?: string };
+}
+
+const maxJitter = 0.25;
+const askAgainMs = 10 * 60_000;
+
+const statusMessages: Record<Assignment['status'], string> = {
+  accepted: 'the hub has accepted this cluster: beating',
+  'not-accepted': 'the hub has not accepted this cluster: not beating until it does',
+  unknown: 'the hub has no cluster of this name: not beating until it does',
+  conflict:
+    'this name is bound to another cluster id; if this cluster is the right one, run rollcall rebind on the hub',
+};
+
+/** Sends one cluster's beats at the pace that the hub assigns. Only the hub's own word stops it. */
+export class Beater {
+  assignment?: Assignment;
+  /** Why the last beat was not stored. */
+  problem?: string = 'no beat has been sent yet';
+  private readonly beatAlarm: Alarm;
+  private readonly askAlarm: Alarm;
+
+  constructor(
+    private readonly nats: NatsConnection,
+    private readonly options: BeaterOptions,
+    private readonly log: Logger,
+    private readonly signal: AbortSignal,
+  ) {
+    this.beatAlarm = new Alarm(signal);
+    this.askAlarm = new Alarm(signal);
+  }
+
+  get intervalMs(): number {
+    return this.assignment?.intervalMs ?? this.options.intervalMs;
+  }
+
+  get beating(): boolean {
+    return this.assignment === undefined || shouldBeat(this.assignment);
+  }
+
+  beatNow(): void {
+    this.beatAlarm.ring();
+  }
+
+  askNow(): void {
+    this.askAlarm.ring();
+  }
+
+  async run(): Promise<void> {
+    onReconnect(this.nats, () => {
+      this.beatNow();
+      this.askNow();
+    });
+    const told = this.nats.subscribe(prefixes.assignment + this.options.cluster, {
+      callback: (error, message) => {
+        const assignment = error ? undefined : parseAssignment(message.data);
+        // A notice comes from the hub's cache, so it may change the pace, but only an answer may change the status.
+        if (assignment?.status === 'accepted' && this.assignment?.status === 'accepted') this.adopt(assignment);
+        else this.askNow();
+      },
+    });
+    await Promise.all([this.keepBeating(), this.keepAsking()]);
+    told.unsubscribe();
+  }
+
+  private async keepBeating(): Promise<void> {
+    while (!this.signal.aborted) {
+      const startedAtMs = performance.now();
+      if (this.beating) await this.beat();
+      const pauseMs = this.problem && this.beating ? Math.min(this.intervalMs, 2_000) : this.intervalMs;
+      await this.beatAlarm.sleep(pauseMs * (1 + Math.random() * maxJitter) - (performance.now() - startedAtMs));
+    }
+  }
+
+  private async beat(): Promise<void> {
+    const body = JSON.stringify({ ...this.options.report(), sentAt: new Date().toISOString() });
+    let problem: string | undefined;
+    try {
+      const { error } = (await this.request(prefixes.beat, body)).json<{ error?: { description?: string } }>();
+      if (error) problem = `the beat store refused the beat: ${error.description}`;
+    } catch (error) {
+      const noStream = error instanceof NatsError && error.code === (ErrorCode.NoResponders as string);
+      problem = noStream
+        ? 'no stream takes beats: has a hub started on this NATS account?'
+        : `the beat was not confirmed: ${describeError(error)}`;
+      // The missing ack is the first sign of a link that has died without a word.
+      if (error instanceof NatsError && error.code === (ErrorCode.Timeout as string))
+        void this.nats.reconnect().catch(() => undefined);
+    }
+    if (problem && problem !== this.problem) this.log.warn({ why: problem }, 'beats are not getting through');
+    if (!problem && this.problem) this.log.info('beats are getting through');
+    this.problem = problem;
+  }
+
+  private async keepAsking(): Promise<void> {
+    for (let unanswered = 0; !this.signal.aborted;) {
+      const ask: Ask = { clusterId: this.options.report().clusterId, stopped: !this.beating };
+      const reply = await this.request(prefixes.ask, JSON.stringify(ask), 6_000).catch(() => undefined);
+      const assignment = reply && parseAssignment(reply.data);
+      unanswered = assignment ? 0 : unanswered + 1;
+      if (assignment) this.adopt(assignment);
+
+      const settledMs = assignment?.status === 'accepted' ? askAgainMs : Math.min(this.intervalMs, 10_000);
+      const pauseMs = assignment ? settledMs : Math.min(250 * 2 ** unanswered, this.intervalMs, 10_000);
+      await this.askAlarm.sleep(pauseMs * (1 + Math.random() * maxJitter));
+    }
+  }
+
+  private adopt(assignment: Assignment): void {
+    const { beating, intervalMs } = this;
+    const changed = assignment.status !== this.assignment?.status;
+    this.assignment = assignment;
+    if (changed || this.intervalMs !== intervalMs) {
+      this.log[assignment.status === 'accepted' ? 'info' : 'warn'](
+        { intervalMs: this.intervalMs },
+        statusMessages[assignment.status],
+      );
+    }
+    if (this.beating && (!beating || this.intervalMs < intervalMs)) this.beatNow();
+  }
+
+  private request(prefix: string, body: string, timeout = this.ackTimeoutMs()): ReturnType<NatsConnection['request']> {
+    return this.nats.request(prefix + this.options.cluster, body, { timeout });
+  }
+
+  /** What is left of half a grace period after the longest wait for a beat, within what a real link needs. */
+  private ackTimeoutMs(): number {
+    const graceMs = this.assignment?.gracePeriodMs ?? 4 * this.intervalMs;
+    return Math.min(5_000, Math.max(graceMs / 2 - (1 + maxJitter) * this.intervalMs, graceMs / 8, 250));
+  }
+}

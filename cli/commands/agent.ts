@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { nativeDefaults } from '../../platforms/native/timings.js';
+import { logKeys, runService } from '../service.js';
+import { natsKeys } from '../settings/connections.js';
+import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
+import { settings } from '../settings/table.js';
+import { version } from '../version.js';
+
+const keys = ['cluster', 'clusterId', 'heartbeatInterval', 'listen', 'kubeconfig', ...natsKeys, ...logKeys] as const;
+
+export function addAgentCommand(program: Command): void {
+  const command = program
+    .command('agent')
+    .description("Run in a member cluster, and send its heartbeats to the hub's NATS.");
+  addSettingFlags(command, settings, keys).action(async () => {
+    const values = readSettings(command, settings, keys);
+    const { cluster } = values;
+    if (cluster === undefined)
+      throw new SettingError("cluster is not set. Give this cluster's name with --cluster or ROLLCALL_CLUSTER.");
+    const heartbeatIntervalMs = values.heartbeatInterval ?? nativeDefaults.heartbeatIntervalMs;
+
+    await runService(values, async (log, signal) => {
+      const { runAgent } = await import('../../agent/agent.js');
+      await runAgent({ ...values, cluster, heartbeatIntervalMs, version }, () => [], log.child({ cluster }), signal);
+    });
+  });
+}

@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import { logKeys, runService } from '../service.js';
+import { natsKeys, temporalKeys } from '../settings/connections.js';
+import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
+import { readingFrom, readingKeys } from '../settings/reading.js';
+import { settings } from '../settings/table.js';
+
+const keys = [
+  ...readingKeys,
+  'evictionsPerMinute',
+  'brakeThreshold',
+  'checkpointInterval',
+  'webhookUrl',
+  'webhookSecretFile',
+  'argocdNamespace',
+  'perClusterMetrics',
+  'listen',
+  'kubeconfig',
+  ...natsKeys,
+  'streamReplicas',
+  ...temporalKeys,
+  'temporalUiUrl',
+  ...logKeys,
+] as const;
+
+export function addHubCommand(program: Command): void {
+  const command = program.command('hub').description('Run the hub. All replicas are alike.');
+  addSettingFlags(command, settings, keys).action(async () => {
+    const values = readSettings(command, settings, keys);
+    const reading = readingFrom(values);
+    const { webhookUrl: url, webhookSecretFile: secretFile } = values;
+    if (url !== undefined && secretFile === undefined) {
+      throw new SettingError('webhookUrl needs webhookSecretFile, a file with the secret that signs each request.');
+    }
+    const webhook = url !== undefined && secretFile !== undefined ? { url, secretFile } : undefined;
+
+    await runService(values, async (log, signal) => {
+      if (webhook) await (await import('../../activities/webhook.js')).readSecrets(webhook.secretFile);
+      const { runHub } = await import('../../workers/hub.js');
+      await runHub({ ...values, reading, webhook }, log, signal);
+    });
+  });
+}

@@ -1,0 +1,39 @@
+import { formatDuration } from '../../domain/duration.js';
+import { intervalsPerGrace, type Policy, timingNames } from '../../domain/policy.js';
+import type { Reading } from '../../platforms/cluster.js';
+import { platformNamed } from '../../platforms/index.js';
+import { SettingError } from './errors.js';
+import type { settings } from './table.js';
+import type { SettingValues } from './types.js';
+
+/** The settings that decide how cluster objects are read. */
+export const readingKeys = [
+  'platform',
+  'mode',
+  ...timingNames,
+  'maxHold',
+  'brakeGroupLabel',
+  'mirrorLeases',
+  'manageLifecycle',
+] as const;
+
+/** Lays the settings that were given over the platform's own defaults. */
+export function readingFrom(values: SettingValues<typeof settings, (typeof readingKeys)[number]>): Reading {
+  const platform = platformNamed(values.platform, values);
+  const defaults: Policy = {
+    ...platform.defaults,
+    mode: values.mode ?? platform.defaults.mode,
+    maxHoldMs: values.maxHold,
+  };
+  for (const name of timingNames)
+    if (values[name] !== undefined) Object.assign(defaults, { [`${name}Ms`]: values[name] });
+
+  const shortestMs = intervalsPerGrace * defaults.heartbeatIntervalMs;
+  if (defaults.gracePeriodMs < shortestMs) {
+    throw new SettingError(
+      `gracePeriod cannot be ${formatDuration(defaults.gracePeriodMs)} while heartbeatInterval is ` +
+        `${formatDuration(defaults.heartbeatIntervalMs)}. It must be at least three intervals, ${formatDuration(shortestMs)}.`,
+    );
+  }
+  return { platform, defaults, brakeGroupLabel: values.brakeGroupLabel };
+}

@@ -1,0 +1,124 @@
+import { formatDelay, longestTimingMs, modes, type TimingName, timingRules } from '../../domain/policy.js';
+import { isClusterName } from '../../domain/names.js';
+import { platformNames } from '../../platforms/platform.js';
+import { nativeDefaults, timingHelp } from '../../platforms/native/timings.js';
+import { connectionSettings } from './connections.js';
+import {
+  choice,
+  custom,
+  duration,
+  durationOr,
+  file,
+  flag,
+  hostPort,
+  httpUrl,
+  number,
+  numberOr,
+  type SettingTable,
+  text,
+} from './types.js';
+
+const range = (name: TimingName): { minMs: number; maxMs: number } => ({
+  minMs: timingRules[name].minMs,
+  maxMs: longestTimingMs,
+});
+const about = (name: TimingName): { help: string; defaultHelp: string } => ({
+  help: timingHelp[name],
+  defaultHelp: `${formatDelay(nativeDefaults[`${name}Ms`])} on native`,
+});
+const objectName = custom('a Kubernetes name: lower-case letters, digits, - and .', (name) =>
+  isClusterName(name) ? name : undefined,
+);
+
+/** Every setting of every command. Each is a flag, a variable and a key in the settings file. */
+export const settings = {
+  ...connectionSettings,
+
+  logLevel: { type: choice(['debug', 'info', 'warn', 'error']), help: 'The least that is logged.', default: 'info' },
+  logFormat: {
+    type: choice(['auto', 'json', 'pretty']),
+    help: 'auto is pretty on a terminal, and JSON elsewhere.',
+    default: 'auto',
+  },
+  listen: {
+    type: hostPort(),
+    help: 'Where to serve /healthz, /readyz and /metrics.',
+    defaultHelp: 'a free port on 127.0.0.1',
+    default: '127.0.0.1:0',
+  },
+
+  platform: { type: choice(platformNames), help: 'Whose cluster objects to watch.', default: 'native' },
+  mode: {
+    type: choice(modes),
+    help: 'observe writes nothing to Kubernetes; mark writes all but evictions; enforce evicts.',
+    defaultHelp: 'enforce on native, else observe',
+  },
+  heartbeatInterval: { type: duration(range('heartbeatInterval')), ...about('heartbeatInterval') },
+  gracePeriod: { type: duration(range('gracePeriod')), ...about('gracePeriod') },
+  startupGracePeriod: { type: duration(range('startupGracePeriod')), ...about('startupGracePeriod') },
+  evictionDelay: { type: durationOr('never', range('evictionDelay')), ...about('evictionDelay') },
+  failureThreshold: { type: duration(range('failureThreshold')), ...about('failureThreshold') },
+  recoveryThreshold: { type: duration(range('recoveryThreshold')), ...about('recoveryThreshold') },
+  orphanEvictionDelay: { type: durationOr('never', range('orphanEvictionDelay')), ...about('orphanEvictionDelay') },
+
+  evictionsPerMinute: { type: number({ min: 0.01, max: 6_000 }), help: 'Clusters, fleet-wide.', default: '6' },
+  brakeThreshold: {
+    type: numberOr('off', { min: 0.01, max: 1 }),
+    help: 'The share not Ready, and at least 3 clusters, at which evictions stop.',
+    default: '0.55',
+  },
+  brakeGroupLabel: {
+    type: text({ pattern: /^([a-z0-9.-]+\/)?[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$/, allowed: "a label's key" }),
+    help: 'The brake also applies within each value of this label.',
+    default: 'topology.kubernetes.io/region',
+  },
+  maxHold: {
+    type: duration({ minMs: 1_000, maxMs: longestTimingMs }),
+    help: 'The longest that a hold may keep an eviction waiting.',
+    default: '168h',
+  },
+  checkpointInterval: {
+    type: durationOr('auto', { maxMs: 24 * 3_600_000 }),
+    help: "How often a healthy cluster's workflow is signalled. 0s signals every beat.",
+    default: 'auto',
+  },
+  streamReplicas: {
+    type: numberOr('auto', { min: 1, max: 5, integer: true }),
+    help: 'Copies of the beat store, when the hub creates it. auto is 3 in a NATS cluster, else 1.',
+    default: 'auto',
+  },
+  temporalUiUrl: { type: httpUrl(), help: "The Temporal UI's address, for links to a cluster's history." },
+  webhookUrl: { type: httpUrl(), help: 'Gets each transition as a CloudEvent.', secret: true },
+  webhookSecretFile: { type: file(), help: "Holds the secret that signs the webhook's requests." },
+  argocdNamespace: { type: objectName, help: 'Copy the state label to the Argo CD cluster Secrets in this namespace.' },
+  mirrorLeases: {
+    type: flag(),
+    help: "Renew the platform's Lease for clusters that are heard only over NATS.",
+    default: 'false',
+  },
+  manageLifecycle: {
+    type: flag(),
+    help: "On karmada, do the stock cluster controller's work of joining and leaving.",
+    default: 'false',
+  },
+  perClusterMetrics: { type: flag(), help: 'Export series for each cluster.', default: 'false' },
+
+  cluster: { type: objectName, help: "This cluster's name on the hub." },
+  clusterId: {
+    type: text({ pattern: /^[\x21-\x7e]{1,128}$/, allowed: 'up to 128 visible ASCII characters' }),
+    help: 'Tells this cluster from another of the same name.',
+    defaultHelp: 'the UID of kube-system',
+  },
+  workAgentId: {
+    type: text(),
+    help: "The work agent's id, as in spec.agentID. With --hub-server, it turns on orphan handling.",
+  },
+  hubServer: { type: httpUrl(), help: "The hub's API server URL, exactly as the work agent knows it." },
+  watchNodeAgents: { type: flag(), help: 'Report node agents whose Leases are stale.', default: 'false' },
+  node: { type: objectName, help: 'The node whose Lease to renew.' },
+  nodeLeaseDuration: {
+    type: duration({ minMs: 1_000, maxMs: 3_600_000 }),
+    help: "The length of a node agent's Lease. It is renewed every quarter of that.",
+    default: '40s',
+  },
+} satisfies SettingTable;
