@@ -1,0 +1,198 @@
+import { describe, expect, test } from 'vitest';
+import { eventually } from '../harness/member.js';
+import { E, G, useWorld } from '../harness/world.js';
+
+const world = useWorld();
+
+describe.concurrent('from heartbeat to eviction', () => {
+  test('a beating cluster is Ready, by way of a heartbeat signal', async () => {
+    const cluster = await world.ready('alive.eu.example');
+    expect(cluster.condition).toMatchObject({ status: 'True', reason: 'HeartbeatReceived' });
+    expect(cluster.taints).toEqual([]);
+    await eventually(async () => expect(await cluster.eventReasons()).toEqual(['HeartbeatReceived']));
+    await eventually(async () => expect((await cluster.signals())[0]).toMatchObject({ beat: { healthy: true } }));
+  });
+
+  test("a silent one is Unknown after G and evicted after E; recovery removes our taints and keeps a user's", async () => {
+    const cluster = await world.ready('dies', {
+      taints: [{ key: 'example.com/gpu', value: 'yes', effect: 'NoSchedule' }],
+    });
+    cluster.stopBeating();
+
+    expect((await cluster.passes('silent')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(G);
+    const silent = cluster.versions.find(
+      ({ object }) => object.metadata.labels?.['rollcall.dev/state'] === 'silent',
+    )!.object;
+    expect(silent.spec.taints.map(({ key }) => key)).toEqual(['example.com/gpu', 'rollcall.dev/unreachable']);
+
+    expect((await cluster.reaches('evicted')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(G + E);
+    expect(cluster.condition).toMatchObject({ status: 'Unknown', reason: 'HeartbeatStopped' });
+    expect(cluster.taints).toEqual([
+      'example.com/gpu:NoSchedule',
+      'rollcall.dev/unreachable:NoSchedule',
+      'rollcall.dev/evicted:NoExecute',
+    ]);
+
+    cluster.startBeating();
+    await cluster.reaches('ready');
+    expect(cluster.object.spec.taints).toEqual([{ key: 'example.com/gpu', value: 'yes', effect: 'NoSchedule' }]);
+    expect(cluster.states).toEqual(['ready', 'silent', 'evicted', 'ready']);
+    await eventually(async () =>
+      expect(await cluster.eventReasons()).toEqual([
+        'HeartbeatReceived',
+        'HeartbeatStopped',
+        'Evicted',
+        'HeartbeatReceived',
+      ]),
+    );
+  });
+
+  test('one that is never heard is Unknown after the start-up grace, and is never evicted', async () => {
+    const createdAtMs = Date.now();
+    const cluster = await world.create('never-heard');
+    await cluster.passes('waiting');
+    expect((await cluster.reaches('silent')) - createdAtMs).toBeGreaterThanOrEqual(4_000);
+    expect(cluster.condition).toMatchObject({ status: 'Unknown', reason: 'NeverHeard' });
+    await world.hearsFor(2 * E);
+    expect(cluster.states).toEqual(['silent']);
+  });
+
+  test('a beat from before the object existed does not count', async () => {
+    await world.store.put('rollcall.v1.beat.early', '');
+    const cluster = await world.create('early');
+    await cluster.reaches('silent');
+    expect(cluster.states).toEqual(['silent']);
+    expect(cluster.condition.reason).toBe('NeverHeard');
+  });
+
+  test("an unhealthy one is False with the beat's reason after the failure threshold, and is evicted", async () => {
+    const cluster = await world.ready('ill', { failureThreshold: '2s' });
+    const illFromMs = Date.now();
+    cluster.startBeating({ healthy: false, reason: 'etcd down', message: 'no\u001b[31m quorum\n' });
+    expect((await cluster.passes('unhealthy')) - illFromMs).toBeGreaterThanOrEqual(2_000);
+    expect((await cluster.reaches('evicted')) - illFromMs).toBeGreaterThanOrEqual(2_000 + E);
+    expect(cluster.condition).toMatchObject({ status: 'False', reason: 'EtcdDown', message: 'no [31m quorum' });
+    expect(cluster.taints).toEqual(['rollcall.dev/not-ready:NoSchedule', 'rollcall.dev/evicted:NoExecute']);
+  });
+
+  test('an unreadable beat is reported, and evicts nothing', async () => {
+    const cluster = await world.ready('garbled');
+    cluster.startBeating('{"healthy": tru');
+    await cluster.reaches('unhealthy');
+    expect(cluster.condition.reason).toBe('MalformedHeartbeat');
+    await world.hearsFor(2 * E);
+    expect(cluster.states).toEqual(['ready', 'unhealthy']);
+  });
+
+  test('no countdown runs while a cluster is not accepted', async () => {
+    const cluster = await world.create('applicant', { accepted: false });
+    await cluster.reaches('waiting');
+    await world.hearsFor(4_000 + G);
+    expect(cluster.state).toBe('waiting');
+    expect(cluster.condition).toBeUndefined();
+
+    await cluster.patch({ spec: { accepted: true } });
+    cluster.startBeating();
+    await cluster.reaches('ready');
+    cluster.stopBeating();
+    await cluster.passes('silent');
+    await cluster.patch({ spec: { accepted: false } });
+    await cluster.reaches('waiting');
+    expect([cluster.condition, cluster.taints]).toEqual([undefined, []]);
+  });
+
+  test('with eviction switched off, a cluster that is away for 10E shows Unknown and no more', async () => {
+    const cluster = await world.ready('disconnected', { evictionDelay: 'never' });
+    const witness = await world.ready('disconnected-witness', { evictionDelay: '500ms' });
+    cluster.stopBeating();
+    witness.stopBeating();
+    await Promise.all([cluster.reaches('silent'), witness.reaches('evicted')]);
+    await world.hearsFor(5_000);
+    cluster.startBeating();
+    await cluster.reaches('ready');
+    expect(cluster.states).toEqual(['ready', 'silent', 'ready']);
+  });
+
+  test('a running delay can be raised and lowered, and counts from its original start', async () => {
+    const cluster = await world.ready('reprieved', { evictionDelay: '8s' });
+    cluster.stopBeating();
+    await cluster.reaches('silent');
+    const { notReadySinceMs } = cluster.object.status.standing;
+    await cluster.patch({ spec: { evictionDelay: '1h' } });
+    await eventually(() =>
+      expect(Date.parse(cluster.object.status.evictionDueTime)).toBeCloseTo(notReadySinceMs + 3_599_500, -3.1),
+    );
+    await world.hearsFor(9_000);
+    expect(cluster.state).toBe('silent');
+
+    await cluster.patch({ spec: { evictionDelay: '9s' } });
+    await cluster.reaches('evicted');
+    expect(cluster.object.status.standing.notReadySinceMs).toBe(notReadySinceMs);
+  });
+
+  test('health that alternates faster than the thresholds changes nothing', async () => {
+    const cluster = await world.ready('flapping', {
+      failureThreshold: '3s',
+      recoveryThreshold: '3s',
+      evictionDelay: 'never',
+    });
+    let beats = 0;
+    const alternating = () => ({ healthy: Math.floor(beats++ / 2) % 2 === 0 });
+    cluster.startBeating(alternating);
+    await eventually(() => expect(beats).toBeGreaterThan(20));
+    expect(cluster.states).toEqual(['ready']);
+
+    cluster.startBeating({ healthy: false });
+    await cluster.reaches('unhealthy');
+    beats = 0;
+    cluster.startBeating(alternating);
+    await eventually(() => expect(beats).toBeGreaterThan(20));
+    const wellFromMs = Date.now();
+    expect(cluster.states).toEqual(['ready', 'unhealthy']);
+    cluster.startBeating();
+    expect((await cluster.reaches('ready')) - wellFromMs).toBeGreaterThanOrEqual(2_000);
+  });
+
+  test('a bad setting on one cluster gets a Warning and the default', async () => {
+    const cluster = await world.ready('misconfigured', { gracePeriod: 'soon', evictionDelay: '-1s' });
+    await eventually(async () => {
+      const notes = (await cluster.events()).filter(({ type }) => type === 'Warning').map(({ note }) => note);
+      expect(notes).toEqual([
+        expect.stringMatching(/gracePeriod is "soon".*default, 3s/),
+        expect.stringMatching(/evictionDelay is "-1s"/),
+      ]);
+    });
+    cluster.stopBeating();
+    expect((await cluster.reaches('evicted')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(G + E);
+  });
+
+  test('signals that make no sense do not harm a workflow', async () => {
+    const cluster = await world.ready('pestered');
+    for (const name of ['heartbeat', 'roster', 'permit']) {
+      for (const payload of [
+        null,
+        'text',
+        { nowMs: 'x' },
+        { nowMs: 1, vouchForMs: 1, revision: 1, beat: { seq: {} } },
+      ]) {
+        await cluster.workflow.signal(name, payload);
+      }
+    }
+    cluster.stopBeating();
+    await cluster.reaches('evicted');
+  });
+
+  test('a condition, label or taint that someone else changes is put right', async () => {
+    const cluster = await world.ready('vandalised');
+    await cluster.patch({
+      metadata: { labels: { 'rollcall.dev/state': 'silent' } },
+      spec: { taints: [{ key: 'rollcall.dev/evicted', effect: 'NoExecute' }] },
+    });
+    await cluster.patch({ status: { standing: null, conditions: [{ type: 'Theirs', status: 'True' }] } }, 'status');
+    await eventually(async () => {
+      const { metadata, spec, status } = await cluster.get();
+      expect([metadata.labels['rollcall.dev/state'], spec.taints]).toEqual(['ready', undefined]);
+      expect(status.conditions).toMatchObject([{ type: 'Theirs' }, { type: 'Ready', status: 'True' }]);
+    });
+  });
+});
