@@ -5,6 +5,12 @@ import { describeError } from '../clients/waiting.js';
 import { addAgentCommand } from './commands/agent.js';
 import { addCrdsCommand } from './commands/crds.js';
 import { addHubCommand } from './commands/hub.js';
+import { addCredsCommand } from './commands/creds.js';
+import { addHistoryCommands } from './commands/history.js';
+import { addNodeAgentCommand } from './commands/node-agent.js';
+import { addOperatorCommands } from './commands/operator.js';
+import { addOrphansCommand } from './commands/orphans.js';
+import { addSandboxCommand } from './commands/sandbox.js';
 import { SettingError } from './settings/errors.js';
 import { version } from './version.js';
 
@@ -16,7 +22,18 @@ const program = new Command('rollcall')
   .exitOverride();
 
 // Each command loads its own libraries when it runs, so that the agent loads nothing of Temporal.
-for (const add of [addHubCommand, addAgentCommand, addCrdsCommand]) add(program);
+for (const add of [
+  addHubCommand,
+  addAgentCommand,
+  addNodeAgentCommand,
+  addSandboxCommand,
+  addCrdsCommand,
+  addOperatorCommands,
+  addHistoryCommands,
+  addOrphansCommand,
+  addCredsCommand,
+])
+  add(program);
 
 // A reader that has seen enough, such as head, is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { Agent, AgentPart } from '../../agent/agent.js';
 import { nativeDefaults } from '../../platforms/native/timings.js';
 import { logKeys, runService } from '../service.js';
 import { natsKeys } from '../settings/connections.js';
@@ -6,7 +7,18 @@ import { addSettingFlags, readSettings, SettingError } from '../settings/read.js
 import { settings } from '../settings/table.js';
 import { version } from '../version.js';
 
-const keys = ['cluster', 'clusterId', 'heartbeatInterval', 'listen', 'kubeconfig', ...natsKeys, ...logKeys] as const;
+const keys = [
+  'cluster',
+  'clusterId',
+  'heartbeatInterval',
+  'watchNodeAgents',
+  'workAgentId',
+  'hubServer',
+  'listen',
+  'kubeconfig',
+  ...natsKeys,
+  ...logKeys,
+] as const;
 
 export function addAgentCommand(program: Command): void {
   const command = program
@@ -17,11 +29,21 @@ export function addAgentCommand(program: Command): void {
     const { cluster } = values;
     if (cluster === undefined)
       throw new SettingError("cluster is not set. Give this cluster's name with --cluster or ROLLCALL_CLUSTER.");
+    const { workAgentId: agentId, hubServer } = values;
+    if ((agentId === undefined) !== (hubServer === undefined)) {
+      throw new SettingError('workAgentId and hubServer turn on orphan handling together. Set both, or neither.');
+    }
     const heartbeatIntervalMs = values.heartbeatInterval ?? nativeDefaults.heartbeatIntervalMs;
 
     await runService(values, async (log, signal) => {
       const { runAgent } = await import('../../agent/agent.js');
-      await runAgent({ ...values, cluster, heartbeatIntervalMs, version }, () => [], log.child({ cluster }), signal);
+      const { nodeAgentParts } = await import('../../agent/nodes/index.js');
+      const { orphanParts } = await import('../../agent/orphans/index.js');
+      const parts = (agent: Agent): AgentPart[] => [
+        ...(values.watchNodeAgents ? nodeAgentParts(agent) : []),
+        ...(agentId !== undefined && hubServer !== undefined ? orphanParts(agent, { agentId, hubServer }) : []),
+      ];
+      await runAgent({ ...values, cluster, heartbeatIntervalMs, version }, parts, log.child({ cluster }), signal);
     });
   });
 }

@@ -1,0 +1,5 @@
+import type { Hub, Part } from '../parts.js';
+
+export function leaseParts(_hub: Hub): Part[] {
+  return [];
+}

@@ -1,0 +1,5 @@
+import type { Hub, Part } from '../parts.js';
+
+export function orphanParts(_hub: Hub): Part[] {
+  return [];
+}
