@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+import { hubFlagKeys } from '../connect.js';
+import { choiceOf } from '../operator/clusters.js';
+import { withHubServers } from '../operator/flags.js';
+import { rebind } from '../operator/rebind.js';
+import { addSettingFlags } from '../settings/read.js';
+import { settings } from '../settings/table.js';
+
+export function addRebindCommand(program: Command): void {
+  const command = program
+    .command('rebind <names...>')
+    .description('Forget the cluster id that a name is bound to, as after a cluster was rebuilt.');
+  addSettingFlags(command, settings, hubFlagKeys).action((names: string[]) => {
+    const choice = choiceOf(names, undefined);
+    return withHubServers(command, (servers) => rebind(servers, choice));
+  });
+}

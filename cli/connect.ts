@@ -1,0 +1,126 @@
+import type { Client } from '@temporalio/client';
+import type { Kube } from '../clients/kubernetes/client.js';
+import { createLogger } from '../clients/log.js';
+import type { NatsSettings } from '../clients/nats.js';
+import type { Store } from '../clients/store.js';
+import type { TemporalSettings } from '../clients/temporal.js';
+import { describeError, Misconfigured } from '../clients/waiting.js';
+import type { HubFacts, StoredPulse } from '../domain/pulse.js';
+import type { Reading } from '../platforms/cluster.js';
+import { platformNamed } from '../platforms/index.js';
+import { platformNames } from '../platforms/platform.js';
+import { warn } from './output/print.js';
+import { natsKeys } from './settings/connections.js';
+import { readingFrom, readingKeys } from './settings/reading.js';
+import { settings } from './settings/table.js';
+import type { SettingValues } from './settings/types.js';
+
+/** The settings to read for `kube`, `store` and `hub`. */
+export const hubKeys = ['kubeconfig', ...natsKeys, ...readingKeys] as const;
+/** Those of them that are worth a flag. The rest matter only where the hub cannot be asked. */
+export const hubFlagKeys = ['kubeconfig', ...natsKeys, 'platform'] as const;
+export type HubValues = SettingValues<typeof settings, (typeof hubKeys)[number]>;
+
+/** A command cannot use a server. The message is one line that names it. */
+export class Unreachable extends Error {
+  override readonly name = 'Unreachable';
+}
+
+/** How the hub is set up: from its pulse, or failing that from this command's own settings. */
+export interface KnownHub {
+  source: 'pulse' | 'settings';
+  reading: Reading;
+  facts: HubFacts;
+  /** The last one, however old. */
+  pulse?: StoredPulse;
+}
+
+/** One command's connections. Each is opened, and its library loaded, when it is first asked for. */
+export class Servers<Values> {
+  private readonly opened: { kube?: Promise<Kube>; store?: Promise<Store>; temporal?: Promise<Client> } = {};
+  private readonly closers: (() => unknown)[] = [];
+
+  constructor(readonly values: Values) {}
+
+  /** Sends nothing yet. A call that gets no answer names the server. */
+  kube(this: Servers<{ kubeconfig?: string }>): Promise<Kube> {
+    return (this.opened.kube ??= (async () => {
+      const { connectKubernetes } = await import('../clients/kubernetes/client.js');
+      const kube = await connectKubernetes({ kubeconfig: this.values.kubeconfig, userAgent: 'rollcall-cli' });
+      this.closers.push(() => kube.close());
+      return kube;
+    })());
+  }
+
+  /** The stream may not exist: only the hub creates it. */
+  store(this: Servers<NatsSettings>): Promise<Store> {
+    return (this.opened.store ??= (async () => {
+      const { connectNats, natsServers } = await import('../clients/nats.js');
+      const { Store } = await import('../clients/store.js');
+      try {
+        const log = createLogger({ level: 'silent', format: 'json' });
+        const nats = await connectNats(this.values, log, { name: 'rollcall-cli' });
+        this.closers.push(() => nats.close());
+        return await Store.open(nats);
+      } catch (cause) {
+        throw unreachable(`NATS at ${natsServers(this.values).join(', ')}`, cause);
+      }
+    })());
+  }
+
+  temporal(this: Servers<TemporalSettings>): Promise<Client> {
+    return (this.opened.temporal ??= (async () => {
+      const { connectTemporal } = await import('../clients/temporal.js');
+      try {
+        const client = await connectTemporal(this.values);
+        this.closers.push(() => client.connection.close());
+        return client;
+      } catch (cause) {
+        throw unreachable(`Temporal at ${this.values.temporalAddress}`, cause);
+      }
+    })());
+  }
+
+  /** It does not fail for want of NATS. */
+  async hub(this: Servers<HubValues>): Promise<KnownHub> {
+    const { values } = this;
+    const pulse = await this.store()
+      .then((store) => store.lastPulse())
+      .catch(() => undefined);
+    const facts = pulse?.hub;
+    const name = platformNames.find((each) => each === facts?.platform);
+    const asked: string = values.platform;
+    if (facts && name && (asked === name || asked === settings.platform.default)) {
+      const { defaults, brakeGroupLabel } = facts;
+      const reading = { platform: platformNamed(name, facts), defaults, brakeGroupLabel };
+      return { source: 'pulse', reading, facts, pulse };
+    }
+    if (facts) warn(`the hub on this NATS runs on platform ${facts.platform}, but this command uses ${asked}`);
+    const reading = readingFrom(values);
+    const { platform, mirrorLeases, manageLifecycle } = values;
+    return { source: 'settings', reading, facts: { ...reading, platform, mirrorLeases, manageLifecycle }, pulse };
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(Object.values(this.opened));
+    await Promise.allSettled(this.closers.map((close) => Promise.resolve().then(close)));
+  }
+}
+
+function unreachable(server: string, cause: unknown): Unreachable {
+  const verb = cause instanceof Misconfigured ? 'use' : 'reach';
+  return new Unreachable(`Cannot ${verb} ${server}: ${describeError(cause)}`, { cause });
+}
+
+/** Runs a command's work, and closes whatever it opened. */
+export async function withServers<Values, T>(
+  values: Values,
+  work: (servers: Servers<Values>) => Promise<T>,
+): Promise<T> {
+  const servers = new Servers(values);
+  try {
+    return await work(servers);
+  } finally {
+    await servers.close();
+  }
+}

@@ -1,0 +1,25 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { cleanText } from '../../domain/text.js';
+import { hubKeys, type HubValues, type Servers, withServers } from '../connect.js';
+import { readSettings } from '../settings/read.js';
+import { settings } from '../settings/table.js';
+import type { SettingType } from '../settings/types.js';
+
+/** What the operator commands have in common. */
+
+export const selectorFlag = (): Option => new Option('-l, --selector <query>', 'A label query, as in kubectl.');
+
+export const reasonFlag = (): Option =>
+  new Option('--reason <text>', 'Why, for whoever looks next.').argParser((text) => cleanText(text, 200));
+
+/** Reads a flag that is no setting, by the same rules as one. */
+export function parserOf<T>(type: SettingType<T>): (text: string) => T {
+  return (text) => {
+    const value = type.parse(text.trim());
+    if (value === undefined) throw new InvalidArgumentError(`It must be ${type.allowed}.`);
+    return value;
+  };
+}
+
+export const withHubServers = (command: Command, work: (servers: Servers<HubValues>) => Promise<void>): Promise<void> =>
+  withServers(readSettings(command, settings, hubKeys), work);

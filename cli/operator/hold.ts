@@ -1,0 +1,51 @@
+import { formatDuration } from '../../domain/duration.js';
+import { keys } from '../../domain/names.js';
+import { formatTime, parseTime } from '../../domain/text.js';
+import type { HubValues, Servers } from '../connect.js';
+import { note, printLines, warn } from '../output/print.js';
+import { SettingError } from '../settings/errors.js';
+import { hubTimeMs } from './clock.js';
+import { annotate, type Choice, findClusters } from './clusters.js';
+
+const reportAs = (what: string) => (names: string[]) => printLines(names.map((name) => `${name} ${what}`));
+
+export async function hold(servers: Servers<HubValues>, choice: Choice, forMs: number, reason?: string): Promise<void> {
+  const [kube, hub] = await Promise.all([servers.kube(), servers.hub()]);
+  const { maxHoldMs } = hub.reading.defaults;
+  if (forMs > maxHoldMs) {
+    const whose =
+      hub.source === 'pulse' ? "the hub's maxHold" : "maxHold here; if the hub's is longer, give --max-hold";
+    throw new SettingError(
+      `A hold cannot last ${formatDuration(forMs)}. The most is ${formatDuration(maxHoldMs)}, ${whose}.`,
+    );
+  }
+  const objects = await findClusters(kube, hub, choice);
+  // The annotation has whole seconds, and a hold must not be shorter than was asked.
+  const untilMs = Math.floor(((await hubTimeMs(servers)) + forMs) / 1000) * 1000 + 1000;
+  const until = formatTime(untilMs);
+  await annotate(
+    kube,
+    hub,
+    objects,
+    { [keys.holdUntil]: until, [keys.holdReason]: reason ?? null },
+    reportAs(`held until ${until}`),
+  );
+
+  for (const { metadata } of objects) {
+    const formerMs = parseTime(metadata.annotations?.[keys.holdUntil]?.trim() ?? '') ?? 0;
+    if (formerMs > untilMs) warn(`${metadata.name} had a longer hold, until ${formatTime(formerMs)}`);
+    if (metadata.labels?.[keys.state] === 'evicted')
+      warn(`${metadata.name} is evicted already, and a hold does not undo that`);
+  }
+}
+
+export async function release(servers: Servers<HubValues>, choice: Choice): Promise<void> {
+  const [kube, hub] = await Promise.all([servers.kube(), servers.hub()]);
+  const held = (await findClusters(kube, hub, choice)).filter(({ metadata: { name, annotations = {} } }) => {
+    const isHeld = keys.holdUntil in annotations || keys.holdReason in annotations;
+    if (!isHeld && 'names' in choice) note(`${name} was not held`);
+    return isHeld;
+  });
+  if (held.length === 0 && 'selector' in choice) note('None of those clusters was held');
+  await annotate(kube, hub, held, { [keys.holdUntil]: null, [keys.holdReason]: null }, reportAs('released'));
+}
