@@ -1,23 +1,52 @@
 import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { searchAttributes } from '../domain/search.js';
+import {
+  followRotation,
+  type TemporalConnectionOptions,
+  temporalConnectionOptions,
+  type TemporalSettings,
+} from './temporal-credentials.js';
 import { Misconfigured } from './waiting.js';
 
-export interface TemporalSettings {
-  temporalAddress: string;
-  temporalNamespace: string;
-}
+export { temporalConnectionOptions, type TemporalSettings };
 
-/** What both the client's connection and the worker's are opened with. */
-export const temporalConnectionOptions = ({ temporalAddress }: TemporalSettings): { address: string } => ({
-  address: temporalAddress,
-});
+/** Calls that began on a connection have this long to finish once it is replaced. */
+const drainMs = 30_000;
 
-export async function connectTemporal(settings: TemporalSettings): Promise<Client> {
-  const connection = await Connection.connect({
-    ...temporalConnectionOptions(settings),
+async function open(options: TemporalConnectionOptions): Promise<Connection> {
+  const connection = Connection.lazy({
+    ...options,
     connectTimeout: 3_000,
     // gRPC's own back-off grows to two minutes, and verdicts would wait for it.
     channelArgs: { 'grpc.initial_reconnect_backoff_ms': 250, 'grpc.max_reconnect_backoff_ms': 1_000 },
+  });
+  try {
+    // Unlike the SDK's own wait for the channel, a call that fails says why: a certificate, a key or a closed port.
+    await connection.ensureConnected().catch(async (error: unknown) => {
+      await connection.withDeadline(Date.now() + 300, () => connection.healthService.check({}));
+      throw error;
+    });
+    return connection;
+  } catch (error) {
+    await connection.close();
+    throw error;
+  }
+}
+
+/** One attempt to connect. The client's connection is replaced whenever the credentials' files change. */
+export async function connectTemporal(settings: TemporalSettings): Promise<Client> {
+  const options = temporalConnectionOptions(settings);
+  let current = await open(options);
+  const stopFollowing = followRotation(settings, options, async (rotated) => {
+    const previous = current;
+    current = await open(rotated);
+    setTimeout(() => void previous.close(), drainMs).unref();
+  });
+  const close = (): Promise<void> => stopFollowing().then(() => current.close());
+
+  // A client keeps its connection for life, and a connection its certificate.
+  const connection = new Proxy(current, {
+    get: (_first, key) => (key === 'close' ? close : (Reflect.get(current, key) as unknown)),
   });
   return new Client({ connection, namespace: settings.temporalNamespace });
 }

@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { Logger } from '../clients/log.js';
-import { temporalConnectionOptions, type TemporalSettings } from '../clients/temporal.js';
-import { waitFor } from '../clients/waiting.js';
+import { followRotation, temporalConnectionOptions, type TemporalSettings } from '../clients/temporal-credentials.js';
+import { describeError, waitFor } from '../clients/waiting.js';
 import { deliveryTaskQueue, taskQueue } from '../domain/names.js';
 
 export const workflowBundle = { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) };
@@ -33,9 +33,10 @@ export async function createWorkers(
   log: Logger,
   starting: AbortSignal,
 ): Promise<TemporalWorkers> {
-  const connection = await waitFor(
+  let options = temporalConnectionOptions(settings);
+  let connection = await waitFor(
     'Temporal',
-    () => NativeConnection.connect(temporalConnectionOptions(settings)),
+    () => NativeConnection.connect((options = temporalConnectionOptions(settings))),
     log,
     starting,
   );
@@ -62,6 +63,15 @@ export async function createWorkers(
     await waitFor('Temporal', () => Worker.create(deliveries), log, starting),
   ];
 
+  async function reopen(rotated: typeof options): Promise<void> {
+    const previous = connection;
+    const next = await NativeConnection.connect(rotated);
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.connection = next;
+    connection = next;
+    log.info('reconnected to Temporal with rotated credentials');
+    await previous.close();
+  }
+
   return {
     async run(signal) {
       const running = Promise.all(workers.map((worker) => worker.run()));
@@ -69,7 +79,10 @@ export async function createWorkers(
         workers.filter((worker) => worker.getState() === 'RUNNING').forEach((worker) => worker.shutdown());
       if (signal.aborted) shutdown();
       signal.addEventListener('abort', shutdown);
-      await running;
+      const stopFollowing = followRotation(settings, options, reopen, (error) =>
+        log.warn({ why: describeError(error) }, 'keeping the Temporal credentials that were read before'),
+      );
+      await running.finally(stopFollowing);
       await connection.close();
     },
   };

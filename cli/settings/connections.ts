@@ -1,4 +1,5 @@
-import { custom, file, type SettingTable, text } from './types.js';
+import { apiKeyPattern } from '../../clients/temporal-credentials.js';
+import { custom, file, flag, type SettingTable, text } from './types.js';
 
 const serverPattern = /^(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?$/i;
 
@@ -16,6 +17,10 @@ const natsUrls = custom('one or more of nats://HOST:PORT or tls://HOST:PORT, wit
 export const connectionSettings = {
   natsUrl: { type: natsUrls, variable: 'NATS_URL', help: 'The NATS servers.', default: 'nats://127.0.0.1:4222' },
   natsCreds: { type: file(), variable: 'NATS_CREDS', help: 'A NATS credentials file.' },
+  natsNkey: { type: file(), variable: 'NATS_NKEY', help: "A file with a NATS user's NKey seed." },
+  natsCa: { type: file(), variable: 'NATS_CA', help: "The authorities to trust for NATS, in place of the system's." },
+  natsCert: { type: file(), variable: 'NATS_CERT', help: 'A client certificate for NATS.' },
+  natsKey: { type: file(), variable: 'NATS_KEY', help: "That certificate's key." },
   temporalAddress: {
     type: custom('HOST:PORT', (address) => (isServer(address) ? address : undefined)),
     variable: 'TEMPORAL_ADDRESS',
@@ -28,6 +33,31 @@ export const connectionSettings = {
     help: 'The Temporal namespace.',
     default: 'default',
   },
+  temporalTls: {
+    type: flag(),
+    variable: 'TEMPORAL_TLS',
+    help: 'Reach Temporal over TLS.',
+    defaultHelp: 'on with a certificate, a server name or an API key',
+  },
+  temporalCa: {
+    type: file(),
+    variable: 'TEMPORAL_TLS_SERVER_CA_CERT_PATH',
+    help: "The authorities to trust for Temporal, in place of the system's.",
+  },
+  temporalCert: { type: file(), variable: 'TEMPORAL_TLS_CLIENT_CERT_PATH', help: 'A client certificate for Temporal.' },
+  temporalKey: { type: file(), variable: 'TEMPORAL_TLS_CLIENT_KEY_PATH', help: "That certificate's key." },
+  temporalServerName: {
+    type: text({ pattern: /^[\w.-]+$/, allowed: 'a host name' }),
+    variable: 'TEMPORAL_TLS_SERVER_NAME',
+    help: "The name in Temporal's certificate, if it is not the host in its address.",
+  },
+  temporalApiKey: {
+    type: text({ pattern: apiKeyPattern, allowed: 'visible ASCII characters, with no spaces' }),
+    variable: 'TEMPORAL_API_KEY',
+    help: 'An API key for Temporal.',
+    secret: true,
+  },
+  temporalApiKeyFile: { type: file(), help: 'A file with that key, which can be rotated.' },
   kubeconfig: {
     type: text(),
     variable: 'KUBECONFIG',
@@ -38,5 +68,15 @@ export const connectionSettings = {
 
 type Key = keyof typeof connectionSettings;
 
-export const natsKeys = ['natsUrl', 'natsCreds'] as const satisfies Key[];
-export const temporalKeys = ['temporalAddress', 'temporalNamespace'] as const satisfies Key[];
+export const natsKeys = ['natsUrl', 'natsCreds', 'natsNkey', 'natsCa', 'natsCert', 'natsKey'] as const satisfies Key[];
+export const temporalKeys = [
+  'temporalAddress',
+  'temporalNamespace',
+  'temporalTls',
+  'temporalCa',
+  'temporalCert',
+  'temporalKey',
+  'temporalServerName',
+  'temporalApiKey',
+  'temporalApiKeyFile',
+] as const satisfies Key[];

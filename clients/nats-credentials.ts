@@ -1,0 +1,43 @@
+import { unescape } from 'node:querystring';
+import { type Auth, type Authenticator, jwtAuthenticator, nkeyAuthenticator, nkeys } from 'nats';
+import { findSecret } from './secrets.js';
+import { Misconfigured } from './waiting.js';
+
+export interface NatsSettings {
+  /** One URL, or several with commas between. It may carry `user:password@` or `token@`. */
+  natsUrl: string;
+  /** The path of a credentials file: a user's JWT and seed. */
+  natsCreds?: string;
+  /** The path of a file with a user's NKey seed. */
+  natsNkey?: string;
+  /** The path of the authorities to trust, in place of the system's. */
+  natsCa?: string;
+  /** The paths of a client certificate and its key. */
+  natsCert?: string;
+  natsKey?: string;
+}
+
+export const readUserJwt = (path: string): string =>
+  findSecret('natsCreds', path, "a user's JWT", /\beyJ[\w-]*\.[\w-]+\.[\w-]+/);
+
+function readSeed(setting: string, path: string): Uint8Array {
+  const seed = Buffer.from(findSecret(setting, path, "a user's seed, which starts with SU", /\bSU[A-Z2-7]{56}\b/));
+  try {
+    (nkeys as { fromSeed(seed: Uint8Array): unknown }).fromSeed(seed);
+    return seed;
+  } catch {
+    throw new Misconfigured(`The seed in ${setting} (${path}) is damaged: its checksum is wrong`);
+  }
+}
+
+export function readAuthenticator({ natsUrl, natsCreds, natsNkey }: NatsSettings): Authenticator {
+  if (natsCreds && natsNkey) throw new Misconfigured('natsCreds and natsNkey are both set. Set one of them.');
+  if (natsCreds) return jwtAuthenticator(readUserJwt(natsCreds), readSeed('natsCreds', natsCreds));
+  if (natsNkey) return nkeyAuthenticator(readSeed('natsNkey', natsNkey));
+  return (): Auth => {
+    const userInfo = /^(?:\w+:\/\/)?([^,]*)@/.exec(natsUrl.trim())?.[1];
+    if (userInfo === undefined) return undefined;
+    const [user = '', ...pass] = userInfo.split(':').map((part) => unescape(part));
+    return pass.length > 0 ? { user, pass: pass.join(':') } : { auth_token: user };
+  };
+}
