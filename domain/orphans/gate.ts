@@ -1,0 +1,77 @@
+import { holdEndMs } from '../eviction.js';
+import type { Cluster, Delay } from '../policy.js';
+import { type Census, isBraked } from './census.js';
+import { orphanLimits } from './names.js';
+
+/** In store time: when a delay began, and when the hub found that it had. */
+export interface Start {
+  sinceMs: number;
+  foundMs: number;
+}
+
+/** An operator's release of the brake, for those orphans of one cluster that were found by `throughMs`. */
+export interface Release {
+  version: 1;
+  uid: string;
+  throughMs: number;
+}
+
+export const waits = {
+  Held: 'the cluster is held',
+  Paused: 'evictions are paused, or the pause cannot be read',
+  Braked: 'too much of the fleet has orphans, or just had; see rollcall orphans release',
+  Unsure: 'the brake cannot see enough of the fleet yet; see rollcall orphans release',
+  Announced: 'they would have been deleted, but the mode is not enforce',
+  RateLimited: 'waiting for a permit',
+  ClockJumped: "the store's clock says that the delay is over, but the workflow's timer does not",
+  Failed: 'the last check failed, and will be repeated',
+} as const;
+export type Wait = keyof typeof waits;
+
+export interface Conditions {
+  nowMs: number;
+  paused: boolean;
+  heldSinceMs?: number;
+  /** Absent where the brake is off. */
+  brake?: {
+    census?: Census;
+    release?: Release;
+    /** When the hub first saw the cluster accepted. */
+    watchedSinceMs?: number;
+  };
+}
+
+/** Works vanish one after another, so the census must be a little newer than an orphan to speak for it. */
+const censusLeadMs = 1_000;
+
+export const dueMsOf = ({ sinceMs }: Pick<Start, 'sinceMs'>, delayMs: Delay): number =>
+  delayMs === 'never' ? Infinity : sinceMs + delayMs;
+
+export const isReleased = ({ foundMs }: Start, uid: string, release: Release | undefined): boolean =>
+  release?.uid === uid && foundMs <= release.throughMs;
+
+function brakeOn(start: Start, { uid, policy }: Cluster, { brake, nowMs }: Conditions): Wait | undefined {
+  if (!brake || isReleased(start, uid, brake.release)) return undefined;
+  const { census, watchedSinceMs = nowMs } = brake;
+  if (isBraked(census)) return 'Braked';
+  if (!census || census.unsure || Math.abs(nowMs - census.atMs) > orphanLimits.censusLifeMs) return 'Unsure';
+  // The first cluster to join a restored hub is a fleet of one, until the others follow.
+  const justJoined = nowMs - watchedSinceMs < policy.gracePeriodMs;
+  return justJoined || census.atMs < start.foundMs + censusLeadMs ? 'Unsure' : undefined;
+}
+
+/** Of these delays, those that are over and lack only a permit; or else why those that are over must wait. */
+export function gate<T extends Start>(
+  starts: T[],
+  cluster: Cluster,
+  conditions: Conditions,
+): { free: T[]; wait?: Wait } {
+  const { nowMs, paused, heldSinceMs = nowMs } = conditions;
+  const due = starts.filter((start) => dueMsOf(start, cluster.policy.orphanEvictionDelayMs) <= nowMs);
+  if (!due[0]) return { free: [] };
+  if (nowMs < holdEndMs(cluster, heldSinceMs)) return { free: [], wait: 'Held' };
+  if (paused) return { free: [], wait: 'Paused' };
+  const free = due.filter((start) => !brakeOn(start, cluster, conditions));
+  if (free.length === 0) return { free, wait: brakeOn(due[0], cluster, conditions) };
+  return cluster.policy.mode === 'enforce' ? { free } : { free: [], wait: 'Announced' };
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { isClusterName } from '../names.js';
+import type { Census } from './census.js';
+import { type Release, type Wait, waits } from './gate.js';
+import { orphanLimits } from './names.js';
+import type { Listing, Pending } from './pending.js';
+import { whys } from './records.js';
+
+const version = z.literal(1);
+const time = z.number().min(-1e14).max(1e14);
+const age = z.number().min(0).max(1e13);
+const count = z.number().int().min(0);
+const name = z.string().refine(isClusterName);
+const token = z.string().regex(/^[\w-]{1,128}$/);
+const start = { sinceMs: time, foundMs: time };
+
+/** What an agent publishes when its inventory changes. The hub then asks for it, a page at a time. */
+export const noticeSchema = z.object({ version, digest: token });
+
+const target = z.object({ name, uid: token, work: z.string().max(253) });
+const targets = <T extends z.ZodType>(each: T): z.ZodArray<T> => z.array(each).max(orphanLimits.batch);
+
+export const commandSchema = z.discriminatedUnion('op', [
+  z.object({ version, op: z.literal('inventory'), after: z.string().optional() }),
+  z.object({ version, op: z.literal('ticket') }),
+  z.object({ version, op: z.literal('mark'), targets: targets(target.extend({ ageMs: age })) }),
+  z.object({ version, op: z.literal('clear'), targets: targets(target) }),
+  z.object({ version, op: z.literal('delete'), targets: targets(target), ticket: token, hubHash: token }),
+]);
+export type Command = z.infer<typeof commandSchema>;
+export type Target = z.infer<typeof target>;
+
+const record = target.extend({
+  unowned: z.boolean().optional(),
+  mark: z.object({ by: z.enum(['rollcall', 'other']), ageMs: age }).optional(),
+});
+export const pageSchema = z.object({ hubHash: token, digest: token, records: z.array(record), more: z.boolean() });
+export const ticketSchema = z.object({ ticket: token });
+/** `gone`: no record has that name and UID, or it is being deleted. */
+export const outcomesSchema = z.object({
+  outcomes: z.array(
+    z.object({ uid: token, outcome: z.enum(['done', 'gone', 'refused', 'failed']), why: z.string().optional() }),
+  ),
+});
+export const refusalSchema = z.object({ error: z.string() });
+export type Page = z.infer<typeof pageSchema>;
+export type Outcome = z.infer<typeof outcomesSchema>['outcomes'][number];
+
+export const censusSchema: z.ZodType<Census> = z.object({
+  version,
+  atMs: time,
+  affected: count,
+  doubtful: count,
+  counted: count,
+  brakedUntilMs: time.optional(),
+  unsure: z.boolean(),
+});
+
+export const releaseSchema: z.ZodType<Release> = z.object({ version, uid: z.string(), throughMs: time });
+
+export const pendingSchema: z.ZodType<Pending> = z.object({
+  version,
+  uid: z.string(),
+  count,
+  unowned: count,
+  delayMs: z.union([age, z.literal('never')]),
+  starts: z.array(z.object(start)),
+  heldSinceMs: time.optional(),
+  servedAtMs: time.optional(),
+  wait: z.enum(Object.keys(waits) as Wait[]).optional(),
+  problem: z.string().optional(),
+});
+
+export const listingSchema: z.ZodType<Listing> = z.object({
+  version,
+  groups: z.array(z.object({ ...start, why: z.enum(whys), prefix: z.string(), names: z.array(z.string()) })),
+  unowned: z.array(z.string()),
+});
