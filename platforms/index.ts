@@ -1,6 +1,9 @@
+import { gardener } from './gardener/platform.js';
+import { karmada } from './karmada/platform.js';
 import { native } from './native/platform.js';
+import { ocm } from './ocm/platform.js';
 import type { Platform, PlatformName, PlatformOptions } from './platform.js';
 
-export function platformNamed(name: PlatformName, _options: PlatformOptions): Platform {
-  return { native }[name];
+export function platformNamed(name: PlatformName, options: PlatformOptions): Platform {
+  return name === 'native' ? native : { ocm, karmada, gardener }[name](options);
 }

@@ -3,7 +3,7 @@ import type { DraftObject, KubeObject, Resource } from '../clients/kubernetes/ob
 import type { Cluster, Mode, Overrides, Policy, Timings } from '../domain/policy.js';
 import type { Standing } from '../domain/standing.js';
 
-export const platformNames = ['native'] as const;
+export const platformNames = ['native', 'ocm', 'karmada', 'gardener'] as const;
 export type PlatformName = (typeof platformNames)[number];
 
 /** A merge patch. The caller ties it to the object's UID and version. */
@@ -52,13 +52,20 @@ export interface PlatformOptions {
   manageLifecycle: boolean;
 }
 
+/** What a look knows that the object and its standing do not say. */
+export interface Situation {
+  mode: Mode;
+  /** The evidence does not prove silence now: the cluster was heard within its grace period, or the hub was deaf. */
+  mayBeBack: boolean;
+}
+
 /** One object model for clusters. Nothing above this interface knows which one is in use. */
 export interface Platform {
   name: PlatformName;
   resource: Resource;
   /** How to get the API, for when it is missing. */
   installHint: string;
-  defaults: Timings & Pick<Policy, 'mode' | 'illHealthIsSilence' | 'hasLease'>;
+  defaults: Timings & Pick<Policy, 'mode' | 'illHealthIsSilence' | 'hasLease'> & { graceInIntervals?: number };
 
   /** Throws `UnexpectedShape`. `defaults` is returned, adjusted where the platform has timings of its own. */
   describe(
@@ -75,10 +82,16 @@ export interface Platform {
    * The next write that the object needs in order to show this standing, or undefined when it does. The first
    * carries the standing itself, so that whatever a crash leaves undone can be finished from it.
    */
-  nextWrite(object: KubeObject, standing: Standing, cluster: Cluster): Write | undefined;
+  nextWrite(object: KubeObject, standing: Standing, cluster: Cluster, situation?: Situation): Write | undefined;
 
   /** Work beyond the object itself: joining, leaving, and what an eviction does elsewhere. Safe to repeat. */
-  tend?(kube: Kube, object: KubeObject, standing: Standing, signal: AbortSignal): Promise<Tended>;
+  tend?(
+    kube: Kube,
+    object: KubeObject,
+    standing: Standing,
+    signal: AbortSignal,
+    situation?: Situation,
+  ): Promise<Tended>;
   /** Clears up after an object that went without leaving, as when someone strips its finalizer. */
   forget?(kube: Kube, name: string, uid: string, signal: AbortSignal): Promise<void>;
   /** Objects that `tend` makes. When one is deleted, its cluster is tended again. */

@@ -20,7 +20,7 @@ export const readingKeys = [
 /** Lays the settings that were given over the platform's own defaults. */
 export function readingFrom(values: SettingValues<typeof settings, (typeof readingKeys)[number]>): Reading {
   const platform = platformNamed(values.platform, values);
-  const defaults: Policy = {
+  const defaults: Policy & { graceInIntervals?: number } = {
     ...platform.defaults,
     mode: values.mode ?? platform.defaults.mode,
     maxHoldMs: values.maxHold,
@@ -28,8 +28,17 @@ export function readingFrom(values: SettingValues<typeof settings, (typeof readi
   for (const name of timingNames)
     if (values[name] !== undefined) Object.assign(defaults, { [`${name}Ms`]: values[name] });
 
+  // Where each cluster has an interval of its own, the grace period follows it, unless one is given.
+  const { graceInIntervals } = platform.defaults;
+  if (graceInIntervals !== undefined) {
+    if (values.gracePeriod === undefined) defaults.gracePeriodMs = graceInIntervals * defaults.heartbeatIntervalMs;
+    else delete defaults.graceInIntervals;
+    defaults.startupGracePeriodMs = values.startupGracePeriod ?? defaults.gracePeriodMs;
+  }
+
+  const intervalIsKnown = graceInIntervals === undefined || values.heartbeatInterval !== undefined;
   const shortestMs = intervalsPerGrace * defaults.heartbeatIntervalMs;
-  if (defaults.gracePeriodMs < shortestMs) {
+  if (intervalIsKnown && defaults.gracePeriodMs < shortestMs) {
     throw new SettingError(
       `gracePeriod cannot be ${formatDuration(defaults.gracePeriodMs)} while heartbeatInterval is ` +
         `${formatDuration(defaults.heartbeatIntervalMs)}. It must be at least three intervals, ${formatDuration(shortestMs)}.`,

@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import type { Kube } from '../../clients/kubernetes/client.js';
+import { isNotFound } from '../../clients/kubernetes/errors.js';
+import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import type { Standing } from '../../domain/standing.js';
+import { applyWrite, readinessIn } from '../edits.js';
+import { namespaces } from '../native/lifecycle.js';
+import type { Platform, Right, Tended, Warning } from '../platform.js';
+import { conditionsOf } from '../stock/adapter.js';
+import { inBatches } from '../stock/batches.js';
+import {
+  clusterResourceBindings,
+  clusters,
+  executionPrefix,
+  karmadaKeys,
+  readyCondition,
+  resourceBindings,
+  works,
+} from './resources.js';
+
+/** The stock cluster controller's work of joining and leaving, for hubs that have switched it off. */
+export const lifecycle: Pick<Platform, 'tend' | 'dependents'> = {
+  tend: (kube, object, standing, signal) =>
+    object.metadata.deletionTimestamp === undefined
+      ? join(kube, object, signal)
+      : leave(kube, object, standing, signal),
+  dependents: {
+    resource: namespaces,
+    labelSelector: `${karmadaKeys.system}=true`,
+    clusterOf: ({ metadata: { name } }) =>
+      name.startsWith(executionPrefix) ? name.slice(executionPrefix.length) : undefined,
+  },
+};
+
+export const lifecycleRights: Right[] = [
+  { group: '', resource: namespaces.plural, verbs: ['get', 'list', 'watch', 'create', 'delete'] },
+  { group: works.group, resource: works.plural, verbs: ['list', 'patch'] },
+  { group: works.group, resource: resourceBindings.plural, verbs: ['list'] },
+  { group: works.group, resource: clusterResourceBindings.plural, verbs: ['list'] },
+];
+
+/** The finalizer is on the object by now, so the namespace cannot outlive it. */
+async function join(kube: Kube, { metadata }: KubeObject, signal: AbortSignal): Promise<Tended> {
+  const name = executionPrefix + metadata.name;
+  const existing = await kube.get({ resource: namespaces, name }, { signal });
+  if (existing?.metadata.deletionTimestamp) return { unfinished: `the former namespace ${name} is still terminating` };
+  if (!existing)
+    await kube.create(namespaces, { metadata: { name, labels: { [karmadaKeys.system]: 'true' } } }, { signal });
+  return {};
+}
+
+async function leave(kube: Kube, object: KubeObject, standing: Standing, signal: AbortSignal): Promise<Tended> {
+  const { name, finalizers = [] } = object.metadata;
+  if (!finalizers.includes(karmadaKeys.clusterFinalizer)) return {};
+
+  const ref = { resource: namespaces, name: executionPrefix + name };
+  const namespace = await kube.get(ref, { signal });
+  if (namespace) {
+    // An agent that lives removes its own finalizers, after the workloads that they stand for.
+    const alive = standing.verdict === 'ready' || readinessIn(conditionsOf(object), readyCondition)?.status === 'True';
+    const warnings = alive ? [] : await releaseWorks(kube, ref.name, signal);
+    if (!namespace.metadata.deletionTimestamp) await kube.delete(ref, { uid: namespace.metadata.uid, signal });
+    return { unfinished: `namespace ${ref.name} is terminating`, warnings };
+  }
+
+  const binding = await bindingTo(kube, name, signal);
+  if (binding) return { unfinished: `${binding} still targets the cluster` };
+
+  const others = finalizers.filter((finalizer) => finalizer !== karmadaKeys.clusterFinalizer);
+  await applyWrite(kube, clusters, object, { patch: { metadata: { finalizers: others } } }, signal);
+  return { warnings: others.map((finalizer) => foreignFinalizer(finalizer, 'the Cluster')) };
+}
+
+const foreignFinalizer = (finalizer: string, holder: string): Warning => ({
+  reason: 'ForeignFinalizer',
+  message: `Deletion waits for the finalizer ${finalizer} on ${holder}. rollcall leaves it to its owner.`,
+});
+
+/** Strips the finalizer that only the cluster's agent would remove, and names each other one. */
+async function releaseWorks(kube: Kube, namespace: string, signal: AbortSignal): Promise<Warning[]> {
+  const { items } = await kube.list(works, { namespace, signal });
+  const others = ({ metadata }: KubeObject): string[] =>
+    (metadata.finalizers ?? []).filter((finalizer) => finalizer !== karmadaKeys.workFinalizer);
+
+  const held = items.filter(({ metadata }) => metadata.finalizers?.includes(karmadaKeys.workFinalizer));
+  await inBatches(held, (work) =>
+    applyWrite(kube, works, work, { patch: { metadata: { finalizers: others(work) } } }, signal).catch(
+      (error: unknown) => {
+        if (!isNotFound(error)) throw error;
+      },
+    ),
+  );
+  return [...new Set(items.flatMap(others))].map((finalizer) => foreignFinalizer(finalizer, `Works in ${namespace}`));
+}
+
+const bindingShape = z.object({ spec: z.object({ clusters: z.array(z.object({ name: z.string() })) }) });
+
+/** Names one binding that is still scheduled to this cluster. */
+async function bindingTo(kube: Kube, cluster: string, signal: AbortSignal): Promise<string | undefined> {
+  for (const resource of [resourceBindings, clusterResourceBindings]) {
+    const { items } = await kube.list(resource, { signal });
+    const found = items.find((item) =>
+      bindingShape.safeParse(item).data?.spec.clusters.some(({ name }) => name === cluster),
+    );
+    if (found) return `${resource.kind} ${[found.metadata.namespace, found.metadata.name].filter(Boolean).join('/')}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,35 @@
+import type { Resource } from '../../clients/kubernetes/objects.js';
+
+export const clusters: Resource = {
+  group: 'cluster.karmada.io',
+  version: 'v1alpha1',
+  plural: 'clusters',
+  kind: 'Cluster',
+};
+
+const group = 'work.karmada.io';
+export const works: Resource = { group, version: 'v1alpha1', plural: 'works', kind: 'Work' };
+export const resourceBindings: Resource = {
+  group,
+  version: 'v1alpha2',
+  plural: 'resourcebindings',
+  kind: 'ResourceBinding',
+};
+export const clusterResourceBindings: Resource = {
+  group,
+  version: 'v1alpha2',
+  plural: 'clusterresourcebindings',
+  kind: 'ClusterResourceBinding',
+};
+
+export const readyCondition = 'Ready';
+export const leaseNamespace = 'karmada-cluster';
+export const executionPrefix = 'karmada-es-';
+
+export const karmadaKeys = {
+  system: 'karmada.io/system',
+  clusterFinalizer: 'karmada.io/cluster-controller',
+  workFinalizer: 'karmada.io/execution-controller',
+  notReady: 'cluster.karmada.io/not-ready',
+  unreachable: 'cluster.karmada.io/unreachable',
+} as const;

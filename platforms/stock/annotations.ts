@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { parseJson } from '../../clients/kubernetes/errors.js';
+import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import { kebabCase, keys } from '../../domain/names.js';
+import { type Overrides, type TimingName, timingNames } from '../../domain/policy.js';
+import type { Standing } from '../../domain/standing.js';
+import { canonical } from '../../domain/text.js';
+import { parseStanding } from '../../domain/wire.js';
+import type { Readiness } from '../platform.js';
+
+/** Another project's object has no fields for rollcall, so its timings and its standing are annotations. */
+
+export const timingKey = (name: TimingName): string => `rollcall.dev/${kebabCase(name)}`;
+
+export function overridesOf({ metadata }: KubeObject): Overrides {
+  return Object.fromEntries(timingNames.map((name) => [name, metadata.annotations?.[timingKey(name)]]));
+}
+
+const recordOf = ({ metadata }: KubeObject): string => metadata.annotations?.[keys.standing] ?? '';
+
+export const standingOf = (object: KubeObject): Standing | undefined => parseStanding(parseJson(recordOf(object)));
+
+export interface StandingRecord {
+  text: string;
+  /** The time on the Unknown that was there when this standing was first written. Any other came after it. */
+  foundUnknown?: string;
+}
+
+const noteSchema = z.object({ foundUnknown: z.string() });
+
+/** The annotation for this standing: the one on the object, if that is it already. */
+export function standingRecord(object: KubeObject, standing: Standing, shown: Readiness | undefined): StandingRecord {
+  const record = (foundUnknown?: string): StandingRecord => ({
+    text: canonical({ ...standing, foundUnknown }),
+    foundUnknown,
+  });
+  const kept = record(noteSchema.safeParse(parseJson(recordOf(object))).data?.foundUnknown);
+  if (kept.text === recordOf(object)) return kept;
+  return record(shown?.status === 'Unknown' ? (shown.lastTransitionTime ?? '') : undefined);
+}
