@@ -1,12 +1,13 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { connect } from 'nats';
-import { afterAll, beforeAll, beforeEach, expect } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, vi } from 'vitest';
 import { connectKubernetes } from '../../clients/kubernetes/client.js';
 import { watchResource } from '../../clients/kubernetes/watch.js';
 import { createLogger } from '../../clients/log.js';
 import { Store } from '../../clients/store.js';
 import { connectTemporal } from '../../clients/temporal.js';
+import { hearingAt } from '../../domain/pulse.js';
 import { clusterCrd, clusterResource } from '../../platforms/native/crd.js';
 import { cleanEnvironment } from '../../sandbox/process.js';
 import { installCrds, rollcallMain, startService, type Flags, type Service } from '../../sandbox/rollcall.js';
@@ -144,17 +145,12 @@ export async function startWorld(options: WorldOptions = {}) {
     /** Shows that a whole spell of hearing has passed, so that "nothing happened" is not for lack of time. */
     async hearsFor(ms: number) {
       const from = Date.now();
-      await expect
-        .poll(
-          async () => {
-            const pulse = await world.store.lastPulse();
-            const hearing =
-              pulse?.previous && pulse.atMs - pulse.previous.atMs <= pulse.maxGapMs && pulse.previous.hearing;
-            return hearing ? pulse.atMs - Math.max(from, hearing.sinceMs) : 0;
-          },
-          { interval: 250, timeout: ms + 60_000 },
-        )
-        .toBeGreaterThanOrEqual(ms);
+      const heardMs = async () => {
+        const pulse = await world.store.lastPulse();
+        const hearing = hearingAt(pulse, pulse?.atMs ?? 0);
+        return hearing ? pulse!.atMs - Math.max(from, hearing.sinceMs) : 0;
+      };
+      await vi.waitFor(async () => expect(await heardMs()).toBeGreaterThanOrEqual(ms), { interval: 250, timeout: ms + 60_000 });
     },
 
     async stop() {
