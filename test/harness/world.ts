@@ -150,7 +150,10 @@ export async function startWorld(options: WorldOptions = {}) {
         const hearing = hearingAt(pulse, pulse?.atMs ?? 0);
         return hearing ? pulse!.atMs - Math.max(from, hearing.sinceMs) : 0;
       };
-      await vi.waitFor(async () => expect(await heardMs()).toBeGreaterThanOrEqual(ms), { interval: 250, timeout: ms + 60_000 });
+      await vi.waitFor(async () => expect(await heardMs()).toBeGreaterThanOrEqual(ms), {
+        interval: 250,
+        timeout: ms + 60_000,
+      });
     },
 
     async stop() {

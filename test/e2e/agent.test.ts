@@ -1,0 +1,171 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { startProxy } from '../../sandbox/proxy.js';
+import { withWrongClock } from '../harness/clock.js';
+import { eventually } from '../harness/member.js';
+import { G, useWorld } from '../harness/world.js';
+
+const world = useWorld({ hub: { failureThreshold: '3s' } });
+const hour = 3_600_000;
+
+const lastBeat = async (name: string) => {
+  const stored = await world.store.last(`rollcall.v1.beat.${name}`);
+  return stored && { ...stored, ...JSON.parse(Buffer.from(stored.data).toString()) };
+};
+const readiness = async (agent) => {
+  const response = await fetch(`${agent.url}/readyz`);
+  return `${response.status} ${await response.text()}`;
+};
+const logOf = (service) => readFileSync(service.process.logPath, 'utf8');
+
+async function join(name: string, spec = {}, more = {}, flags = {}) {
+  const cluster = await world.create(name, spec);
+  const agent = await world.start('agent', { cluster: name, ...flags }, more);
+  await cluster.reaches('ready');
+  return { cluster, agent };
+}
+
+describe.concurrent('the agent', () => {
+  test("beats with its cluster's id, at the assigned pace with jitter, and stops cleanly", async () => {
+    const { cluster, agent } = await join('paced');
+    const kubeSystem = await world.kube.get({
+      resource: { group: '', version: 'v1', plural: 'namespaces', kind: 'Namespace' },
+      name: 'kube-system',
+    });
+    await eventually(() => expect(cluster.object.status.clusterId).toBe(kubeSystem!.metadata.uid));
+
+    await cluster.patch({ spec: { heartbeatInterval: '700ms' } });
+    await eventually(() => expect(logOf(agent)).toContain('"intervalMs":700'));
+    const sentAt: number[] = [];
+    const beats = world.nats.subscribe('rollcall.v1.beat.paced', { max: 8 });
+    for await (const beat of beats) sentAt.push(Date.parse(beat.json<any>().sentAt));
+    const gaps = sentAt
+      .slice(2)
+      .map((atMs, at) => atMs - sentAt[at + 1]!)
+      .sort((a, b) => a - b);
+    expect(gaps[2]).toBeGreaterThanOrEqual(695);
+    expect(gaps.at(-1)! - gaps[0]!).toBeGreaterThan(10);
+
+    expect(await agent.process.stop()).toBe(0);
+    expect(
+      logOf(agent)
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line).msg)
+        .at(-1),
+    ).toBe('stopped');
+  });
+
+  test('a probe that hangs makes the cluster False, never Unknown', async () => {
+    const proxy = await startProxy(world.stack.kubernetes.port);
+    const env = { KUBECONFIG: world.stack.kubernetes.kubeconfigFor('hub', `https://127.0.0.1:${proxy.port}`) };
+    const { cluster, agent } = await join('hung-probe', { evictionDelay: 'never' }, { env });
+    proxy.stall();
+    await cluster.reaches('unhealthy');
+    await world.hearsFor(2 * G);
+    expect(cluster.condition).toMatchObject({ status: 'False', reason: 'APIServerUnreachable' });
+    expect(await readiness(agent)).toMatch(/^503 the API server is not healthy/);
+    expect((await fetch(`${agent.url}/healthz`)).status).toBe(200);
+
+    proxy.heal();
+    await cluster.reaches('ready');
+    expect(cluster.states).toEqual(['ready', 'unhealthy', 'ready']);
+    await proxy.stop();
+  });
+
+  test('it leaves a connection that has died without a word, and stays Ready', async () => {
+    const proxy = await startProxy(world.stack.nats.port);
+    const env = { NATS_URL: `nats://127.0.0.1:${proxy.port}` };
+    const { cluster, agent } = await join('dead-link', { gracePeriod: '6s' }, { env });
+    proxy.swallow();
+    await world.hearsFor(9_000);
+    expect(cluster.states).toEqual(['ready']);
+    expect(logOf(agent)).toContain('reconnected to NATS');
+
+    proxy.cut();
+    await eventually(async () => expect(await readiness(agent)).toMatch(/^503 the beat was not confirmed/));
+    await proxy.stop();
+  });
+
+  test.each([-hour, hour])('a clock that is off by %d ms decides nothing', async (offsetMs) => {
+    const name = offsetMs < 0 ? 'slow-clock' : 'fast-clock';
+    const { cluster, agent } = await join(name, {}, { nodeArgs: withWrongClock(offsetMs) });
+    await world.hearsFor(5 * G);
+    expect(cluster.states).toEqual(['ready']);
+
+    await agent.process.kill();
+    const silentAtMs = await cluster.passes('silent');
+    const beat = await lastBeat(name);
+    expect(silentAtMs - beat.atMs).toBeGreaterThanOrEqual(G);
+    const { beat: signalled } = (await cluster.signals()).at(-1);
+    expect(Math.abs(signalled.sentAtMs - signalled.atMs - offsetMs)).toBeLessThan(60_000);
+  });
+
+  test('a clock that steps back changes neither the pace nor the verdict', async () => {
+    const { cluster, agent } = await join('stepped-clock', {}, { nodeArgs: withWrongClock(0, -3 * hour) });
+    agent.process.signal('SIGUSR2');
+    await eventually(async () =>
+      expect(Date.parse((await lastBeat('stepped-clock')).sentAt)).toBeLessThan(Date.now() - 2 * hour),
+    );
+    await world.hearsFor(2 * G);
+    expect(cluster.states).toEqual(['ready']);
+  });
+
+  test('it beats only while the hub knows and accepts its cluster, and keeps asking', async () => {
+    const agent = await world.start('agent', { cluster: 'applicant', heartbeatInterval: '400ms' });
+    await eventually(() => expect(logOf(agent)).toContain('the hub has no cluster of this name'));
+    const cluster = await world.create('applicant', { accepted: false });
+    await eventually(() => expect(logOf(agent)).toContain('the hub has not accepted this cluster'));
+    const before = await lastBeat('applicant');
+    await world.hearsFor(2_000);
+    expect(await lastBeat('applicant')).toEqual(before);
+
+    await cluster.patch({ spec: { accepted: true } });
+    await cluster.reaches('ready');
+  });
+
+  test('a shorter grace period waits for the agent to speed up', async () => {
+    const { cluster, agent } = await join('sped-up', { heartbeatInterval: '3s', gracePeriod: '9s' });
+    await cluster.patch({ spec: { heartbeatInterval: null, gracePeriod: null } });
+    await world.hearsFor(10_000);
+    expect(cluster.states).toEqual(['ready']);
+    await agent.process.kill();
+    await cluster.passes('silent');
+    expect(cluster.condition.message).toMatch(/^No heartbeat for 3s/);
+  });
+
+  test('a second cluster under one name is reported, evicts nothing, and takes over after rebind', async () => {
+    const { cluster, agent: first } = await join('shared-name', {}, {}, { clusterId: 'id-a' });
+    const twin = await world.start('agent', { cluster: 'shared-name', clusterId: 'id-a' });
+    await world.hearsFor(1_000);
+    expect(await cluster.eventReasons()).not.toContain('IdentityConflict');
+
+    const second = await world.start('agent', { cluster: 'shared-name', clusterId: 'id-b' });
+    await eventually(async () => expect(await cluster.eventReasons()).toContain('IdentityConflict'));
+    await eventually(() => expect(logOf(second)).toContain('bound to another cluster id'));
+    await Promise.all([first.process.kill(), twin.process.kill()]);
+    await cluster.reaches('unhealthy');
+    await world.hearsFor(2 * G);
+    expect([cluster.state, cluster.condition.reason, cluster.object.status.clusterId]).toEqual([
+      'unhealthy',
+      'IdentityConflict',
+      'id-a',
+    ]);
+
+    expect((await world.run('rebind', 'shared-name')).code).toBe(0);
+    await cluster.reaches('ready');
+    expect(cluster.object.status.clusterId).toBe('id-b');
+    expect(cluster.states).not.toContain('evicted');
+  });
+
+  test('it loads nothing of Temporal', async () => {
+    const hook = `export const resolve = (name, context, next) => { if (/temporal/i.test(name)) throw new Error('loaded ' + name); return next(name, context); };`;
+    const register = `import { register } from 'node:module'; register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});`;
+    const { cluster } = await join(
+      'lean',
+      {},
+      { nodeArgs: ['--import', `data:text/javascript,${encodeURIComponent(register)}`] },
+    );
+    expect(cluster.state).toBe('ready');
+  });
+});

@@ -1,0 +1,101 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { startProxy } from '../../sandbox/proxy.js';
+import { installCrds } from '../../sandbox/rollcall.js';
+import { startNats } from '../../sandbox/servers/nats.js';
+import { eventually } from '../harness/member.js';
+import { rollcall, useWorld } from '../harness/world.js';
+
+const configMaps = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
+const world = useWorld({ hub: false, crds: [], resource: configMaps });
+
+const hubFails = async (env: object, ...args: string[]) => {
+  const { code, stderr } = await rollcall(['hub', ...args], { ...world.stack.env, ...env });
+  expect(code).toBe(1);
+  const last = JSON.parse(stderr.trim().split('\n').at(-1)!);
+  expect(last.level).toBe('fatal');
+  return last.msg;
+};
+
+describe.concurrent('a hub that cannot work says why', () => {
+  test('no CRD', async () =>
+    expect(await hubFails({})).toMatch(/clusters\.rollcall\.dev.*not installed.*rollcall crds/));
+
+  test('no rights', async () => {
+    expect(await hubFails({ KUBECONFIG: world.stack.kubernetes.kubeconfigFor('user-1') })).toMatch(/missing rights/i);
+  });
+
+  test('no JetStream', async () => {
+    const nats = await startNats({ dir: join(world.stack.dir, 'plain'), jetstream: false });
+    expect(await hubFails({ NATS_URL: nats.url }).finally(nats.stop)).toMatch(/JetStream is not enabled/);
+  });
+
+  test('a port in use', async () =>
+    expect(await hubFails({}, '--listen', `127.0.0.1:${world.stack.nats.port}`)).toMatch(/Cannot listen.*--listen/));
+});
+
+describe.concurrent('a bad setting stops start-up', () => {
+  test.each([
+    [
+      ['hub', '--grace-period', '40'],
+      {},
+      /gracePeriod cannot be "40" \(from the flag --grace-period\)\. It must be a duration/,
+    ],
+    [['hub', '--grace-period', '20s'], {}, /gracePeriod cannot be 20s while heartbeatInterval is 10s.*30s/],
+    [['hub', '--grace-peroid', '1m'], {}, /Did you mean --grace-period/],
+    [['hub'], { ROLLCALL_MODE: 'enforc' }, /mode cannot be "enforc".*ROLLCALL_MODE.*enforce/],
+    [['hub', '--webhook-url', 'http://127.0.0.1:1'], {}, /webhookUrl needs webhookSecretFile/],
+    [['agent'], {}, /cluster is not set/],
+    [['agent', '--cluster', 'a b.>'], {}, /cluster cannot be "a b\.>"/],
+  ])('%j %j', async (args, env, message) => {
+    expect(await rollcall(args, { ...world.stack.env, ...env })).toEqual({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringMatching(message),
+    });
+  });
+
+  test('and --help and --version need nothing', async () => {
+    expect((await rollcall(['--version'])).stdout).toBe(
+      `${JSON.parse(readFileSync('package.json', 'utf8')).version}\n`,
+    );
+    expect(await rollcall(['hub', '--help'])).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('ROLLCALL_GRACE_PERIOD'),
+    });
+  });
+});
+
+test('a hub waits for servers that are not up yet, and stops cleanly whether they are or not', async () => {
+  await installCrds(world.kube, [parse((await rollcall(['crds'])).stdout)]);
+  const { nats, temporal, kubernetes } = world.stack;
+  const proxies = await Promise.all([nats, temporal, kubernetes].map(({ port }) => startProxy(port)));
+  for (const proxy of proxies) proxy.cut();
+  const [natsAt, temporalAt, kubernetesAt] = proxies.map(({ port }) => `127.0.0.1:${port}`);
+  const env = {
+    NATS_URL: natsAt,
+    TEMPORAL_ADDRESS: temporalAt,
+    KUBECONFIG: kubernetes.kubeconfigFor('hub', `https://${kubernetesAt}`),
+  };
+
+  const hub = await world.startHub({}, { env, until: '/healthz' });
+  const log = () => readFileSync(hub.process.logPath, 'utf8');
+  for (const server of ['NATS', 'Temporal', 'the API server'])
+    await eventually(() => expect(log()).toContain(`waiting for ${server}`));
+  expect((await fetch(`${hub.url}/readyz`)).status).toBe(503);
+  expect(await hub.process.stop()).toBe(0);
+
+  await hub.process.start();
+  for (const proxy of proxies) proxy.heal();
+  await eventually(async () => expect((await fetch(`${hub.url}/readyz`)).status).toBe(200));
+  expect(await hub.process.stop()).toBe(0);
+  const lines = log()
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(lines.at(-1).msg).toBe('stopped');
+  expect((await world.store.lastPulse())!.tenure).toBe('released');
+  await Promise.all(proxies.map((proxy) => proxy.stop()));
+});
