@@ -37,7 +37,8 @@ export class View extends EventEmitter<ViewEvents> {
 
   /** Standings that `observe` mode keeps in the store. */
   private readonly observed = new Map<string, { standing: Standing; seq: number }>();
-  private readonly rates = new WeakMap<Member, { second: number; beats: number }>();
+  private readonly rates = new WeakMap<Member, { second: number; beats: number; atMs: number }>();
+  private lastSeq = 0;
 
   constructor(
     store: Store,
@@ -93,6 +94,7 @@ export class View extends EventEmitter<ViewEvents> {
       this.pulse = pulse && { ...pulse, seq: position.seq, atMs: position.atMs };
       this.pulseSeq = position.seq;
     }
+    this.lastSeq = position.seq;
   }
 
   private hear(source: Source, name: string, subject: string, data: Uint8Array, position: Position): void {
@@ -108,16 +110,22 @@ export class View extends EventEmitter<ViewEvents> {
     beats.inc();
     if (data.length > limits.beatBytes) refusedBeats.inc({ reason: 'too_large' });
     else if (report.reason === reasons.malformed) refusedBeats.inc({ reason: 'malformed' });
-    if (this.isTooFast(member, position.atMs)) refusedBeats.inc({ reason: 'too_fast' });
+    const excess = this.excessBeats(member, position);
+    if (excess > 0) refusedBeats.inc({ reason: 'too_fast' }, excess);
     else this.emit('beat', member);
   }
 
-  private isTooFast(member: Member, atMs: number): boolean {
+  /**
+   * How many of a sender's beats are over the limit. The store overwrites most of a flood before it is read, and
+   * those show only as a gap in the sequence, just before a beat that closely follows the sender's last.
+   */
+  private excessBeats(member: Member, { seq, atMs }: Position): number {
     const second = Math.floor(atMs / 1000);
-    const rate = this.rates.get(member);
-    if (rate?.second === second) return ++rate.beats > limits.beatsPerSecond;
-    this.rates.set(member, { second, beats: 1 });
-    return false;
+    const rate = this.rates.get(member) ?? { second, beats: 0, atMs: -Infinity };
+    const before = rate.second === second ? rate.beats : 0;
+    const beats = before + (atMs - rate.atMs < 250 ? seq - this.lastSeq : 1);
+    this.rates.set(member, Object.assign(rate, { second, beats, atMs }));
+    return Math.max(0, beats - Math.max(before, limits.beatsPerSecond));
   }
 
   private observe(name: string, subject: string, data: Uint8Array, { seq }: Position): void {
