@@ -1,5 +1,6 @@
 import type { NatsConnection } from 'nats';
 import { serveEndpoints } from '../clients/endpoints.js';
+import { expiryMetrics } from '../clients/expiry.js';
 import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
 import type { Logger } from '../clients/log.js';
 import { connectNats, natsServers, type NatsSettings } from '../clients/nats.js';
@@ -50,11 +51,9 @@ export async function runAgent(
     ...(health?.healthy ? [] : [`the API server is not healthy: ${health?.message ?? 'not probed yet'}`]),
     ...(!beater ? ['not connected to NATS'] : beater.beating && beater.problem ? [beater.problem] : []),
   ];
-  const metrics = (): Promise<string> =>
-    Promise.resolve(
+  const metrics = async (): Promise<string> =>
       gauge('healthy', "1 while the cluster's API server answers its probe.", health?.healthy === true) +
-        gauge('delivering', '1 while beats are being stored.', beater?.beating === true && !beater.problem),
-    );
+        gauge('delivering', '1 while beats are being stored.', beater?.beating === true && !beater.problem) + (await expiryMetrics(settings));
   const stopServing = await serveEndpoints(settings.listen, { problems, metrics }, log);
 
   const intervalMs = (): number => beater?.intervalMs ?? settings.heartbeatIntervalMs;
