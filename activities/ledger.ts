@@ -6,12 +6,13 @@ import type { Cluster } from '../domain/policy.js';
 import type { Standing } from '../domain/standing.js';
 import { parseStanding } from '../domain/wire.js';
 import { applyWrite } from '../platforms/edits.js';
-import type { Platform } from '../platforms/platform.js';
+import type { Platform, Situation } from '../platforms/platform.js';
 
 export interface Entry {
   object: KubeObject;
   cluster: Cluster;
   stored: Standing | undefined;
+  situation: Situation;
 }
 
 /** Where standings are kept. */
@@ -26,9 +27,9 @@ const mostWrites = 3;
 export function objectLedger(kube: Kube, platform: Platform): Ledger {
   return {
     read: (object) => Promise.resolve(platform.standingOf(object)),
-    async write({ object, cluster }, standing, signal) {
+    async write({ object, cluster, situation }, standing, signal) {
       for (let writes = 0; writes <= mostWrites; writes++) {
-        const write = platform.nextWrite(object, standing, cluster);
+        const write = platform.nextWrite(object, standing, cluster, situation);
         if (!write) return { object, written: writes > 0 };
         object = await applyWrite(kube, platform.resource, object, write, signal);
       }

@@ -1,6 +1,5 @@
 import type { Kube } from '../clients/kubernetes/client.js';
 import { isStatus } from '../clients/kubernetes/errors.js';
-import type { KubeObject } from '../clients/kubernetes/objects.js';
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
 import { describeError, sleep } from '../clients/waiting.js';
@@ -16,7 +15,7 @@ import { readCluster, type Reading } from '../platforms/cluster.js';
 import { isPaused } from '../platforms/pause.js';
 import { readEvidence, type Witnesses } from './evidence.js';
 import type { Events } from './events.js';
-import type { Ledger } from './ledger.js';
+import type { Entry, Ledger } from './ledger.js';
 
 export interface LookContext {
   kube: Kube;
@@ -91,13 +90,15 @@ async function attempt(
   // A process that was frozen since it read must not act on what it remembers.
   if (performance.now() - readAtMs > limits.evidenceAgeMs)
     throw new StaleEvidence('the evidence was too old by the time it was read');
-  const { object, written } = await ledger.write({ object: found, cluster, stored }, standing, signal);
+  const mayBeBack = evidence.nowMs < (silenceDeadlineMs(standing, cluster.policy, decision.evidence) ?? Infinity);
+  const entry = { object: found, cluster, stored, situation: { mode: defaults.mode, mayBeBack } };
+  const { object, written } = await ledger.write(entry, standing, signal);
   measureLag(context, before, decision, cluster, performance.now() - readAtMs);
 
   const deliveries = await tell(context, decision.transitions, signal);
   const routine = ['markReady', 'markUnhealthy', 'markUnknown', 'requestEviction'].includes(purpose);
   const tends = !routine || request.unfinished || cluster.deleting || standing.terms !== before?.terms;
-  const unfinished = tends ? await tend(context, object, cluster, standing, signal) : undefined;
+  const unfinished = tends ? await tend(context, { ...entry, object }, standing, signal) : undefined;
   return { outcome: written ? 'written' : 'unchanged', ...seen, deliveries, unfinished };
 }
 
@@ -134,8 +135,7 @@ async function tell(
 /** The verdict is written by now, so a failure here is only reported, to be tried again. */
 async function tend(
   context: LookContext,
-  object: KubeObject,
-  cluster: Cluster,
+  { object, cluster, situation }: Entry,
   standing: Standing,
   signal: AbortSignal,
 ): Promise<string | undefined> {
@@ -144,7 +144,7 @@ async function tend(
     for (const message of cluster.problems ?? [])
       await events.warn(cluster, { reason: 'InvalidSetting', message }, signal);
     if (reading.defaults.mode === 'observe') return undefined;
-    const tended = await reading.platform.tend?.(kube, object, standing, signal);
+    const tended = await reading.platform.tend?.(kube, object, standing, signal, situation);
     for (const warning of tended?.warnings ?? []) await events.warn(cluster, warning, signal);
     return tended?.unfinished;
   } catch (error) {

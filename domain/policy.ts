@@ -25,6 +25,8 @@ export interface Policy extends Timings {
   illHealthIsSilence?: boolean;
   /** For platforms whose stock agents renew a Lease. */
   hasLease?: boolean;
+  /** Where each cluster has its own interval and no grace period was given: the grace period, in intervals. */
+  graceInIntervals?: number;
 }
 
 export interface Hold {

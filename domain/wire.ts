@@ -24,6 +24,7 @@ const hubFacts = z.object({
     maxHoldMs: time,
     illHealthIsSilence: z.boolean().optional(),
     hasLease: z.boolean().optional(),
+    graceInIntervals: z.number().optional(),
   }),
   brakeGroupLabel: z.string(),
   mirrorLeases: z.boolean(),
