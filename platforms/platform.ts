@@ -65,7 +65,7 @@ export interface Platform {
   resource: Resource;
   /** How to get the API, for when it is missing. */
   installHint: string;
-  defaults: Timings & Pick<Policy, 'mode' | 'illHealthIsSilence' | 'hasLease'> & { graceInIntervals?: number };
+  defaults: Timings & Pick<Policy, 'mode' | 'illHealthIsSilence' | 'hasLease' | 'graceInIntervals'>;
 
   /** Throws `UnexpectedShape`. `defaults` is returned, adjusted where the platform has timings of its own. */
   describe(

@@ -20,7 +20,7 @@ export const readingKeys = [
 /** Lays the settings that were given over the platform's own defaults. */
 export function readingFrom(values: SettingValues<typeof settings, (typeof readingKeys)[number]>): Reading {
   const platform = platformNamed(values.platform, values);
-  const defaults: Policy & { graceInIntervals?: number } = {
+  const defaults: Policy = {
     ...platform.defaults,
     mode: values.mode ?? platform.defaults.mode,
     maxHoldMs: values.maxHold,

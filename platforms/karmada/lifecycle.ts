@@ -15,6 +15,7 @@ import {
   karmadaKeys,
   readyCondition,
   resourceBindings,
+  specOf,
   works,
 } from './resources.js';
 
@@ -56,9 +57,7 @@ async function leave(kube: Kube, object: KubeObject, standing: Standing, signal:
   const ref = { resource: namespaces, name: executionPrefix + name };
   const namespace = await kube.get(ref, { signal });
   if (namespace) {
-    // An agent that lives removes its own finalizers, after the workloads that they stand for.
-    const alive = standing.verdict === 'ready' || readinessIn(conditionsOf(object), readyCondition)?.status === 'True';
-    const warnings = alive ? [] : await releaseWorks(kube, ref.name, signal);
+    const warnings = isAgentGone(object, standing) ? await releaseWorks(kube, ref.name, signal) : [];
     if (!namespace.metadata.deletionTimestamp) await kube.delete(ref, { uid: namespace.metadata.uid, signal });
     return { unfinished: `namespace ${ref.name} is terminating`, warnings };
   }
@@ -69,6 +68,12 @@ async function leave(kube: Kube, object: KubeObject, standing: Standing, signal:
   const others = finalizers.filter((finalizer) => finalizer !== karmadaKeys.clusterFinalizer);
   await applyWrite(kube, clusters, object, { patch: { metadata: { finalizers: others } } }, signal);
   return { warnings: others.map((finalizer) => foreignFinalizer(finalizer, 'the Cluster')) };
+}
+
+/** A live agent removes its own finalizers, after the workloads that they stand for. So does the control plane for Push. */
+function isAgentGone(object: KubeObject, { verdict }: Standing): boolean {
+  const ready = verdict === 'ready' || readinessIn(conditionsOf(object), readyCondition)?.status === 'True';
+  return !ready && specOf(object).syncMode === 'Pull';
 }
 
 const foreignFinalizer = (finalizer: string, holder: string): Warning => ({

@@ -1,16 +1,13 @@
-import { z } from 'zod';
 import { keys } from '../../domain/names.js';
 import type { Standing } from '../../domain/standing.js';
 import { formatTime } from '../../domain/text.js';
-import { ownTaintKeys, shaped, type Taint, taintKeysFor, taintsSchema, withTaints } from '../edits.js';
+import { ownTaintKeys, type Taint, taintKeysFor, withTaints } from '../edits.js';
 import type { Platform, PlatformOptions, Readiness } from '../platform.js';
 import { besideStock } from '../stock/adapter.js';
 import { overridesOf } from '../stock/annotations.js';
 import { leaseRights, leasesIn } from '../stock/lease.js';
 import { lifecycle, lifecycleRights } from './lifecycle.js';
-import { clusters, karmadaKeys, leaseNamespace, readyCondition } from './resources.js';
-
-const shape = z.object({ spec: z.object({ syncMode: z.enum(['Push', 'Pull']), taints: taintsSchema }) });
+import { clusters, karmadaKeys, leaseNamespace, readyCondition, specOf } from './resources.js';
 
 const renewalsPerLease = 4;
 
@@ -51,7 +48,7 @@ export const karmada = (options: PlatformOptions): Platform => ({
 
   // A Push cluster has no agent: the control plane probes it.
   describe: (object, defaults) => ({
-    accepted: shaped(shape, object).spec.syncMode === 'Pull',
+    accepted: specOf(object).syncMode === 'Pull',
     defaults,
     overrides: overridesOf(object),
   }),
@@ -68,7 +65,7 @@ export const karmada = (options: PlatformOptions): Platform => ({
     },
     controllerMayObject: !options.mirrorLeases && !options.manageLifecycle,
     marks(object, standing, { deleting }, readiness) {
-      const found = shaped(shape, object).spec.taints ?? [];
+      const found = specOf(object).taints ?? [];
       const taints = withTaints(found, ownTaints(standing), ({ key }) => ownTaintKeys.includes(key));
       if (!options.manageLifecycle) return { spec: { taints } };
 

@@ -1,4 +1,6 @@
-import type { Resource } from '../../clients/kubernetes/objects.js';
+import { z } from 'zod';
+import type { KubeObject, Resource } from '../../clients/kubernetes/objects.js';
+import { shaped, taintsSchema } from '../edits.js';
 
 export const clusters: Resource = {
   group: 'cluster.karmada.io',
@@ -6,6 +8,10 @@ export const clusters: Resource = {
   plural: 'clusters',
   kind: 'Cluster',
 };
+
+const shape = z.object({ spec: z.object({ syncMode: z.enum(['Push', 'Pull']), taints: taintsSchema }) });
+
+export const specOf = (cluster: KubeObject): z.infer<typeof shape>['spec'] => shaped(shape, cluster).spec;
 
 const group = 'work.karmada.io';
 export const works: Resource = { group, version: 'v1alpha1', plural: 'works', kind: 'Work' };

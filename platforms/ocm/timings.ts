@@ -7,7 +7,7 @@ export const stockGraceInIntervals = 5;
 /** The hub's defaults, fitted to the pace at which this cluster's stock agent renews its Lease. */
 export function timingsFor(
   leaseDurationSeconds: number,
-  hub: Policy & { graceInIntervals?: number },
+  hub: Policy,
   overrides: Overrides,
 ): { defaults: Policy; problems: string[] } {
   const problems: string[] = [];
