@@ -40,7 +40,7 @@ export function leaseRights(
   // RBAC cannot confine a create to one name.
   return [
     read,
-    { ...leases, ...scope, verbs: ['update', 'patch'] },
+    { ...leases, ...scope, verbs: ['patch'] },
     { ...leases, namespace: scope.namespace, verbs: ['create'] },
   ];
 }
