@@ -1,9 +1,12 @@
 import type { Actor, Knowledge } from './actor.js';
+import { reasons } from './beat.js';
 import type { Deadline } from './deadline.js';
 import { describeWait } from './eviction.js';
+import { countedBeat } from './evidence.js';
 import type { Purpose } from './look.js';
 import { type Cause, type Plan, upcoming } from './plan.js';
-import { stateOf } from './standing.js';
+import { formatDelay } from './policy.js';
+import { graceMs, stateOf } from './standing.js';
 import { formatTime } from './text.js';
 
 /** The words that make a history readable without opening its payloads. */
@@ -32,8 +35,44 @@ const causes: Record<Cause, string> = {
   news: 'act on news',
 };
 
-export const lookSummary = (purpose: Purpose): string => looks[purpose];
-export const timerSummary = ({ cause }: Pick<Plan, 'cause'>): string => causes[cause];
+/** What a look is for and, given the actor, what has led to it. */
+export function lookSummary(purpose: Purpose, actor?: Actor): string {
+  const why = actor?.known && occasion(purpose, actor.known);
+  return why ? `${looks[purpose]}: ${why}` : looks[purpose];
+}
+
+function occasion(purpose: Purpose, { standing, cluster: { policy }, evidence }: Knowledge): string | undefined {
+  switch (purpose) {
+    case 'markReady':
+      return standing.verdict === 'waiting' ? 'first healthy beat' : 'healthy beats are back';
+    case 'markUnhealthy':
+      // A reason is one cleaned word, so it cannot be a link or a tag.
+      return countedBeat(standing, evidence)?.reason ?? reasons.unhealthy;
+    case 'markUnknown':
+      return standing.heard ? `silent for ${formatDelay(graceMs(standing, policy, evidence.nowMs))}` : 'never heard';
+    case 'requestEviction':
+      return `not Ready for ${formatDelay(policy.evictionDelayMs)}`;
+    case 'evict':
+      return 'the governor gave a permit';
+    default:
+      return undefined;
+  }
+}
+
+/** What a timer waits for. The UI draws timers as bars, so given the actor, each also says how things stand. */
+export function timerSummary({ cause }: Pick<Plan, 'cause'>, actor?: Actor): string {
+  if (cause === 'retry' && actor?.failure) return `could not ${looks[actor.failure.purpose]}; try again`;
+  if (!actor?.known) return causes[cause];
+  if (cause === 'grace') return `beat overdue: ${causes.grace}`;
+  return cause === 'fallback' ? `${atRest(actor.known)} (fallback timer)` : causes[cause];
+}
+
+function atRest({ standing, cluster, vouchedUntilMs }: Knowledge): string {
+  if (!cluster.accepted) return 'not accepted';
+  if (standing.wait) return `eviction waits: ${standing.wait}`;
+  const state = stateOf(standing);
+  return state === 'ready' && vouchedUntilMs !== undefined ? 'ready, beats on time' : state;
+}
 
 /** The next deadline that could change the cluster's state, in store time. */
 export function nextDeadline(known: Knowledge): Deadline | undefined {
@@ -53,15 +92,18 @@ export function details({ known, failure }: Actor): string {
 
 function knownDetails(known: Knowledge): string[] {
   const { standing, cluster, evidence, vouchedUntilMs, unfinished } = known;
+  const { policy } = cluster;
   const deadline = nextDeadline(known);
   const wait = describeWait(standing, cluster);
   const onTime = vouchedUntilMs === undefined ? '' : ' (later beats are on time, and are not signalled)';
-  const why = standing.reason && `, ${code(standing.reason)}: ${code(standing.message)}`;
   return [
-    `**State:** ${stateOf(standing)} since ${formatTime(standing.evictedAtMs ?? standing.sinceMs)}${why}`,
+    `**State:** ${stateOf(standing)} since ${formatTime(standing.evictedAtMs ?? standing.sinceMs)}`,
+    ...(standing.reason ? [`**Reason:** ${code(`${standing.reason}: ${standing.message}`)}`] : []),
     `**Last beat:** ${evidence.beat ? formatTime(evidence.beat.atMs) + onTime : 'none'}`,
     `**Next deadline:** ${deadline ? `${causes[deadline.kind]} at ${formatTime(deadline.atMs)}` : 'none'}`,
     ...(wait ? [`**Eviction is waiting:** ${code(wait)}`] : []),
     ...(unfinished ? [`**Unfinished:** ${code(unfinished.what)}`] : []),
+    `**Settings:** grace period ${formatDelay(policy.gracePeriodMs)}, eviction delay ${formatDelay(policy.evictionDelayMs)}, mode ${policy.mode}`,
+    `**Whole story:** ${code(`rollcall explain ${cluster.name}`)}`,
   ];
 }

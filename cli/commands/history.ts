@@ -1,3 +1,8 @@
 import type { Command } from 'commander';
+import { addExplainCommand } from './explain.js';
+import { addReplayCommand } from './replay.js';
 
-export function addHistoryCommands(_program: Command): void {}
+export function addHistoryCommands(program: Command): void {
+  addExplainCommand(program);
+  addReplayCommand(program);
+}

@@ -1,0 +1,171 @@
+import type { Knowledge } from '../actor.js';
+import { type Beat, isLater } from '../beat.js';
+import { describeWait } from '../eviction.js';
+import { type Evidence, overdueAfterMs } from '../evidence.js';
+import type { Sighting } from '../look.js';
+import type { Cluster } from '../policy.js';
+import { lookSummary } from '../story.js';
+import { canonical, formatTime } from '../text.js';
+import { type ChangeKind, changesBetween } from './changes.js';
+import type { Stepped } from './entries.js';
+import { formatSettings, formatSpan, grounds, settingsOf } from './words.js';
+
+export type MomentKind =
+  | ChangeKind
+  | 'workflow'
+  | 'settings'
+  | 'beat'
+  | 'gap'
+  | 'deaf'
+  | 'hold'
+  | 'due'
+  | 'permit'
+  | 'dropped'
+  | 'failed'
+  | 'unfinished'
+  | 'told';
+
+interface Told {
+  kind: MomentKind;
+  text: string;
+  /** Store time. That of the step, unless it is given. */
+  atMs?: number;
+  /** Only for transitions. */
+  reason?: string;
+  evidence?: Evidence;
+  settings?: Record<string, string>;
+}
+
+/** One line of a cluster's story, and the event that it comes from. */
+export type Moment = Told & { atMs: number; runId: string; eventId: number; times: number };
+
+/** The story in time order. Checkpoints and looks that found nothing new are left out, and repeats are counted. */
+export function timeline(steps: Stepped[]): Moment[] {
+  const moments: Moment[] = [];
+  // A workflow that starts afresh knows nothing, but its story goes on from the one before.
+  let known: Knowledge | undefined;
+  let failing: Moment | undefined;
+  for (const step of steps) {
+    const { entry, after } = step;
+    const all = [...(after.known ? learnt(known, after.known) : []), ...said(step, known)];
+    for (const told of all) {
+      const moment = { ...told, atMs: told.atMs ?? step.atMs, runId: entry.runId, eventId: entry.eventId, times: 1 };
+      if (told.kind === 'failed' && failing?.text === told.text) failing.times += 1;
+      else moments.push(told.kind === 'failed' ? (failing = moment) : moment);
+    }
+    if (entry.kind === 'looked') failing = undefined;
+    known = after.gone ? undefined : (after.known ?? known);
+  }
+  return moments.sort((a, b) => a.atMs - b.atMs);
+}
+
+/** What the entry itself says. */
+function said({ entry, before }: Stepped, known: Knowledge | undefined): Told[] {
+  switch (entry.kind) {
+    case 'started': {
+      const carried = entry.actor.known && !known ? changesBetween(undefined, entry.actor.known.standing) : [];
+      return [
+        ...carried.map(({ to, atMs, reason }) => ({ kind: to, atMs, reason, text: 'before the runs that are shown' })),
+        { kind: 'workflow', text: `${entry.continued ? 'continued as new' : 'started'}, run ${entry.runId}` },
+      ];
+    }
+    case 'closed':
+      return [{ kind: 'workflow', text: entry.how }];
+    case 'stuck':
+      return [{ kind: 'failed', text: `the workflow's own code failed: ${entry.message}` }];
+    case 'failed':
+      return [{ kind: 'failed', text: `could not ${lookSummary(entry.purpose)}: ${entry.message}` }];
+    case 'told': {
+      const { sink, what, arrived, attempts, failure } = entry;
+      const trouble = failure === undefined ? '' : ` after ${attempts} attempts (${failure})`;
+      return [
+        {
+          kind: arrived ? 'told' : 'failed',
+          text: `${arrived ? 'sent' : 'gave up'} the ${sink} for ${what}${trouble}`,
+        },
+      ];
+    }
+    case 'signal':
+      return entry.signal.name === 'permit' ? [{ kind: 'permit', text: 'the governor allows the eviction' }] : [];
+    case 'looked':
+      if (entry.result.outcome === 'gone') return before.gone ? [] : [{ kind: 'deleted', text: 'the object is gone' }];
+      return decided(entry.result, known, lookSummary(entry.purpose));
+  }
+}
+
+function decided(sighting: Sighting, before: Knowledge | undefined, intent: string): Told[] {
+  const { standing, cluster, evidence, outcome, unfinished } = sighting;
+  const told = changesBetween(before?.standing, standing).map((change): Told => {
+    const { to: kind, atMs, reason } = change;
+    if (atMs < evidence.nowMs)
+      return { kind, atMs, reason, text: 'found on the object; the look that wrote it is not in the history' };
+    const text = grounds(change, standing, cluster, evidence);
+    return { kind, atMs, reason, text, evidence, settings: settingsOf(cluster.policy) };
+  });
+  const wait = describeWait(standing, cluster);
+  if (wait && standing.wait !== before?.standing.wait && standing.wait !== 'Announced')
+    told.push({ kind: 'due', text: `the eviction waits. ${wait}` });
+  if (outcome === 'dropped') told.push({ kind: 'dropped', text: `did not ${intent}: the evidence had changed` });
+  if (unfinished !== undefined && unfinished !== before?.unfinished?.what)
+    told.push({ kind: 'unfinished', text: unfinished });
+  return told;
+}
+
+/** What the workflow knows now that it did not before. */
+function learnt(before: Knowledge | undefined, after: Knowledge): Told[] {
+  const same = before?.cluster.uid === after.cluster.uid ? before : undefined;
+  return [
+    ...onObject(same?.cluster, after.cluster),
+    ...onHearing(same?.evidence, after.evidence),
+    ...onBeats(same, after),
+  ];
+}
+
+function onObject(before: Cluster | undefined, after: Cluster): Told[] {
+  const told: Told[] = [];
+  const old = before ? settingsOf(before.policy) : {};
+  const changed = Object.entries(settingsOf(after.policy)).filter(([name, value]) => old[name] !== value);
+  if (changed.length > 0) told.push({ kind: 'settings', text: formatSettings(Object.fromEntries(changed)) });
+  for (const text of after.problems ?? []) if (!before?.problems?.includes(text)) told.push({ kind: 'settings', text });
+
+  const { hold } = after;
+  if (canonical(hold ?? null) !== canonical(before?.hold ?? null)) {
+    const text = hold ? `until ${formatTime(hold.untilMs)}${hold.reason ? ` (${hold.reason})` : ''}` : 'released';
+    told.push({ kind: 'hold', text });
+  }
+  if (before && after.rebind !== before.rebind) told.push({ kind: 'settings', text: 'rebound: its id is forgotten' });
+  if (after.deleting && !before?.deleting) told.push({ kind: 'unfinished', text: 'the object is being deleted' });
+  return told;
+}
+
+function onHearing(before: Evidence | undefined, { hearing }: Evidence): Told[] {
+  if (!before || before.hearing?.sinceMs === hearing?.sinceMs) return [];
+  if (!hearing) return [{ kind: 'deaf', text: 'the hub cannot hear, so silence does not count' }];
+  return [
+    { kind: 'deaf', atMs: hearing.sinceMs, text: 'the hub hears again after a deaf spell; silence counts from here' },
+  ];
+}
+
+const health = ({ healthy, reason }: Beat): string => (healthy ? 'healthy' : `unhealthy${reason ? `, ${reason}` : ''}`);
+
+/** Whether the last beat is known to have been followed by silence. */
+export function isOverdue({ evidence: { beat, nowMs }, cluster: { policy } }: Knowledge): boolean {
+  return beat !== undefined && nowMs - beat.atMs >= overdueAfterMs(policy, policy.gracePeriodMs);
+}
+
+function onBeats(before: Knowledge | undefined, after: Knowledge): Told[] {
+  const { beat } = after.evidence;
+  const last = before?.evidence.beat;
+  if (!beat) return [];
+  const told: Told[] = [];
+  const fresh = !last || isLater(beat, last);
+  const atMs = last && beat.sinceMs > last.atMs ? beat.sinceMs : beat.atMs;
+  if (!last) told.push({ kind: 'beat', atMs, text: `first heard: ${health(beat)}` });
+  else if (fresh && isOverdue(before))
+    told.push({ kind: 'beat', atMs, text: `resumed after a gap of ${formatSpan(atMs - last.atMs)}: ${health(beat)}` });
+  else if (fresh && health(beat) !== health(last)) told.push({ kind: 'beat', atMs, text: `now ${health(beat)}` });
+
+  if (isOverdue(after) && (fresh || !before || !isOverdue(before)))
+    told.push({ kind: 'gap', atMs: beat.atMs, text: 'the last beat before a silence' });
+  return told;
+}

@@ -1,0 +1,62 @@
+import { formatDuration } from '../duration.js';
+import { countedBeat, type Evidence, silentSinceMs } from '../evidence.js';
+import { type Cluster, formatDelay, type Policy } from '../policy.js';
+import { graceMs, type Standing } from '../standing.js';
+import { formatTime } from '../text.js';
+import type { Change } from './changes.js';
+
+/** A measured length of time: to a tenth of a second, and from a minute up to the second. */
+export function formatSpan(ms: number): string {
+  const stepMs = Math.abs(ms) < 60_000 ? 100 : 1_000;
+  return formatDuration(Math.round(ms / stepMs) * stepMs);
+}
+
+/** The settings that the liveness rules use, by the names that an operator sets them with. */
+export const settingsOf = (policy: Policy): Record<string, string> => ({
+  heartbeatInterval: formatDelay(policy.heartbeatIntervalMs),
+  gracePeriod: formatDelay(policy.gracePeriodMs),
+  startupGracePeriod: formatDelay(policy.startupGracePeriodMs),
+  evictionDelay: formatDelay(policy.evictionDelayMs),
+  failureThreshold: formatDelay(policy.failureThresholdMs),
+  recoveryThreshold: formatDelay(policy.recoveryThresholdMs),
+  mode: policy.mode,
+});
+
+export const formatSettings = (settings: Record<string, string>): string =>
+  Object.entries(settings)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(' ');
+
+/** The evidence for a transition, set against the setting that it met. */
+export function grounds({ to, atMs }: Change, standing: Standing, { policy }: Cluster, evidence: Evidence): string {
+  const beat = countedBeat(standing, evidence);
+  const run = beat ? formatSpan(beat.atMs - beat.sinceMs) : '';
+  const hearing = evidence.hearing ? `; the hub was hearing for ${formatSpan(atMs - evidence.hearing.sinceMs)}` : '';
+  switch (to) {
+    case 'waiting':
+      return standing.watchedSinceMs === undefined ? 'not accepted, so no countdown runs' : 'no beat yet';
+    case 'ready':
+      return policy.recoveryThresholdMs > 0 && standing.change?.from !== 'waiting'
+        ? `healthy beats for ${run} (recoveryThreshold=${formatDelay(policy.recoveryThresholdMs)})`
+        : `a healthy beat at ${formatTime(beat?.atMs ?? atMs)}`;
+    case 'unhealthy':
+      return standing.change?.from === 'ready'
+        ? `ill for ${run} (failureThreshold=${formatDelay(policy.failureThresholdMs)}): ${standing.message}`
+        : standing.message;
+    case 'silent': {
+      if (!standing.heard) {
+        const waited = formatSpan(atMs - (standing.watchedSinceMs ?? atMs));
+        return `no beat in ${waited} (startupGracePeriod=${formatDelay(policy.startupGracePeriodMs)})${hearing}`;
+      }
+      const silence = formatSpan(atMs - (silentSinceMs(beat, policy, evidence) ?? atMs));
+      return `silent for ${silence} (gracePeriod=${formatDelay(graceMs(standing, policy, atMs))})${hearing}`;
+    }
+    case 'evicted':
+    case 'eviction-announced': {
+      const down = formatSpan(atMs - (standing.notReadySinceMs ?? atMs));
+      return `not Ready for ${down} (evictionDelay=${formatDelay(policy.evictionDelayMs)} mode=${policy.mode})`;
+    }
+    case 'deleted':
+      return 'the object is gone';
+  }
+}
