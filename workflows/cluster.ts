@@ -46,7 +46,8 @@ export async function cluster(carried: Actor): Promise<void> {
     const due = next !== undefined && next.atMs <= Date.now();
     show(actor, due);
     if (!next) await condition(() => inbox.length > 0 || actor.outbox.length === 0);
-    else if (!due) await condition(() => inbox.length > 0, next.atMs - Date.now(), { summary: timerSummary(next) });
+    else if (!due)
+      await condition(() => inbox.length > 0, next.atMs - Date.now(), { summary: timerSummary(next, actor) });
     else {
       const input = await look(next.purpose, actor);
       actor = step(actor, input, Date.now());
@@ -60,7 +61,7 @@ async function look(purpose: Purpose, actor: Actor): Promise<Input> {
   const activities = proxyActivities<ClusterActivities>({
     startToCloseTimeout: lookTimeoutMs,
     retry: { maximumAttempts: 1 },
-    summary: lookSummary(purpose),
+    summary: lookSummary(purpose, actor),
   });
   try {
     return { kind: 'looked', purpose, startedAtMs, result: await activities[purpose](lookRequest(actor, startedAtMs)) };
