@@ -24,7 +24,7 @@ describe.concurrent('a hub that cannot work says why', () => {
     expect(await hubFails({})).toMatch(/clusters\.rollcall\.dev.*not installed.*rollcall crds/));
 
   test('no rights', async () => {
-    expect(await hubFails({ KUBECONFIG: world.stack.kubernetes.kubeconfigFor('user-1') })).toMatch(/missing rights/i);
+    expect(await hubFails({ KUBECONFIG: world.stack.kubernetes.kubeconfigFor('user-1') })).toMatch(/missing the right to list clusters/);
   });
 
   test('no JetStream', async () => {
