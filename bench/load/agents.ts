@@ -58,7 +58,8 @@ function checkFileLimit(connections: number): void {
 function launch(cluster: string, spreadMs: number): void {
   const agent: { stopping: AbortController; beater?: Beater } = { stopping: new AbortController() };
   const { signal } = agent.stopping;
-  const nats = own.get(cluster) ?? (shared[Math.floor(hashFraction(cluster) * shared.length)] as NatsConnection);
+  const nats = own.get(cluster) ?? shared[Math.floor(hashFraction(cluster) * shared.length)];
+  if (!nats) throw new Error('the agents are not configured');
   const report = { healthy: true, clusterId: clusterIdOf(cluster), agentVersion: version };
   running.set(cluster, agent);
   setTimeout(() => {

@@ -68,8 +68,10 @@ export async function enrol(rig: Rig): Promise<Enrol | undefined> {
   const [endMs, enrolled, usage] = [Date.now(), observer.everReady.size, finish()];
 
   for (const name of dying) {
-    const lag = await lagOf(rig, name, graceMs, endMs);
-    if (lag.deadlineMs < endMs) lags.push(lag);
+    if ((await lagOf(rig, name, graceMs)).deadlineMs >= endMs) continue;
+    const judged = (): boolean => observer.since(name, 'Unknown') !== undefined;
+    await until(judged, endMs + graceMs - Date.now(), () => 'waiting for the last verdicts');
+    lags.push(await lagOf(rig, name, graceMs));
   }
   const { wrongVerdicts } = observer;
   await rig.revive([...dying]);

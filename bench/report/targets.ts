@@ -151,7 +151,7 @@ export const targets: Target[] = [
     judge: (all) =>
       given(all.full('enrol')?.verdicts, (lags) => ({
         ours: `p50 ${time(lags.p50Ms)}, p99 ${time(lags.p99Ms)} of ${lags.deaths}${atLeast(lags)}`,
-        met: lags.p99Ms <= onTimeMs,
+        met: lags.missing === 0 && lags.p99Ms <= onTimeMs,
       })),
   },
   {
