@@ -5,7 +5,7 @@ import type { Members } from '../domain/members.js';
 import { prefixes } from '../domain/names.js';
 import type { Cluster } from '../domain/policy.js';
 import { brakeOn, hearingAt } from '../domain/pulse.js';
-import { combine, type Source, withBridgeHearing } from '../domain/sources.js';
+import { combine, keepingLease, type Source, withBridgeHearing } from '../domain/sources.js';
 import { graceMs, type Standing } from '../domain/standing.js';
 
 export interface Witnesses {
@@ -45,7 +45,8 @@ export async function readEvidence(
     if (isSame(followed, beat) || (followed.seq > beat.seq && followed.atMs >= beat.atMs)) return followed;
     return nextBeat(followed, beat, standing?.clusterId, grace);
   };
-  const beat = combine({ nats: witnessed('nats'), lease: witnessed('lease') }, policy, grace);
+  const combined = combine({ nats: witnessed('nats'), lease: witnessed('lease') }, policy, grace);
+  const beat = keepingLease(combined, standing, pulse?.bridgeSinceMs, grace);
 
   const nowMs =
     beat && beat.seq > probe.seq && beat.epoch === pulse?.epoch ? Math.max(probe.atMs, beat.atMs) : probe.atMs;

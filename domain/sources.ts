@@ -39,3 +39,17 @@ export function withBridgeHearing(
   if (!hearing || bridgeSinceMs === undefined) return undefined;
   return { sinceSeq: hearing.sinceSeq, sinceMs: Math.max(hearing.sinceMs, bridgeSinceMs) };
 }
+
+/**
+ * A Lease stops being a source only once the bridge has listened to it in vain for G. Otherwise an outage of the API
+ * server would leave a cluster that runs both agents to be judged by its NATS agent alone.
+ */
+export function keepingLease(
+  beat: Beat | undefined,
+  standing: Standing | undefined,
+  bridgeSinceMs: number | undefined,
+  graceMs: number,
+): Beat | undefined {
+  if (!beat || beat.viaLease || !standing?.viaLease) return beat;
+  return beat.atMs - (bridgeSinceMs ?? Infinity) >= graceMs ? beat : { ...beat, viaLease: true };
+}
