@@ -1,5 +1,6 @@
 import type { Agent, AgentPart } from '../agent.js';
+import { NodeReporter } from './reporter.js';
 
-export function nodeAgentParts(_agent: Agent): AgentPart[] {
-  return [];
+export function nodeAgentParts(agent: Agent): AgentPart[] {
+  return [new NodeReporter(agent)];
 }

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import { nodeConditionType as type, type NodeFinding } from '../../domain/node-report.js';
+import { formatTime } from '../../domain/text.js';
+import { type Condition, conditionsSchema, readinessIn, shaped, withCondition } from '../../platforms/edits.js';
+import type { Platform, Readiness, Write } from '../../platforms/platform.js';
+
+const shape = z.object({ status: z.object({ conditions: conditionsSchema }).nullish() });
+const conditionsOf = (object: KubeObject): Condition[] => shaped(shape, object).status?.conditions ?? [];
+
+export const nodeConditionOf = (object: KubeObject): Readiness | undefined => readinessIn(conditionsOf(object), type);
+
+export const shows = (current: Readiness | undefined, { status, reason, message }: NodeFinding): boolean =>
+  current?.status === status && current.reason === reason && current.message === message;
+
+/** The write that makes the object show this finding, or undefined when it does. */
+export function nodeConditionWrite(
+  platform: Platform,
+  object: KubeObject,
+  finding: NodeFinding,
+  nowMs: number,
+): Write | undefined {
+  const current = nodeConditionOf(object);
+  if (shows(current, finding)) return undefined;
+  const now = formatTime(nowMs);
+  const condition = {
+    type,
+    ...finding,
+    lastTransitionTime: (current?.status === finding.status && current.lastTransitionTime) || now,
+    ...(platform.resource.kind === 'Seed' && { lastUpdateTime: now }),
+  };
+  return {
+    subresource: 'status',
+    patch: { status: { conditions: withCondition(conditionsOf(object), type, condition) } },
+  };
+}
