@@ -1,0 +1,74 @@
+import type { Kube } from '../../clients/kubernetes/client.js';
+import { leaseResource, leaseSpec } from '../../clients/kubernetes/leases.js';
+import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import { applyWrite, patchFor, type Taint, withTaints } from '../../platforms/edits.js';
+import { type Habits, habits, type Status, statusOf, type StockPlatform, writeStatus } from './habits.js';
+import { Loop } from './loop.js';
+
+export interface StockControllerOptions {
+  gracePeriodMs: number;
+  /** How far its clock is ahead. */
+  skewMs?: number;
+  /** Confines it to some clusters. */
+  labelSelector?: string;
+}
+
+/** A stand-in for a platform's own hub controller: it calls a cluster Unknown when its Lease runs out, and taints it. */
+export class StockController {
+  /** The cluster of each Unknown that it has written. */
+  readonly calledUnknown: string[] = [];
+  private readonly habits: Habits;
+  private readonly loop: Loop;
+  private readonly seen = new Map<string, { renewTime?: string; atMs: number }>();
+
+  constructor(
+    private readonly kube: Kube,
+    platform: StockPlatform,
+    private readonly options: StockControllerOptions,
+  ) {
+    this.habits = habits[platform];
+    this.loop = new Loop(
+      () => options.gracePeriodMs / 8,
+      async () => {
+        const { items } = await kube.list(this.habits.resource, { labelSelector: options.labelSelector });
+        await Promise.allSettled(items.map((cluster) => this.check(cluster)));
+      },
+    );
+  }
+
+  start(): this {
+    this.loop.start();
+    return this;
+  }
+
+  stop(): Promise<void> {
+    return this.loop.stop();
+  }
+
+  private async check(cluster: KubeObject): Promise<void> {
+    const { name, uid } = cluster.metadata;
+    const nowMs = Date.now() + (this.options.skewMs ?? 0);
+    const lease = await this.kube.get({ resource: leaseResource, ...this.habits.leaseRef(name) });
+    const renewTime = lease && leaseSpec(lease).renewTime;
+    const before = this.seen.get(uid);
+    const seen = before && before.renewTime === renewTime ? before : { renewTime, atMs: nowMs };
+    this.seen.set(uid, seen);
+
+    const renewedAtMs = this.habits.trustsAgentClock && renewTime ? Date.parse(renewTime) : seen.atMs;
+    if (nowMs - renewedAtMs >= this.options.gracePeriodMs && statusOf(this.habits, cluster) !== 'Unknown') {
+      const message = 'The stock controller finds that the Lease has run out.';
+      cluster = await writeStatus(this.kube, this.habits, cluster, { status: 'Unknown', message, nowMs });
+      this.calledUnknown.push(name);
+    }
+    await this.taint(cluster);
+  }
+
+  private async taint(cluster: KubeObject): Promise<void> {
+    const { taints: own, resource } = this.habits;
+    const wanted = own[statusOf(this.habits, cluster) as Status];
+    const owns = (taint: Taint): boolean => Object.values(own).some(({ key }) => key === taint.key);
+    const found = (cluster.spec as { taints?: Taint[] } | undefined)?.taints ?? [];
+    const patch = patchFor(cluster, { spec: { taints: withTaints(found, wanted ? [wanted] : [], owns) } });
+    if (patch) await applyWrite(this.kube, resource, cluster, { patch });
+  }
+}

@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { eventually } from '../../harness/member.js';
+import { G, useStockHub } from './hub.js';
+import { leaseSuite } from './suite.js';
+
+const hub = useStockHub('karmada');
+const { world } = hub;
+
+leaseSuite(hub);
+
+test('when the API server has been down for 3G, none of 50 clusters on stock agents is called Unknown', async () => {
+  await hub.stopStock();
+  const options = { intervalMs: 1_000, statusIntervalMs: 60_000 };
+  const fleet = await Promise.all(Array.from({ length: 50 }, (_, index) => hub.onStock(`fleet-${index}`, options)));
+  const doomed = await hub.onStock('doomed', options);
+
+  const { apiServer } = world.stack.kubernetes;
+  await apiServer.kill();
+  // Agents that back off are not there at once when it returns. Only the bridge's own hearing spares them.
+  await Promise.all([...fleet, doomed].map(({ agent }) => agent.stop()));
+  await world.hearsFor(3 * G);
+  expect(await hub.bridgeSinceMs()).toBeUndefined();
+  const restartedAtMs = Date.now();
+  await apiServer.start();
+  for (const { agent } of fleet) agent.start();
+
+  expect((await doomed.cluster.reaches('silent')) - restartedAtMs).toBeGreaterThanOrEqual(G);
+  await eventually(() => expect(fleet.every(({ agent }) => agent.lastRenewalAtMs > restartedAtMs)).toBe(true));
+  for (const { cluster } of fleet) {
+    expect(cluster.states).toEqual(['ready']);
+    expect(hub.statuses(cluster)).toEqual(['True']);
+    // The test's own watch was down too, and could have missed a verdict that was soon undone.
+    expect(hub.standing(cluster).sinceMs).toBeLessThan(restartedAtMs);
+  }
+}, 240_000);
