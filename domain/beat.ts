@@ -92,7 +92,13 @@ export const isLater = (a: Position, b: Position): boolean =>
 
 /** A beat read by itself, with nothing known of those before it. */
 export const loneBeat = (report: Report, { epoch, seq, atMs }: Position): Beat => ({
-  ...report,
+  // Spelt out, because this runs for every beat and a spread with added fields is many times slower.
+  healthy: report.healthy,
+  reason: report.reason,
+  message: report.message,
+  clusterId: report.clusterId,
+  agentVersion: report.agentVersion,
+  sentAtMs: report.sentAtMs,
   epoch,
   seq,
   atMs,

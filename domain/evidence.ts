@@ -6,6 +6,8 @@ import type { Standing } from './standing.js';
 export interface Hearing {
   sinceMs: number;
   sinceSeq: number;
+  /** Of the stream that `sinceSeq` is in. */
+  epoch?: number;
 }
 
 /** All that a decision rests on. Every time in it is store time. */
@@ -32,6 +34,10 @@ export function countedBeat(standing: Standing, evidence: Evidence): Beat | unde
   return counts ? checkIdentity(beat, standing.clusterId) : undefined;
 }
 
+/** A beat from before a rebind may be the old cluster's, so its id is not recorded. */
+export const mayBind = (standing: Standing | undefined, beat: Beat): boolean =>
+  beat.atMs > (standing?.rebound?.atMs ?? -Infinity);
+
 const showsLife = (beat: Beat, policy: Policy): boolean =>
   beat.healthy || !policy.illHealthIsSilence || isDoubt(beat.reason);
 
@@ -39,10 +45,13 @@ const showsLife = (beat: Beat, policy: Policy): boolean =>
 export const lastSignMs = (beat: Beat, policy: Policy): number => (showsLife(beat, policy) ? beat.atMs : beat.sinceMs);
 
 /** From when silence counts: the last sign of life, or the start of hearing. Undefined while the hub is deaf. */
-export function silentSinceMs(beat: Beat | undefined, policy: Policy, { hearing }: Evidence): number | undefined {
+export function silentSinceMs(beat: Beat | undefined, policy: Policy, evidence: Evidence): number | undefined {
+  const { nowMs, hearing } = evidence;
   if (!hearing) return undefined;
   // A beat from before this spell is placed by its sequence, since the clock may have stepped in between.
   if (!beat || beat.seq < hearing.sinceSeq) return hearing.sinceMs;
+  // One that is remembered from a lost stream has no sequence here. If it lies far ahead, the clock has stepped back.
+  if (beat.epoch !== (hearing.epoch ?? beat.epoch) && beat.atMs > nowMs + policy.gracePeriodMs) return hearing.sinceMs;
   return Math.max(lastSignMs(beat, policy), hearing.sinceMs);
 }
 

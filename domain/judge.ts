@@ -1,10 +1,10 @@
 import { type Beat, isDoubt, reasons } from './beat.js';
 import { formatDuration } from './duration.js';
 import { judgeEviction } from './eviction.js';
-import { countedBeat, type Evidence, isFresh, silentSinceMs } from './evidence.js';
+import { countedBeat, type Evidence, isFresh, mayBind, silentSinceMs } from './evidence.js';
 import { type Cluster, type Policy, termsOf } from './policy.js';
-import { graceMs, type Standing, stateOf, type Verdict } from './standing.js';
-import { canonical, formatTime } from './text.js';
+import { graceMs, isSameStanding, type Standing, stateOf, type Verdict } from './standing.js';
+import { formatTime } from './text.js';
 
 /**
  * The liveness rules: the standing that this evidence calls for. Workflows use them to know what to expect,
@@ -18,7 +18,7 @@ export function judge(previous: Standing | undefined, cluster: Cluster, evidence
   let standing = takeInTerms(withoutFutureTimes(before, nowMs), cluster, evidence);
   standing = cluster.accepted ? judgeLiveness(standing, cluster.policy, evidence) : suspend(standing, nowMs);
   standing = judgeEviction(standing, cluster, evidence);
-  if (before === previous && canonical(standing) === canonical(previous)) return previous;
+  if (before === previous && isSameStanding(standing, previous)) return previous;
 
   const announced = standing.announcedAtMs !== undefined && before.announcedAtMs === undefined;
   const moved = standing.verdict !== before.verdict || stateOf(standing) !== stateOf(before) || announced;
@@ -126,12 +126,15 @@ function judgeLiveness(before: Standing, policy: Policy, evidence: Evidence): St
   const current = missedRecovery ? { ...standing, notReadySinceMs: nowMs, beatAtMs: beat.atMs } : standing;
 
   if (nowMs < (silenceDeadlineMs(current, policy, evidence) ?? Infinity)) return current;
-  return pronounce(current, silence(current, beat, policy, grace), beat, nowMs);
+  const silent = pronounce(current, silence(current, beat, policy, grace), beat, nowMs);
+
+  // A beat from before it was accepted again counts from this verdict on, and must not pass for a new one.
+  const earlier = beat ? undefined : countedBeat(silent, evidence);
+  return earlier ? { ...hear(silent, earlier), beatAtMs: earlier.atMs } : silent;
 }
 
 function hear(standing: Standing, beat: Beat): Standing {
-  const mayBind = beat.atMs > (standing.rebound?.atMs ?? -Infinity);
-  const clusterId = standing.clusterId ?? (mayBind ? beat.clusterId : undefined);
+  const clusterId = standing.clusterId ?? (mayBind(standing, beat) ? beat.clusterId : undefined);
   return { ...standing, heard: true, clusterId, viaLease: beat.viaLease };
 }
 

@@ -50,8 +50,15 @@ export interface Cluster {
   problems?: string[];
 }
 
+/** The relay judges each cluster that is down on every scan, and the fingerprint is most of the cost of that. */
+const knownTerms = new WeakMap<Readonly<Cluster>, string>();
+
 /** A fingerprint of everything on the object that a workflow must hear of when it changes. */
-export const termsOf = (cluster: Cluster): string => hash(canonical(cluster)).toString(36);
+export function termsOf(cluster: Readonly<Cluster>): string {
+  const terms = knownTerms.get(cluster) ?? hash(canonical(cluster)).toString(36);
+  knownTerms.set(cluster, terms);
+  return terms;
+}
 
 export const intervalsPerGrace = 3;
 export const longestTimingMs = 10 * 365 * 24 * 3_600_000;

@@ -51,7 +51,8 @@ function provenHearing({ previous, atMs, seq, maxGapMs }: StoredPulse): Hearing 
 /** The hub's hearing at store time `nowMs`. Undefined when it is deaf. */
 export function hearingAt(pulse: StoredPulse | undefined, nowMs: number): Hearing | undefined {
   if (!pulse || Math.abs(nowMs - pulse.atMs) > pulse.maxGapMs) return undefined;
-  return provenHearing(pulse);
+  const { sinceMs, sinceSeq } = provenHearing(pulse);
+  return { sinceMs, sinceSeq, epoch: pulse.epoch };
 }
 
 /** What the next pulse says of this one. */

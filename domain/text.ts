@@ -26,7 +26,9 @@ const rfc3339 = /^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)
 
 export function parseTime(text: string): number | undefined {
   const ms = rfc3339.test(text) ? Date.parse(text.toUpperCase().replace(' ', 'T')) : NaN;
-  return Number.isNaN(ms) ? undefined : ms;
+  // Date.parse takes the 30th of February for a day in March.
+  const day = text.slice(0, 10);
+  return Number.isNaN(ms) || !formatTime(Date.parse(day)).startsWith(day) ? undefined : ms;
 }
 
 /** RFC 3339 to the second, as Kubernetes writes it. */
