@@ -1,0 +1,154 @@
+import { describe, expect, it } from 'vitest';
+import type { Report } from '../../domain/beat.js';
+import type { CheckpointInterval } from '../../domain/checkpoint.js';
+import { judge } from '../../domain/judge.js';
+import { limits } from '../../domain/limits.js';
+import { Members, type Moment } from '../../domain/members.js';
+import { Relay } from '../../domain/relay.js';
+import { at, beatAt, clusterOf, epoch, evidenceAt, startMs } from './fixtures.js';
+import { fleetOf } from './timeline.js';
+
+/** A new relay over clusters that are Ready since a beat at 0 s. No workflow answers it. */
+function relayOver(names: string[], checkpointInterval: CheckpointInterval = 1e12) {
+  const members = new Members();
+  const relay = new Relay(members, { checkpointInterval, brakeThreshold: 0.55 });
+  let seq = 10;
+  const moment = (second: number): Moment => ({
+    nowMs: at(second),
+    paused: false,
+    pulse: {
+      ...({ version: 1, holder: 'hub', epoch, tenure: 'held', maxGapMs: 10_000, brakes: { groups: [] } } as const),
+      previous: { atMs: at(second - 1), hearing: { sinceMs: startMs, sinceSeq: 1 } },
+      seq,
+      atMs: at(second),
+    } as any,
+  });
+  const beat = (second: number, name: string, report: Partial<Report> = {}) => {
+    const member = members.get(name)!;
+    members.hear(member, 'nats', { healthy: true, ...report }, { epoch, seq: ++seq, atMs: at(second) });
+    relay.onBeat(member, moment(second), second * 1000);
+  };
+  const join = (name: string) => members.upsert(clusterOf({}, { name }), undefined, false, startMs);
+  for (const name of names) {
+    const { cluster } = join(name);
+    const member = members.upsert(cluster, judge(undefined, cluster, evidenceAt(0, beatAt(0))), false, startMs);
+    members.hear(member, 'nats', { healthy: true }, { epoch, seq: ++seq, atMs: startMs });
+  }
+  const sent = (second: number, { delivered = true, now = moment(second), most = Infinity } = {}) => {
+    relay.scan(now, second * 1000);
+    const lines = [];
+    for (let next; lines.length < most && (next = relay.take(now, second * 1000));) {
+      lines.push(`${next.cluster} ${(next.signal.payload as { why: string }).why}`);
+      relay.done(next, delivered, now, second * 1000);
+    }
+    return lines;
+  };
+  return { members, relay, moment, beat, join, sent };
+}
+
+describe('news', () => {
+  it('is nothing for a new relay whose objects agree with the store, nor for beats on time', () => {
+    const { beat, sent } = relayOver(['a']);
+    expect(sent(1)).toEqual([]);
+    beat(10, 'a', { message: 'another message', agentVersion: '2' });
+    expect(sent(10)).toEqual([]);
+  });
+
+  it('is an overdue beat, once, and then the next beat', () => {
+    const { beat, sent } = relayOver(['a']);
+    expect([sent(19), sent(20), sent(21)]).toEqual([[], ['a overdue'], []]);
+    beat(25, 'a');
+    expect(sent(25)).toEqual(['a resumed']);
+  });
+
+  it('is each change of health, reason or id', () => {
+    const { beat, sent } = relayOver(['a']);
+    const reports = [
+      { healthy: false },
+      { healthy: false },
+      { healthy: false, reason: 'Full' },
+      {},
+      { clusterId: 'x' },
+    ];
+    const news = reports.map((report, index) => (beat(index + 1, 'a', report), sent(index + 1).length));
+    expect(news).toEqual([1, 0, 1, 1, 1]);
+  });
+
+  it('calls nobody overdue while the hub is deaf', () => {
+    expect(relayOver(['a']).sent(500, { now: { nowMs: at(500), paused: false } })).toEqual([]);
+  });
+
+  it('waits until G when most of the fleet is overdue', () => {
+    const { sent } = relayOver(fleetOf(5));
+    expect([sent(20).length, sent(39).length, sent(40).length]).toEqual([0, 0, 5]);
+  });
+
+  it('is every beat when the checkpoint interval is zero', () => {
+    const { beat, sent } = relayOver(['a'], 0);
+    expect([1, 2, 3].flatMap((second) => (beat(second, 'a'), sent(second)))).toEqual(Array(3).fill('a checkpoint'));
+  });
+
+  it('spreads one checkpoint for each cluster over the interval', () => {
+    const names = fleetOf(60);
+    const { beat, sent } = relayOver(names, 60_000);
+    const batches = [0, 10, 20, 30, 40, 50, 60].map(
+      (second) => (names.forEach((name) => beat(second, name)), sent(second)),
+    );
+    expect(batches.flat().sort()).toEqual(names.map((name) => `${name} checkpoint`).sort());
+    expect(Math.max(...batches.map(({ length }) => length))).toBeLessThan(20);
+  });
+});
+
+describe('the queue', () => {
+  it('puts recoveries before overdue beats, and those before enrolment', () => {
+    const { beat, join, sent } = relayOver(['dead', 'back', 'well']);
+    beat(10, 'dead');
+    beat(19, 'well');
+    expect(sent(20)).toEqual(['back overdue']);
+    join('new');
+    expect(sent(30, { most: 0 })).toEqual([]);
+    beat(30, 'back');
+    expect(sent(30)).toEqual(['back resumed', 'dead overdue', 'new enrol']);
+  });
+
+  it('builds a signal when it is sent, so news that has passed is dropped', () => {
+    const { beat, sent } = relayOver(['a']);
+    sent(20, { most: 0 });
+    beat(21, 'a');
+    expect(sent(21)).toEqual([]);
+  });
+
+  it('sends again what failed', () => {
+    const { sent } = relayOver(['a']);
+    expect([sent(20, { delivered: false, most: 1 }), sent(21), sent(22)]).toEqual([['a overdue'], ['a overdue'], []]);
+  });
+
+  it('reminds a workflow whose verdict does not come', () => {
+    const { sent } = relayOver(['a']);
+    expect([20, 40, 44, 45, 46].map((second) => sent(second))).toEqual([['a overdue'], [], [], ['a drift'], []]);
+  });
+
+  it('has only so many enrolments under way', () => {
+    const { join, sent } = relayOver([]);
+    fleetOf(100).forEach(join);
+    expect(sent(0)).toHaveLength(limits.enrolmentsInFlight);
+  });
+
+  it('tells a removed cluster without starting its workflow', () => {
+    const { members, relay, moment } = relayOver(['a']);
+    members.remove('a');
+    relay.onRemoved('a');
+    expect(relay.take(moment(1), 1_000)).toMatchObject({ start: false, signal: { payload: { why: 'gone' } } });
+  });
+
+  it('slows a sender that flips its health a thousand times a second', () => {
+    const { beat, sent } = relayOver(['a']);
+    let signals = 0;
+    for (let flips = 1; flips <= 10_000; flips++) {
+      beat(flips / 1000, 'a', { healthy: flips % 2 === 0 });
+      signals += sent(flips / 1000).length;
+    }
+    expect(signals).toBeGreaterThan(0);
+    expect(signals).toBeLessThanOrEqual(limits.signalBurst + 2);
+  });
+});
