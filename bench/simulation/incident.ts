@@ -112,9 +112,10 @@ export class Incident {
         spell(kind);
     }
 
-    if (random.chance(0.25)) this.hold(name);
-    else if (random.chance(0.25)) this.changeDelay(name);
-    else if (random.chance(0.25)) this.changePace(agent);
+    const edit = (['hold', 'delay', 'pace'] as const).find(() => random.chance(0.25));
+    if (edit === 'hold') this.hold(name);
+    else if (edit === 'delay') this.changeDelay(name);
+    else if (edit === 'pace') this.changePace(agent);
     // The object and the workflow rebuild each other, so one of the two must be left.
     else if (hubIsSound && random.chance(0.3)) {
       const part = random.pick(['standing', 'label'] as const);
