@@ -70,9 +70,14 @@ export class Servers<Values> {
 
   temporal(this: Servers<TemporalSettings>): Promise<Client> {
     return (this.opened.temporal ??= (async () => {
+      const { isGrpcDeadlineError } = await import('@temporalio/client');
       const { connectTemporal } = await import('../clients/temporal.js');
       try {
-        const client = await connectTemporal(this.values);
+        const client = await connectTemporal(this.values).catch((error: unknown) => {
+          // Loading gRPC on a busy machine can use up the first attempt's time. A refusal is final.
+          if (!isGrpcDeadlineError(error)) throw error;
+          return connectTemporal(this.values);
+        });
         this.closers.push(() => client.connection.close());
         return client;
       } catch (cause) {
@@ -82,7 +87,7 @@ export class Servers<Values> {
   }
 
   /** It does not fail for want of NATS. */
-  async hub(this: Servers<HubValues>): Promise<KnownHub> {
+  async hub(this: Servers<HubValues>, onMismatch = warn): Promise<KnownHub> {
     const { values } = this;
     const pulse = await this.store()
       .then((store) => store.lastPulse())
@@ -95,7 +100,7 @@ export class Servers<Values> {
       const reading = { platform: platformNamed(name, facts), defaults, brakeGroupLabel };
       return { source: 'pulse', reading, facts, pulse };
     }
-    if (facts) warn(`the hub on this NATS runs on platform ${facts.platform}, but this command uses ${asked}`);
+    if (facts) onMismatch(`the hub on this NATS runs on platform ${facts.platform}, but this command uses ${asked}`);
     const reading = readingFrom(values);
     const { platform, mirrorLeases, manageLifecycle } = values;
     return { source: 'settings', reading, facts: { ...reading, platform, mirrorLeases, manageLifecycle }, pulse };

@@ -1,9 +1,21 @@
 import type { Command } from 'commander';
+import { addDoctorCommand } from './doctor.js';
 import { addHoldCommand, addReleaseCommand } from './hold.js';
 import { addPauseCommand, addResumeCommand } from './pause.js';
 import { addRebindCommand } from './rebind.js';
+import { addStatusCommand } from './status.js';
+import { addUninstallCommand } from './uninstall.js';
 
 export function addOperatorCommands(program: Command): void {
-  for (const add of [addHoldCommand, addReleaseCommand, addPauseCommand, addResumeCommand, addRebindCommand])
+  for (const add of [
+    addStatusCommand,
+    addHoldCommand,
+    addReleaseCommand,
+    addPauseCommand,
+    addResumeCommand,
+    addRebindCommand,
+    addDoctorCommand,
+    addUninstallCommand,
+  ])
     add(program);
 }

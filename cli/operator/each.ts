@@ -1,3 +1,4 @@
+import { mapLimited } from '../../clients/limited.js';
 import { describeError } from '../../clients/waiting.js';
 import { startProgress } from '../output/progress.js';
 
@@ -7,14 +8,11 @@ const atOnce = 16;
 export async function forEach<T>(what: string, items: T[], work: (item: T) => Promise<unknown>): Promise<string[]> {
   const progress = startProgress(what, items.length);
   const failures: string[] = [];
-  const queue = items.values();
-  async function drain(): Promise<void> {
-    for (const item of queue) {
-      await work(item).catch((error: unknown) => failures.push(describeError(error)));
-      progress.advance();
-    }
+  async function attempt(item: T): Promise<void> {
+    await work(item).catch((error: unknown) => failures.push(describeError(error)));
+    progress.advance();
   }
-  await Promise.all(Array.from({ length: atOnce }, drain));
+  await mapLimited(items, attempt, atOnce);
   progress.end();
   return failures;
 }

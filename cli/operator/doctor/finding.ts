@@ -1,0 +1,21 @@
+import { describeError } from '../../../clients/waiting.js';
+
+/** `failed`: the hub cannot do its work. `warning`: it can, but may not do what is expected. `unchecked`: see for yourself. */
+export type Finding =
+  | { result: 'ok'; message: string }
+  | { result: 'failed' | 'warning' | 'unchecked'; message: string; fix: string; names?: string[] };
+
+export const ok = (message: string): Finding => ({ result: 'ok', message });
+
+const withFix =
+  (result: Exclude<Finding['result'], 'ok'>) =>
+  (message: string, fix: string, names?: string[]): Finding => ({ result, message, fix, names });
+
+export const failed = withFix('failed');
+export const warning = withFix('warning');
+export const unchecked = withFix('unchecked');
+
+/** For `catch`: the error as a failure with this fix. */
+export const failure =
+  (fix: string) =>
+  (error: unknown): Finding[] => [failed(describeError(error), fix)];

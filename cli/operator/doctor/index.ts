@@ -1,0 +1,136 @@
+import { credentialExpiries } from '../../../clients/expiry.js';
+import type { TemporalSettings } from '../../../clients/temporal.js';
+import { hearingAt } from '../../../domain/pulse.js';
+import { canonical } from '../../../domain/text.js';
+import { platformNamed } from '../../../platforms/index.js';
+import { argocdRights } from '../../../workers/argocd.js';
+import type { HubValues, KnownHub, Servers } from '../../connect.js';
+import { painterFor } from '../../output/colour.js';
+import { printJson, printLines } from '../../output/print.js';
+import { startProgress } from '../../output/progress.js';
+import { apiServerTimeMs } from '../clock.js';
+import { type Fleet, readFleet } from '../fleet.js';
+import { readSnapshot, type Snapshot } from '../snapshot.js';
+import { checkAgentClocks, checkClocks, checkExpiries, measureOffset } from './clocks.js';
+import { failure, type Finding, ok } from './finding.js';
+import { checkApi, checkObjects, checkPause } from './kubernetes.js';
+import { checkNats, checkPulse } from './nats.js';
+import { checkPlatform } from './platform.js';
+import { checkRights } from './rights.js';
+import { checkTemporal } from './temporal.js';
+import { type Checked, findingLines } from './text.js';
+
+type DoctorServers = Servers<HubValues & TemporalSettings & { argocdNamespace?: string }>;
+
+const fixes = {
+  nats: 'Check NATS_URL and the credentials, and that nats-server runs with JetStream (-js).',
+  temporal: 'Check TEMPORAL_ADDRESS and the credentials, and that the Temporal frontend runs.',
+  kubernetes: "Check KUBECONFIG: the server's address, the way to it, and the credentials.",
+};
+
+const under = (check: string, findings: Finding[]): Checked[] => findings.map((finding) => ({ check, ...finding }));
+
+/** Whether nothing failed. One server that is down keeps no other from being checked. */
+export async function runDoctor(servers: DoctorServers, json: boolean): Promise<boolean> {
+  const progress = startProgress('Checking', 3);
+  const step = <T>(work: Promise<T>): Promise<T> => work.finally(() => progress.advance());
+  const checks = await examine(servers, step).finally(() => progress.end());
+
+  const passed = checks.every(({ result }) => result !== 'failed');
+  if (json) printJson({ passed, checks });
+  else printLines(findingLines(checks, painterFor()));
+  return passed;
+}
+
+async function examine(servers: DoctorServers, step: <T>(work: Promise<T>) => Promise<T>): Promise<Checked[]> {
+  const hub = await assumedHub(servers);
+  const { checks: nats, snapshot } = await step(examineNats(servers));
+  const hubRuns = snapshot !== undefined && hearingAt(snapshot.pulse, snapshot.nowMs) !== undefined;
+  const [temporal, { checks: kubernetes, fleet }] = await Promise.all([
+    step(
+      servers
+        .temporal()
+        .then((client) => checkTemporal(client, servers.values.temporalAddress, hubRuns))
+        .catch(failure(fixes.temporal)),
+    ),
+    step(examineKubernetes(servers, hub, snapshot)),
+  ]);
+
+  const readings = await Promise.allSettled(
+    [
+      snapshot && measureOffset('NATS', async () => (await (await servers.store()).probe()).atMs),
+      fleet && measureOffset('the API server', async () => apiServerTimeMs(await servers.kube())),
+    ].map((reading) => Promise.resolve(reading)),
+  );
+  const offsets = readings.flatMap((reading) =>
+    reading.status === 'fulfilled' && reading.value ? [reading.value] : [],
+  );
+
+  const whence = hub.source === 'pulse' ? "the hub's pulse" : "this command's settings";
+  return [
+    ...under('settings', [ok(`platform ${hub.facts.platform}, mode ${hub.reading.defaults.mode}, from ${whence}`)]),
+    ...nats,
+    ...under('temporal', temporal),
+    ...kubernetes,
+    ...under('clocks', [
+      ...(offsets.length > 0 ? checkClocks(offsets) : []),
+      ...(fleet ? checkAgentClocks(fleet) : []),
+    ]),
+    ...under('credentials', checkExpiries(await credentialExpiries(servers.values), snapshot?.nowMs ?? Date.now())),
+  ];
+}
+
+/** The hub as it is, with the mode and switches that were given laid over it: that is how to check before a change. */
+async function assumedHub(servers: DoctorServers): Promise<KnownHub> {
+  const hub = await servers.hub();
+  const { mode, mirrorLeases, manageLifecycle } = servers.values;
+  const defaults = { ...hub.reading.defaults, mode: mode ?? hub.reading.defaults.mode };
+  const facts = {
+    ...hub.facts,
+    defaults,
+    mirrorLeases: mirrorLeases || hub.facts.mirrorLeases,
+    manageLifecycle: manageLifecycle || hub.facts.manageLifecycle,
+  };
+  if (canonical(facts) === canonical(hub.facts)) return hub;
+  const platform = platformNamed(hub.reading.platform.name, facts);
+  return { source: 'settings', facts, reading: { ...hub.reading, defaults, platform } };
+}
+
+async function examineNats(servers: DoctorServers): Promise<{ checks: Checked[]; snapshot?: Snapshot }> {
+  try {
+    const store = await servers.store();
+    const findings = await checkNats(store);
+    if (findings.some(({ result }) => result === 'failed')) return { checks: under('nats', findings) };
+    const snapshot = await readSnapshot(store);
+    return { checks: [...under('nats', findings), ...under('hub', checkPulse(snapshot))], snapshot };
+  } catch (error) {
+    return { checks: under('nats', failure(fixes.nats)(error)) };
+  }
+}
+
+async function examineKubernetes(
+  servers: DoctorServers,
+  hub: KnownHub,
+  snapshot: Snapshot | undefined,
+): Promise<{ checks: Checked[]; fleet?: Fleet }> {
+  const broken = failure(fixes.kubernetes);
+  const kube = await servers.kube().catch(broken);
+  if (Array.isArray(kube)) return { checks: under('kubernetes', kube) };
+  const { findings, objects } = await checkApi(kube, hub.reading);
+  if (!objects) return { checks: under('kubernetes', findings) };
+
+  const fleet = readFleet(hub.reading, objects, snapshot);
+  const { argocdNamespace } = servers.values;
+  const [rights, pause, platform] = await Promise.all([
+    checkRights(kube, hub.reading, fleet, argocdNamespace ? argocdRights(argocdNamespace) : []).catch(broken),
+    checkPause(kube).catch(failure('Grant get on that ConfigMap: a hub that cannot read it evicts nothing.')),
+    checkPlatform(kube, hub, fleet).catch(broken),
+  ]);
+  const checks = [
+    ...under('kubernetes', [...findings, ...checkObjects(fleet)]),
+    ...under('rights', rights),
+    ...under('pause', pause),
+    ...under('platform', platform),
+  ];
+  return { checks, fleet };
+}

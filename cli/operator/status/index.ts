@@ -1,0 +1,66 @@
+import type { Kube } from '../../../clients/kubernetes/client.js';
+import type { KubeObject } from '../../../clients/kubernetes/objects.js';
+import { readPendingOrphans } from '../../../clients/orphans.js';
+import { describeError } from '../../../clients/waiting.js';
+import { keys } from '../../../domain/names.js';
+import type { HubValues, KnownHub, Servers } from '../../connect.js';
+import { painterFor } from '../../output/colour.js';
+import { printJson, printLines, warn } from '../../output/print.js';
+import { apiServerTimeMs } from '../clock.js';
+import { listClusters } from '../clusters.js';
+import { readPause } from '../pause.js';
+import { readSnapshot } from '../snapshot.js';
+import { type Filters, type FleetStatus, fleetStatus } from './report.js';
+import { statusLines } from './text.js';
+
+export interface StatusOptions extends Filters {
+  output: 'text' | 'json';
+}
+
+export interface Report {
+  status: FleetStatus;
+  /** What could not be read. */
+  warnings: string[];
+}
+
+/** It needs the API server, does without NATS where the standings are on the objects, and never asks Temporal. */
+export async function readStatus(
+  servers: Servers<HubValues>,
+  kube: Kube,
+  hub: KnownHub,
+  listed: Promise<KubeObject[]>,
+  filters: Filters,
+): Promise<Report> {
+  const warnings: string[] = [];
+  const unknown = (error: unknown): 'unknown' => (warnings.push(describeError(error)), 'unknown');
+  const [objects, snapshot, pause] = await Promise.all([
+    listed,
+    servers
+      .store()
+      .then(async (store) => (await readSnapshot(store)) ?? ('no stream' as const))
+      .catch(unknown),
+    readPause(kube).then((found) => found ?? ('none' as const), unknown),
+  ]);
+
+  if (snapshot === 'unknown' && hub.reading.defaults.mode === 'observe') {
+    const isMarked = objects.some(({ metadata }) => metadata.labels?.[keys.state] !== undefined);
+    if (hub.source === 'pulse' || !isMarked)
+      throw new Error(`In observe mode the states are in NATS. ${warnings.join('. ')}`);
+    // The mode was only the platform's default, and the objects show that the hub writes to them.
+    hub = { ...hub, reading: { ...hub.reading, defaults: { ...hub.reading.defaults, mode: 'mark' } } };
+  }
+  if (hub.source === 'settings')
+    warnings.push("the hub's settings are not known, so deadlines follow this command's own");
+
+  const nowMs = typeof snapshot === 'object' ? snapshot.nowMs : await apiServerTimeMs(kube);
+  const orphans = typeof snapshot === 'object' ? await readPendingOrphans(await servers.store()) : undefined;
+  return { status: fleetStatus(hub, { nowMs, objects, snapshot, pause, orphans }, filters), warnings };
+}
+
+export async function showStatus(servers: Servers<HubValues>, options: StatusOptions): Promise<void> {
+  const [kube, hub] = await Promise.all([servers.kube(), servers.hub()]);
+  const { status, warnings } = await readStatus(servers, kube, hub, listClusters(kube, hub, options.selector), options);
+  warnings.forEach(warn);
+  if (options.output === 'json') printJson(status);
+  else printLines(statusLines(status, painterFor()));
+}

@@ -1,0 +1,90 @@
+import type { KubeObject } from '../../../clients/kubernetes/objects.js';
+import { watchResource } from '../../../clients/kubernetes/watch.js';
+import { createLogger } from '../../../clients/log.js';
+import { describeError, sleep } from '../../../clients/waiting.js';
+import { type HubValues, type Servers, withServers } from '../../connect.js';
+import { painterFor } from '../../output/colour.js';
+import { printJson, printLines, warn } from '../../output/print.js';
+import { formatTable } from '../../output/table.js';
+import { listClusters } from '../clusters.js';
+import { readStatus, type Report, type StatusOptions } from './index.js';
+import type { FleetStatus } from './report.js';
+import { statusLines } from './text.js';
+
+const everyMs = 2_000;
+
+/** Without the times that move although nothing has happened. */
+const newsIn = (status: FleetStatus): string =>
+  JSON.stringify(status, (key, value: unknown) =>
+    ['time', 'lastPulse', 'lastBeat'].includes(key) ? undefined : value,
+  );
+
+type Display = (report: Partial<Report> & Pick<Report, 'warnings'>) => void;
+
+/** On a terminal: one screen, the worst first, drawn anew each time. */
+const redraw: Display = ({ status, warnings }) => {
+  const paint = painterFor();
+  const lines = [
+    ...formatTable(
+      [],
+      warnings.map((warning) => [{ text: `warning: ${warning}`, colour: 'yellow' }]),
+      paint,
+    ),
+    ...(status ? statusLines(status, paint) : []),
+  ];
+  const room = Math.max(8, (process.stdout.rows || 24) - 1);
+  const shown =
+    lines.length > room ? [...lines.slice(0, room - 1), `and ${lines.length - room + 1} more lines`] : lines;
+  // Home and clear; long lines are cut, not wrapped, or they would push the summary off the screen.
+  process.stdout.write(`\x1b[H\x1b[J\x1b[?7l${shown.join('\n')}\n\x1b[?7h`);
+};
+
+/** Elsewhere: a whole report each time that something has changed. */
+function appendChanges(output: StatusOptions['output']): Display {
+  let told = { news: '', warnings: [] as string[] };
+  return ({ status, warnings }) => {
+    warnings.filter((warning) => !told.warnings.includes(warning)).forEach(warn);
+    const news = status ? newsIn(status) : '';
+    if (status && news !== told.news) {
+      if (output === 'json') printJson(status, 'line');
+      else printLines([status.time, ...statusLines(status, painterFor()), '']);
+    }
+    told = { news, warnings };
+  };
+}
+
+/** Fails like `status` at first. After that it outlasts any outage, and says so. */
+export async function watchStatus(
+  servers: Servers<HubValues>,
+  options: StatusOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const kube = await servers.kube();
+  let hub = await servers.hub();
+  const onScreen = options.output === 'text' && process.stdout.isTTY && process.env.TERM !== 'dumb';
+  const display = onScreen ? redraw : appendChanges(options.output);
+  display(await readStatus(servers, kube, hub, listClusters(kube, hub, options.selector), options));
+
+  const objects = new Map<string, KubeObject>();
+  const watch = watchResource(kube, {
+    resource: hub.reading.platform.resource,
+    labelSelector: options.selector,
+    log: createLogger({ level: 'silent', format: 'json' }),
+    onUpsert: (object) => objects.set(object.metadata.name, object),
+    onDelete: ({ name }) => objects.delete(name),
+  });
+
+  async function refresh(fresh: Servers<HubValues>): Promise<void> {
+    const failure = watch.lastError();
+    if (failure) throw failure;
+    if (!watch.isFresh()) return;
+    // The hub may have come back with other settings.
+    const latest = await fresh.hub(() => undefined);
+    if (latest.source === 'pulse' && latest.facts.platform === hub.facts.platform) hub = latest;
+    display(await readStatus(fresh, kube, hub, Promise.resolve([...objects.values()]), options));
+  }
+  for (await sleep(everyMs, signal); !signal.aborted; await sleep(everyMs, signal)) {
+    await withServers(servers.values, refresh).catch((error: unknown) => display({ warnings: [describeError(error)] }));
+  }
+  await watch.stop();
+}

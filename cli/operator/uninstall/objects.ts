@@ -1,0 +1,68 @@
+import type { Kube, Selection } from '../../../clients/kubernetes/client.js';
+import { isNotFound, isStatus, KubeError } from '../../../clients/kubernetes/errors.js';
+import { leaseResource } from '../../../clients/kubernetes/leases.js';
+import type { KubeObject, Resource } from '../../../clients/kubernetes/objects.js';
+import { limits } from '../../../domain/limits.js';
+import { keys } from '../../../domain/names.js';
+import { nodeConditionType } from '../../../domain/node-report.js';
+import { applyWrite } from '../../../platforms/edits.js';
+import { namespaces } from '../../../platforms/native/lifecycle.js';
+import { pauseRef } from '../../../platforms/pause.js';
+import type { Platform } from '../../../platforms/platform.js';
+import { warn } from '../../output/print.js';
+import { type OwnStatus, unmarkings } from './marks.js';
+import type { Step } from './step.js';
+
+/** A Ready that nobody keeps up would be a lie. On the other platforms that condition is theirs, and stays. */
+const ownStatus = ({ name }: Platform): OwnStatus =>
+  name === 'native'
+    ? { conditionTypes: ['Ready', nodeConditionType], fields: ['standing', 'clusterId', 'evictionDueTime'] }
+    : { conditionTypes: [nodeConditionType], fields: [] };
+
+export async function objectSteps(kube: Kube, platform: Platform): Promise<Step[]> {
+  const clusters = await stepsFor(kube, platform.resource, {}, ownStatus(platform)).catch((error: unknown) => {
+    if (!(error instanceof KubeError && error.reason === 'ApiNotInstalled')) throw error;
+    warn(
+      `${kube.server} serves no ${platform.name} clusters. If the hub ran on another platform, run this again with --platform`,
+    );
+    return [];
+  });
+  const others = platform.lease
+    ? await stepsFor(kube, leaseResource, platform.lease.selection)
+    : await stepsFor(kube, namespaces, { labelSelector: keys.clusterUid });
+  const pause: Step = {
+    subject: `ConfigMap ${pauseRef.namespace}/${pauseRef.name}`,
+    done: 'deleted',
+    run: () => kube.delete(pauseRef),
+  };
+  return [...clusters, ...others, ...((await kube.get(pauseRef)) ? [pause] : [])];
+}
+
+async function stepsFor(kube: Kube, resource: Resource, selection: Selection, own?: OwnStatus): Promise<Step[]> {
+  const { items } = await kube.list(resource, { ...selection, timeoutMs: 15_000 });
+  return items.flatMap((object) => {
+    const what = unmarkings(object, own).flatMap((unmarking) => unmarking.what);
+    const { name, namespace, deletionTimestamp } = object.metadata;
+    const subject = `${resource.kind} ${namespace ? `${namespace}/` : ''}${name}${deletionTimestamp ? ', which was already being deleted' : ''}`;
+    return what.length > 0
+      ? [{ subject, done: `removed ${what.join(', ')}`, run: () => unmark(kube, resource, object, own) }]
+      : [];
+  });
+}
+
+/** Each write is tied to the version that it was made from, so no other writer's taint or finalizer is lost. */
+async function unmark(kube: Kube, resource: Resource, listed: KubeObject, own: OwnStatus | undefined): Promise<void> {
+  const { name, namespace, uid } = listed.metadata;
+  let object: KubeObject | undefined = listed;
+  for (let attempts = 0; attempts < 2 * limits.conflictAttempts; attempts++) {
+    const [next] = object?.metadata.uid === uid ? unmarkings(object, own) : [];
+    if (!object || !next) return;
+    try {
+      object = await applyWrite(kube, resource, object, next.write);
+    } catch (error) {
+      if (!isStatus(error, 409) && !isNotFound(error)) throw error;
+      object = await kube.get({ resource, name, namespace });
+    }
+  }
+  throw new Error(`${resource.kind} ${name} keeps changing, or something puts rollcall's marks back`);
+}

@@ -1,0 +1,259 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { describe, expect, test } from 'vitest';
+import { namespaces } from '../../../platforms/native/lifecycle.js';
+import { pauseRef } from '../../../platforms/pause.js';
+import { cleanEnvironment } from '../../../sandbox/process.js';
+import { rollcallMain } from '../../../sandbox/rollcall.js';
+import { startNats } from '../../../sandbox/servers/nats.js';
+import { eventually } from '../../harness/member.js';
+import { rollcall, useWorld } from '../../harness/world.js';
+import { checksOf, closedPort, json, oneLine } from './fixtures.js';
+
+const world = useWorld({ hub: { maxHold: '2h' } });
+const port = closedPort();
+
+const withoutNats = () => ({ ...world.stack.env, NATS_URL: `nats://127.0.0.1:${port.number}` });
+const withoutTemporal = () => ({ ...world.stack.env, TEMPORAL_ADDRESS: `127.0.0.1:${port.number}` });
+const kubernetesAlone = () => ({ ...withoutTemporal(), NATS_URL: withoutNats().NATS_URL });
+const annotationsOf = async (name: string) => (await world.member(name).get()).metadata.annotations ?? {};
+const team = (name: string) => ({ labels: { team: name } });
+const idle = { accepted: false };
+
+describe('hold, release and rebind', () => {
+  test("a hold is timed by the server, whatever the operator's clock says, and release removes it", async () => {
+    await world.create('held', idle, { annotations: { other: 'kept' } });
+    const slowClock = '--import=data:text/javascript,const%20n=Date.now;Date.now=()=>n()-864e5';
+    const fromMs = Date.now();
+    const held = await rollcall(['hold', 'held', '--for=1h', '--reason=new\nswitch'], {
+      ...world.stack.env,
+      NODE_OPTIONS: slowClock,
+    });
+    const annotations = await annotationsOf('held');
+    const until = annotations['rollcall.dev/hold-until'];
+    expect(held).toEqual({ code: 0, stdout: `held held until ${until}\n`, stderr: '' });
+    expect(Date.parse(until)).toBeGreaterThanOrEqual(fromMs + 3_600_000);
+    expect(Date.parse(until)).toBeLessThanOrEqual(Date.now() + 3_601_000);
+    expect(annotations['rollcall.dev/hold-reason']).toBe('new switch');
+
+    expect((await world.run('release', 'held')).stdout).toBe('held released\n');
+    expect(await annotationsOf('held')).toEqual({ other: 'kept' });
+  });
+
+  test('a selector holds its clusters and no others, with Kubernetes alone', async () => {
+    await Promise.all([
+      world.create('a-1', idle, team('a')),
+      world.create('a-2', idle, team('a')),
+      world.create('b-1', idle, team('b')),
+    ]);
+    const { stdout } = await rollcall(['hold', '-l', 'team=a', '--for=10m'], kubernetesAlone());
+    expect(stdout).toMatch(/^a-1 held until \S+\na-2 held until \S+\n$/);
+    expect(await annotationsOf('b-1')).toEqual({});
+    expect((await rollcall(['release', '-l', 'team in (a,b)'], kubernetesAlone())).stdout).toBe(
+      'a-1 released\na-2 released\n',
+    );
+  });
+
+  test('one mistyped name changes nothing', async () => {
+    await world.create('frankfurt', idle);
+    oneLine(
+      await world.run('hold', 'frankfurt', 'frankfrut', '--for=1h'),
+      1,
+      /no cluster named frankfrut .* Did you mean frankfurt\?/,
+    );
+    expect(await annotationsOf('frankfurt')).toEqual({});
+  });
+
+  test.each([
+    [['hold', 'any', '--for=3h'], 2, /The most is 2h, the hub's maxHold/],
+    [['hold', 'any', '--for=30'], 2, /with a unit/],
+    [['hold', '--selector=', '--for=1h'], 2, /Give a cluster's name/],
+    [['release', 'any', '-l', 'a=b'], 2, /not both/],
+    [['release', '-l', 'team=nobody'], 1, /No cluster matches/],
+    [['rebind', 'a/b'], 2, /is no cluster's name/],
+    [['status', '--state=dead'], 2, /one of waiting, ready/],
+  ])('%j is refused in one line', async (args, code, message) => oneLine(await world.run(...args), code, message));
+
+  test('status shows an identity conflict, and the hub takes each rebind for a new one', async () => {
+    const cluster = await world.create('rebuilt');
+    cluster.startBeating({ clusterId: 'first' });
+    await eventually(() => expect(cluster.object?.status?.clusterId).toBe('first'));
+    cluster.startBeating({ clusterId: 'second' });
+    await cluster.reaches('unhealthy');
+    expect((await world.run('status')).stdout).toContain('Cluster id second is beating');
+
+    const tokens = new Set();
+    for (const count of [1, 2]) {
+      expect((await world.run('rebind', 'rebuilt')).code).toBe(0);
+      const token = (await annotationsOf('rebuilt'))['rollcall.dev/rebind'];
+      expect(tokens.add(token).size).toBe(count);
+      await eventually(() => expect(cluster.object.status.standing.rebound?.token).toBe(token));
+    }
+    await cluster.reaches('ready');
+  });
+});
+
+describe('status', () => {
+  test('lists the worst first, with deadlines and holds, while Temporal is out of reach', async () => {
+    const labels = team('status');
+    const [, ill, later, sooner, gone] = await Promise.all([
+      world.ready('s-fine', {}, labels),
+      world.ready('s-ill', { evictionDelay: 'never' }, labels),
+      world.ready('s-later', { evictionDelay: '2h' }, labels),
+      world.ready('s-sooner', { evictionDelay: '1h' }, labels),
+      world.ready(
+        's-tombstone',
+        { evictionDelay: '0s', taints: [{ key: 'example.com/gpu', effect: 'NoSchedule' }] },
+        labels,
+      ),
+    ]);
+    ill.startBeating({ healthy: false, reason: 'DiskFull', message: 'red \x1b[31m text' });
+    for (const cluster of [later, sooner, gone]) cluster.stopBeating();
+    await world.run('hold', 's-later', '--for=1h', '--reason=moving');
+    await Promise.all([
+      ill.reaches('unhealthy'),
+      later.reaches('silent'),
+      sooner.reaches('silent'),
+      gone.reaches('evicted'),
+    ]);
+
+    const status = json(await rollcall(['status', '-l', 'team=status', '-o', 'json'], withoutTemporal()));
+    expect(status.hub).toMatchObject({ platform: 'native', mode: 'enforce', paused: false, braked: false });
+    expect(status.counts).toMatchObject({ total: 5, evicted: 1, silent: 2, unhealthy: 1, ready: 1, held: 1 });
+    expect(status.clusters.map(({ name }) => name)).toEqual(['s-tombstone', 's-sooner', 's-later', 's-ill', 's-fine']);
+    expect(status.clusters[1].evictionDue).toBe(sooner.object.status.evictionDueTime);
+    expect(Date.parse(status.clusters[1].lastBeat)).toBeGreaterThan(sooner.lastBeatAtMs - 1_000);
+
+    const { stdout, stderr } = await world.run('status', '-l', 'team=status', '--state=silent,unhealthy');
+    expect(stdout).toMatch(/^s-later +silent +HeartbeatStopped +\w+ +\w+ +in 1h5\dm +hold ends in \w+ \(moving\)$/m);
+    expect(stdout).toMatch(/^s-ill +unhealthy +DiskFull .*text$/m);
+    expect(stdout).not.toContain('s-fine');
+    expect(stdout).not.toContain('\x1b');
+    expect(stderr).toBe('');
+  });
+
+  test('without NATS it shows the objects, and says what it does not know', async () => {
+    const result = await rollcall(['status', '-l', 'team=status', '-o', 'json'], withoutNats());
+    expect(json(result)).toMatchObject({ hub: { state: 'unknown', braked: 'unknown' }, counts: { evicted: 1 } });
+    expect(result.stderr).toContain(`Cannot reach NATS at nats://127.0.0.1:${port.number}`);
+  });
+
+  test('without the API server it fails in one line', async () => {
+    const url = `https://127.0.0.1:${port.number}`;
+    const KUBECONFIG = world.stack.kubernetes.kubeconfigFor('admin', url);
+    oneLine(await rollcall(['status'], { ...world.stack.env, KUBECONFIG }), 1, `API server at ${url}`);
+  });
+
+  test('--watch shows a new cluster, and a pause from start to end', async ({ onTestFinished }) => {
+    const env = { ...cleanEnvironment(process.env), ...world.stack.env };
+    const child = spawn(process.execPath, [rollcallMain, 'status', '--watch', '-l', 'team=watched', '-o', 'json'], {
+      env,
+    });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    let output = '';
+    child.stdout.on('data', (chunk) => (output += chunk));
+    const shows = (expected: object) =>
+      eventually(() => expect(JSON.parse(output.split('\n').at(-2)!)).toMatchObject(expected));
+    const run = async (...args: string[]) => (await rollcall(args, kubernetesAlone())).stdout;
+
+    await shows({ clusters: [], hub: { paused: false } });
+    await world.create('watched', idle, team('watched'));
+    expect(await run('pause', '--reason=upgrade')).toMatch(/^Evictions are paused since \S+ \(upgrade\)\n$/);
+    expect(await run('pause', '--reason=other')).toMatch(/already paused since \S+ \(upgrade\)/);
+    expect((await world.kube.get(pauseRef))?.data).toEqual({
+      reason: 'upgrade',
+      pausedAt: expect.stringMatching(/^\d{4}-.*Z$/),
+    });
+    await shows({ clusters: [{ name: 'watched' }], hub: { paused: true, pause: { reason: 'upgrade' } } });
+
+    expect(await run('resume')).toMatch(/^Evictions are resumed/);
+    expect(await run('resume')).toBe('Evictions were not paused\n');
+    await shows({ hub: { paused: false } });
+    child.kill('SIGINT');
+    expect(await once(child, 'exit')).toEqual([0, null]);
+  });
+});
+
+describe('doctor', () => {
+  test('passes on a sound hub, and its dry run writes nothing', async () => {
+    const cluster = await world.ready('a-first-by-name');
+    const checks = await eventually(async () => {
+      const result = await world.run('doctor', '-o', 'json');
+      expect(result.code, result.stdout).toBe(0);
+      return checksOf(result, 'ok');
+    });
+    expect(checks).toContain("rights: the API server accepts a dry run of the hub's writes to a-first-by-name");
+    expect(JSON.stringify([cluster.versions, await cluster.get()])).not.toMatch(/dry run|rollcall.dev\/evicted/);
+  });
+
+  test('names every server that it cannot use, each with a fix', async () => {
+    const KUBECONFIG = world.stack.kubernetes.kubeconfigFor('user-1');
+    const { code, stdout } = await rollcall(['doctor'], { ...kubernetesAlone(), KUBECONFIG });
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/^failed +nats +Cannot reach NATS at .*\n +Fix: Check NATS_URL/m);
+    expect(stdout).toMatch(/^failed +temporal +Cannot reach Temporal at .*\n +Fix: Check TEMPORAL_ADDRESS/m);
+    expect(stdout).toMatch(/^failed +kubernetes +.*missing the right to list.*\n +Fix: Grant get, list and watch/m);
+  });
+
+  test('names a Temporal namespace that does not exist', async () => {
+    const result = await world.run('doctor', '--temporal-namespace=typo', '-o', 'json');
+    expect(checksOf(result, 'failed')).toContainEqual(expect.stringMatching(/^temporal: .* has no namespace typo$/));
+  });
+});
+
+describe('uninstall', () => {
+  const fleet = async () => (await world.kube.list(world.resource)).items;
+  const stateOfWorkflow = async (id: string) => (await world.temporal.workflow.getHandle(id).describe()).status.name;
+
+  test.concurrent('refuses while a hub runs', async () => {
+    const { code, stdout, stderr } = await world.run('uninstall');
+    expect({ code, stdout }).toEqual({ code: 1, stdout: '' });
+    expect(stderr).toContain('error: A hub is running (replica');
+    expect(await stateOfWorkflow('cluster:s-fine')).toBe('RUNNING');
+  });
+
+  test.concurrent('refuses for a hub that only Temporal can see', async () => {
+    const other = await startNats({ dir: `${world.stack.dir}/other-nats` });
+    const result = await rollcall(['uninstall'], { ...world.stack.env, NATS_URL: other.url }).finally(() =>
+      other.stop(),
+    );
+    expect(result.stderr).toContain('error: A hub is running (its Temporal worker answers)');
+  });
+
+  test("removes all that is rollcall's and nothing else, as its dry run said", async () => {
+    await world.hub.process.stop();
+    await world.temporal.workflow.start('theirs', { workflowId: 'theirs', taskQueue: 'theirs' });
+    await world.run('pause');
+    const before = await fleet();
+    const spaces = async () => (await world.kube.list(namespaces)).items;
+    const spacesBefore = await spaces();
+
+    const dry = await world.run('uninstall', '--dry-run');
+    expect(await fleet()).toEqual(before);
+    expect(dry.stdout).toMatch(
+      /^Cluster s-tombstone: removed condition Ready, .*taint rollcall.dev\/evicted.*finalizer .* \(dry run\)$/m,
+    );
+    expect((await world.run('status')).stdout).toMatch(/^Hub +DEAF: the last pulse was .*\nEvictions +PAUSED/m);
+
+    const real = await world.run('uninstall');
+    expect(real.code, real.stderr).toBe(0);
+    expect(real.stdout).toBe(dry.stdout.replaceAll(' (dry run)', ''));
+    expect(real.stderr).toContain('Argo CD');
+
+    const after = [...(await fleet()), ...(await spaces())];
+    expect(after.map(({ metadata }) => metadata.uid)).toEqual(
+      [...before, ...spacesBefore].map(({ metadata }) => metadata.uid),
+    );
+    for (const { metadata, spec, status } of after) {
+      expect(JSON.stringify([{ ...metadata, managedFields: undefined }, spec, status])).not.toMatch(
+        /rollcall\.dev|standing|Ready|deletionTimestamp/,
+      );
+    }
+    expect((await world.member('s-tombstone').get()).spec.taints).toEqual([
+      { key: 'example.com/gpu', effect: 'NoSchedule' },
+    ]);
+    expect(await Promise.all(['cluster:s-fine', 'theirs'].map(stateOfWorkflow))).toEqual(['TERMINATED', 'RUNNING']);
+    expect(await world.store.manager.streams.names().next()).toEqual([]);
+    expect(await world.kube.get(pauseRef)).toBeUndefined();
+  });
+});

@@ -1,0 +1,158 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { objectLedger } from '../../../activities/ledger.js';
+import { placements } from '../../../cli/operator/doctor/placements.js';
+import { leaseResource } from '../../../clients/kubernetes/leases.js';
+import { mirroredKey } from '../../../domain/bridge.js';
+import type { Standing } from '../../../domain/standing.js';
+import { readCluster } from '../../../platforms/cluster.js';
+import { platformNamed } from '../../../platforms/index.js';
+import { clusterCrd } from '../../../platforms/native/crd.js';
+import { smallCrd } from '../../../sandbox/platforms/crd.js';
+import { platformFixture } from '../../../sandbox/platforms/index.js';
+import { installCrds } from '../../../sandbox/rollcall.js';
+import { eventually } from '../../harness/member.js';
+import { rollcall, useWorld } from '../../harness/world.js';
+import { checksOf } from './fixtures.js';
+
+const names = ['ocm', 'karmada', 'gardener'] as const;
+const world = useWorld({
+  hub: false,
+  crds: [...names.flatMap((name) => platformFixture(name).crds), smallCrd(placements, 'Namespaced', {})],
+  resource: platformFixture('ocm').resource,
+});
+beforeAll(() => Promise.all(names.map((name) => platformFixture(name).prepare(world.kube))).then(() => undefined));
+
+const doctor = (...args: string[]) => world.run('doctor', '-o', 'json', ...args);
+const builtIn = (group: string, kind: string, plural: string) => ({ group, version: 'v1', kind, plural });
+
+describe.concurrent('uninstall', () => {
+  const foreign = { ocm: 'NoSelect', karmada: 'NoSchedule', gardener: undefined };
+
+  test.each(names)("on %s it takes off rollcall's marks, and leaves the platform's", async (name) => {
+    const { kube } = world;
+    const taints = foreign[name] && [{ key: 'example.com/gpu', effect: foreign[name] }];
+    const object = await platformFixture(name).createCluster(kube, `${name}-dead`, {
+      labels: { team: 'a' },
+      annotations: { 'rollcall.dev/grace-period': '1h', note: 'kept' },
+      spec: { taints },
+    });
+    const platform = platformNamed(name, { mirrorLeases: true, manageLifecycle: true });
+    const defaults = { ...platform.defaults, mode: 'enforce' as const, maxHoldMs: 1 };
+    const cluster = readCluster({ platform, defaults, brakeGroupLabel: '' }, object);
+    const times = { sinceMs: 1e12, evictedAtMs: 1e12, gracePeriodMs: 1 };
+    const evicted: Standing = {
+      version: 1,
+      uid: cluster.uid,
+      revision: 1,
+      terms: '',
+      verdict: 'silent',
+      reason: 'HeartbeatStopped',
+      message: '',
+      heard: true,
+      ...times,
+    };
+    const marked: any = (
+      await objectLedger(kube, platform).write(
+        { object, cluster, stored: undefined },
+        evicted,
+        AbortSignal.timeout(30_000),
+      )
+    ).object;
+    expect(marked.metadata.labels['rollcall.dev/state']).toBe('evicted');
+    const lease = platform.lease!.draft(cluster);
+    await kube.create(leaseResource, {
+      ...lease,
+      metadata: { ...lease.metadata, annotations: { [mirroredKey]: 'then' } },
+    });
+
+    const { code, stderr } = await world.run('uninstall', `--platform=${name}`);
+    expect(code, stderr).toBe(0);
+    const after: any = await kube.get({ resource: platform.resource, name: cluster.name });
+    expect(after.metadata.labels).toEqual({ team: 'a' });
+    expect(after.metadata.annotations).toEqual({ note: 'kept' });
+    expect(after.status).toEqual(marked.status);
+    const stock = { key: 'cluster.karmada.io/unreachable', effect: 'NoSchedule' };
+    expect(after.spec.taints).toEqual(name === 'karmada' ? [...taints!, stock] : taints);
+    expect(after.metadata.finalizers).toEqual(name === 'karmada' ? ['karmada.io/cluster-controller'] : undefined);
+    expect(
+      (await kube.get({ resource: leaseResource, ...platform.lease!.refOf(cluster.name) }))!.metadata.annotations,
+    ).toBeUndefined();
+  });
+});
+
+describe('doctor, before any hub has run', () => {
+  test.each(names)('finds nothing that would stop mode enforce on %s', async (name) => {
+    const result = await doctor(`--platform=${name}`, '--mode=enforce');
+    expect(checksOf(result, 'failed')).toEqual([]);
+    expect(checksOf(result, 'ok')).toContain(
+      `rights: the API server accepts a dry run of the hub's writes to ${name}-dead`,
+    );
+    expect(checksOf(result, 'warning')).toContain('hub: no hub has run on this NATS yet');
+    expect(checksOf(result, 'warning')).toContainEqual(
+      expect.stringMatching(/search attributes are missing: RollcallState/),
+    );
+    expect(checksOf(result, 'unchecked')).toHaveLength(1);
+    expect(await world.store.manager.streams.names().next()).toEqual([]);
+  });
+
+  test('lists the Placements that the delay does not protect', async () => {
+    await world.kube.create(placements, { metadata: { name: 'web', namespace: 'default' }, spec: {} });
+    expect(checksOf(await doctor('--platform=ocm'), 'warning')).toContainEqual(
+      expect.stringMatching(/as soon as .*: default\/web$/),
+    );
+  });
+
+  test('lists the rights that a read-only account lacks for mode mark', async () => {
+    const group = 'rbac.authorization.k8s.io';
+    const metadata = { name: 'reader' };
+    const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] }];
+    await world.kube.create(builtIn(group, 'ClusterRole', 'clusterroles'), { metadata, rules });
+    await world.kube.create(builtIn(group, 'ClusterRoleBinding', 'clusterrolebindings'), {
+      metadata,
+      roleRef: { apiGroup: group, kind: 'ClusterRole', name: 'reader' },
+      subjects: [{ kind: 'User', name: 'user-1' }],
+    });
+    const env = { ...world.stack.env, KUBECONFIG: world.stack.kubernetes.kubeconfigFor('user-1') };
+    const failures = async (mode: string) =>
+      checksOf(await rollcall(['doctor', '-ojson', '--platform=gardener', `--mode=${mode}`], env), 'failed');
+    await eventually(async () => expect(await failures('observe')).toEqual([]));
+    expect(await failures('mark')).toEqual([
+      expect.stringContaining('patch seeds.core.gardener.cloud, patch seeds/status'),
+    ]);
+  });
+
+  test('tells a missing CRD, and then one that drops what the hub writes', async () => {
+    const missing = await world.run('doctor');
+    expect(missing.code).toBe(1);
+    expect(missing.stdout).toContain('Fix: Install it with: rollcall crds');
+
+    const outdated: any = structuredClone(clusterCrd);
+    delete outdated.spec.versions[0].schema.openAPIV3Schema.properties.status.properties.standing;
+    await installCrds(world.kube, [outdated]);
+    await platformFixture('native').createCluster(world.kube, 'first');
+    expect(checksOf(await doctor(), 'failed')).toEqual([
+      'rights: the API server does not keep what the hub writes to first',
+    ]);
+  });
+});
+
+test('doctor tells an admission policy that refuses the writes that RBAC allows', async () => {
+  const group = 'admissionregistration.k8s.io';
+  const metadata = { name: 'frozen' };
+  const resourceRules = [
+    { apiGroups: ['core.gardener.cloud'], apiVersions: ['*'], operations: ['UPDATE'], resources: ['seeds'] },
+  ];
+  await world.kube.create(builtIn(group, 'ValidatingAdmissionPolicy', 'validatingadmissionpolicies'), {
+    metadata,
+    spec: { matchConstraints: { resourceRules }, validations: [{ expression: 'false', message: 'Seeds are frozen' }] },
+  });
+  await world.kube.create(builtIn(group, 'ValidatingAdmissionPolicyBinding', 'validatingadmissionpolicybindings'), {
+    metadata,
+    spec: { policyName: 'frozen', validationActions: ['Deny'] },
+  });
+  await eventually(async () =>
+    expect(checksOf(await doctor('--platform=gardener', '--mode=mark'), 'failed')).toEqual([
+      expect.stringMatching(/dry run .* Seeds are frozen/),
+    ]),
+  );
+});
