@@ -1,0 +1,148 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { shoots } from '../../platforms/gardener/resources.js';
+import { createShoot, shootNamespace } from '../../sandbox/platforms/index.js';
+import { eventually } from '../harness/member.js';
+import { E, G } from '../harness/world.js';
+import { startWebhook } from './admission.js';
+import { closingContract, contract, stockContract, type Words } from './contract.js';
+import { hubUser, patiently, usePlatform } from './hub.js';
+
+const hub = usePlatform('gardener');
+const { world } = hub;
+
+const words: Words = {
+  type: 'GardenletReady',
+  ready: 'GardenletReady',
+  unknown: 'StatusUnknown',
+  missing: ['native', 'Cluster in rollcall.dev/v1alpha1'],
+};
+
+const ref = (name: string) => ({ resource: shoots, namespace: shootNamespace, name });
+const shoot = (name: string): Promise<any> => world.kube.get(ref(name), patiently);
+const setStatus = (name: string, status: object, dryRun = false) =>
+  world.kube.patch(ref(name), { status }, { ...patiently, subresource: 'status', dryRun });
+const unknown = (list: any[]) =>
+  list.filter(({ status, reason }) => status === 'Unknown' && reason === 'StatusUnknown').map(({ type }) => type);
+const isMarked = async (name: string) => unknown((await shoot(name)).status.conditions).length > 0;
+const marked = (name: string) => eventually(async () => expect(await isMarked(name)).toBe(true));
+
+/** Shoots whose status cannot be written, which stops an eviction halfway. */
+const blocked = new Set<string>();
+let webhook: Awaited<ReturnType<typeof startWebhook>>;
+beforeAll(async () => {
+  webhook = await startWebhook(world, shoots, '/status', ({ metadata }) => ({
+    refusal: blocked.has(metadata.name) ? 'blocked by the test' : undefined,
+  }));
+});
+afterAll(() => webhook?.stop());
+
+/** An evicted Seed with two Shoots, of which only the first has been marked. */
+async function halfEvicted(name: string) {
+  const seed = await hub.ready(name);
+  const [first, last] = [`${name}-a`, `${name}-b`];
+  await Promise.all([first, last].map((each) => createShoot(world.kube, each, name)));
+  blocked.add(last);
+  await eventually(() => expect(setStatus(last, { probe: 1 }, true)).rejects.toMatchObject({ status: 400 }));
+  seed.stopBeating();
+  await marked(first);
+  await eventually(() =>
+    expect(webhook.refusals).toContainEqual(expect.objectContaining({ user: hubUser, name: last })),
+  );
+  return { seed, last };
+}
+
+describe.concurrent('Gardener', () => {
+  test("a dead Seed is Unknown after G and its Shoots E later; other Seeds' Shoots are untouched", async () => {
+    const [seed] = await Promise.all([hub.create('aws'), hub.ready('gcp')]);
+    const gardenlet = hub.stockAgent(seed, words.type, words.ready);
+    await Promise.all([
+      createShoot(world.kube, 'plain', 'aws'),
+      createShoot(world.kube, 'workerless', 'aws', { provider: {} }),
+      createShoot(world.kube, 'moving-away', 'aws', { seedName: 'gcp' }),
+      createShoot(world.kube, 'old-style', 'aws').then(() => setStatus('old-style', { seedName: null })),
+      createShoot(world.kube, 'odd', 'aws', { provider: { workers: 'many' } }),
+    ]);
+    const untouched = await Promise.all([
+      createShoot(world.kube, 'elsewhere', 'gcp'),
+      createShoot(world.kube, 'moving-here', 'gcp', { seedName: 'aws' }),
+    ]);
+    const [template] = (await shoot('plain')).status.conditions;
+    const foreign = { ...template, type: 'BackupReady' };
+    await setStatus('plain', { conditions: [foreign] });
+    await seed.reaches('ready');
+
+    await gardenlet.stop();
+    await marked('plain');
+    const { evictedAtMs, sinceMs, beatAtMs } = hub.platform.standingOf(await seed.get())!;
+    expect(sinceMs - beatAtMs!).toBeGreaterThanOrEqual(G);
+    expect(evictedAtMs! - sinceMs).toBeGreaterThanOrEqual(E);
+    await eventually(() => {
+      const first = world.writesBy(hubUser).find(({ objectRef }) => objectRef?.name === 'plain');
+      expect(Date.parse(first.requestReceivedTimestamp)).toBeGreaterThanOrEqual(sinceMs + E);
+    });
+    await Promise.all(['workerless', 'moving-away', 'old-style'].map(marked));
+
+    const always = [
+      'APIServerAvailable',
+      'ControlPlaneHealthy',
+      'ObservabilityComponentsHealthy',
+      'SystemComponentsHealthy',
+    ];
+    const { status } = await shoot('plain');
+    expect(unknown(status.conditions)).toEqual([...always, 'EveryNodeReady']);
+    expect(status.conditions).toContainEqual(foreign);
+    expect(unknown(status.constraints)).toEqual(['HibernationPossible', 'MaintenancePreconditionsSatisfied']);
+    expect(unknown((await shoot('workerless')).status.conditions)).toEqual(always);
+    for (const before of untouched) expect(await shoot(before.metadata.name)).toEqual(before);
+    await eventually(async () => {
+      const warning = (await seed.events()).find(({ reason }) => reason === 'UnexpectedShape');
+      expect(warning.note).toContain('Skipped Shoot garden-sandbox/odd: spec.provider.workers');
+    });
+    expect(await isMarked('odd')).toBe(false);
+  });
+
+  test('Shoots that an eviction had not reached are left alone once their Seed is back', async () => {
+    const { seed, last } = await halfEvicted('returns');
+    seed.startBeating();
+    await seed.reaches('ready');
+    blocked.delete(last);
+    await world.hearsFor(2 * G);
+    expect(await isMarked(last)).toBe(false);
+  });
+
+  stockContract(hub, words);
+  contract(hub, words);
+
+  test('a Seed is not late until it has a condition', async () => {
+    const seed = await hub.create('new');
+    await seed.passes('waiting');
+    await world.hearsFor(2 * G);
+    expect(seed.states).toEqual([]);
+    await hub.setCondition(seed, 'ExtensionsReady', 'True', 'AllExtensionsReady');
+    await hub.shows(seed, 'Unknown', words.unknown);
+  });
+
+  test('a Seed whose beats cannot be read is Unknown, never False, and its Shoots are spared', async () => {
+    const seed = await hub.ready('garbled');
+    await createShoot(world.kube, 'spared', 'garbled');
+    seed.startBeating('{not json');
+    await hub.shows(seed, 'Unknown', words.unknown);
+    await world.hearsFor(E + 1_000);
+    expect(hub.conditionOf(seed).message).toContain('MalformedHeartbeat');
+    expect(seed.states).toEqual(['ready', 'unhealthy']);
+    expect(await isMarked('spared')).toBe(false);
+  });
+});
+
+describe('Gardener, at the end', () => {
+  test('an eviction reaches every Shoot even if the hub is killed halfway', async () => {
+    const { last } = await halfEvicted('crash');
+    await world.hub.process.kill();
+    blocked.delete(last);
+    expect(await isMarked(last)).toBe(false);
+    await hub.start();
+    await marked(last);
+  });
+
+  closingContract(hub);
+});
