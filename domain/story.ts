@@ -67,10 +67,13 @@ export function timerSummary({ cause }: Pick<Plan, 'cause'>, actor?: Actor): str
   return cause === 'fallback' ? `${atRest(actor.known)} (fallback timer)` : causes[cause];
 }
 
-function atRest({ standing, cluster, vouchedUntilMs }: Knowledge): string {
+function atRest(known: Knowledge): string {
+  const { standing, cluster, vouchedUntilMs } = known;
   if (!cluster.accepted) return 'not accepted';
   if (standing.wait) return `eviction waits: ${standing.wait}`;
   const state = stateOf(standing);
+  const deadline = nextDeadline(known);
+  if (deadline) return `${state}, ${causes[deadline.kind]} at ${formatTime(deadline.atMs)}`;
   return state === 'ready' && vouchedUntilMs !== undefined ? 'ready, beats on time' : state;
 }
 

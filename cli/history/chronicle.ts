@@ -31,8 +31,11 @@ export const isClusterRecording = ({ runs }: Recording): boolean => runs.every((
 /** What a cluster's workflow was told and what it saw, read out of its events. */
 export function chronicleOf(recording: Recording): Chronicle {
   const { workflowId, runs, fetchedAtMs } = recording;
-  if (!isClusterRecording(recording))
-    throw new UnreadableHistory(`${workflowId} is not a cluster's workflow, so it holds no beats or verdicts`);
+  const other = runs.find((run) => run.workflowType !== 'cluster');
+  if (other) {
+    const type = JSON.stringify(other.workflowType);
+    throw new UnreadableHistory(`${workflowId} is not a cluster's workflow: its type is ${type}, not "cluster"`);
+  }
   return {
     name: workflowId.slice(clusterWorkflowId('').length),
     entries: runs.flatMap((run) => entriesOf(run, workflowId)),

@@ -45,6 +45,8 @@ export async function withReplayer<T>(
 
   try {
     return await work(async (workflowId, { events }) => {
+      // A run that no hub has worked on yet has nothing to disagree with.
+      if (!events.some((event) => event.workflowTaskCompletedEventAttributes)) return undefined;
       const error = await attempt(workflowId, events);
       return error && locate(error, events, (prefix) => attempt(workflowId, prefix));
     });

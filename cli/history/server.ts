@@ -1,9 +1,10 @@
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { within } from '../../clients/temporal.js';
 import { taskQueue } from '../../domain/names.js';
 import { asRun, type Recording, type Run } from './runs.js';
 
 const callTimeoutMs = 30_000;
+const grpcNotFound = 5;
 
 async function fetchRun(client: Client, workflowId: string, runId?: string): Promise<Run | undefined> {
   try {
@@ -11,12 +12,18 @@ async function fetchRun(client: Client, workflowId: string, runId?: string): Pro
     const { events } = await within(client, callTimeoutMs, () => handle.fetchHistory());
     return asRun(events ?? [], runId);
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return undefined;
+    if ((error as { code?: unknown }).code === grpcNotFound) return undefined;
     throw error;
   }
 }
 
-async function list(client: Client, query: string): Promise<{ workflowId: string; runId: string; startMs: number }[]> {
+interface Listed {
+  workflowId: string;
+  runId: string;
+  startMs: number;
+}
+
+async function list(client: Client, query: string): Promise<Listed[]> {
   const found = [];
   const executions = client.workflow.list({ query })[Symbol.asyncIterator]();
   for (;;) {
@@ -35,15 +42,18 @@ export async function fetchRecording(
 ): Promise<Recording | undefined> {
   const fetchedAtMs = Date.now();
   const runs: Run[] = [];
-  let listed: Awaited<ReturnType<typeof list>> | undefined;
+  const listRuns = (): Promise<Listed[]> => list(client, `WorkflowId = ${JSON.stringify(workflowId)}`);
+  let listed: Listed[] | undefined;
 
   let run = await fetchRun(client, workflowId);
+  // A missing namespace is NOT_FOUND too. A list fails for that, and not for a missing workflow.
+  if (!run) await listRuns();
   while (run) {
     runs.unshift(run);
     if (runs.length >= mostRuns) break;
     const { continuedFrom, startedAtMs } = run;
     // A run that began afresh, after a deletion or a termination, does not name the one before it.
-    if (!continuedFrom) listed ??= await list(client, `WorkflowId = ${JSON.stringify(workflowId)}`);
+    if (!continuedFrom) listed ??= await listRuns();
     const earlier = listed?.filter((each) => each.startMs < startedAtMs && !runs.some((r) => r.runId === each.runId));
     const runId = continuedFrom ?? earlier?.sort((a, b) => b.startMs - a.startMs)[0]?.runId;
     run = runId === undefined ? undefined : await fetchRun(client, workflowId, runId);

@@ -44,16 +44,18 @@ export function timeline(steps: Stepped[]): Moment[] {
   const moments: Moment[] = [];
   // A workflow that starts afresh knows nothing, but its story goes on from the one before.
   let known: Knowledge | undefined;
-  let failing: Moment | undefined;
+  const failing = new Map<string, Moment>();
   for (const step of steps) {
     const { entry, after } = step;
     const all = [...(after.known ? learnt(known, after.known) : []), ...said(step, known)];
     for (const told of all) {
       const moment = { ...told, atMs: told.atMs ?? step.atMs, runId: entry.runId, eventId: entry.eventId, times: 1 };
-      if (told.kind === 'failed' && failing?.text === told.text) failing.times += 1;
-      else moments.push(told.kind === 'failed' ? (failing = moment) : moment);
+      const earlier = failing.get(told.text);
+      if (earlier) earlier.times += 1;
+      else moments.push(moment);
+      if (told.kind === 'failed' && !earlier) failing.set(told.text, moment);
     }
-    if (entry.kind === 'looked') failing = undefined;
+    if (entry.kind === 'looked') failing.clear();
     known = after.gone ? undefined : (after.known ?? known);
   }
   return moments.sort((a, b) => a.atMs - b.atMs);

@@ -7,7 +7,10 @@ import type { World } from '../harness/world.js';
 
 export const fixturesDir = fileURLToPath(new URL('recorded', import.meta.url));
 export const fixture = (name: string) => `${fixturesDir}/${name}.json`;
-export const fixtureNames = () => readdirSync(fixturesDir).map((file) => file.replace(/\.json$/, ''));
+export const fixtureNames = () =>
+  readdirSync(fixturesDir)
+    .filter((file) => file.endsWith('.json'))
+    .map((file) => file.replace(/\.json$/, ''));
 
 /** Waits until the workflow has taken in all that has happened, and is asleep or closed. */
 export function settled(world: World, workflowId: string) {

@@ -1,0 +1,103 @@
+import { newActor, step, type Input } from '../../../domain/actor.js';
+import type { Chronicle, Entry } from '../../../domain/history/entries.js';
+import { decide } from '../../../domain/look.js';
+import { evidenceOf, Members } from '../../../domain/members.js';
+import { evictionClaims } from '../../../domain/permits.js';
+import { lookRequest, plan } from '../../../domain/plan.js';
+import type { Cluster, Policy } from '../../../domain/policy.js';
+import { Relay } from '../../../domain/relay.js';
+import type { Standing } from '../../../domain/standing.js';
+
+export const T0 = Date.UTC(2030, 0, 1);
+export const tickMs = 500;
+
+export const policy: Policy = {
+  heartbeatIntervalMs: 10_000,
+  gracePeriodMs: 40_000,
+  startupGracePeriodMs: 60_000,
+  evictionDelayMs: 120_000,
+  failureThresholdMs: 30_000,
+  recoveryThresholdMs: 0,
+  orphanEvictionDelayMs: 'never',
+  mode: 'enforce',
+  maxHoldMs: 3_600_000,
+};
+
+/** What the cluster does, for so many seconds at a time. */
+export type Script = ['well' | 'ill' | 'silent', number][];
+type Span = [fromSeconds: number, untilSeconds: number];
+
+export interface Troubles {
+  /** Looks fail, without writing. */
+  failing?: Span;
+  /** Looks write, and then fail. */
+  losing?: Span;
+  paused?: Span;
+  deaf?: Span;
+  holdUntilSeconds?: number;
+}
+
+/** Plays a script through the relay, the workflow's state machine and the looks, and gives the history. */
+export function play(script: Script, settings: Partial<Policy> = {}, troubles: Troubles = {}): Chronicle {
+  const hold = troubles.holdUntilSeconds === undefined ? undefined : { untilMs: T0 + troubles.holdUntilSeconds * 1000 };
+  const cluster: Cluster = {
+    name: 'edge',
+    uid: 'u',
+    accepted: true,
+    deleting: false,
+    hold,
+    policy: { ...policy, ...settings },
+  };
+  const doing = script.flatMap(([what, seconds]) => Array(seconds).fill(what));
+  const members = new Members();
+  const member = members.upsert(cluster, undefined, false, T0);
+  const relay = new Relay(members, { checkpointInterval: 'auto', brakeThreshold: 'off' });
+  let actor = newActor(cluster.name);
+  let stored: Standing | undefined;
+  let hearing = { sinceMs: T0 - 3_600_000, sinceSeq: 0 };
+  const entries: Entry[] = [{ kind: 'started', actor, continued: false, runId: 'r', eventId: 1, atMs: T0 }];
+  const untilMs = T0 + doing.length * 1000;
+
+  for (let nowMs = T0, seq = 1; nowMs < untilMs; nowMs += tickMs, seq++) {
+    const seconds = (nowMs - T0) / 1000;
+    const during = (span?: Span) => span !== undefined && seconds >= span[0] && seconds < span[1];
+    const feed = (input: Exclude<Input, { kind: 'delivered' }>) => {
+      actor = step(actor, input, nowMs);
+      entries.push({ ...input, runId: 'r', eventId: entries.length + 1, atMs: nowMs });
+    };
+    if (during(troubles.deaf)) hearing = { sinceMs: nowMs + tickMs, sinceSeq: seq + 1 };
+    const pulse = { atMs: nowMs, seq, maxGapMs: 2_000, previous: { atMs: nowMs, hearing } } as any;
+    const moment = { nowMs, pulse: during(troubles.deaf) ? undefined : pulse, paused: during(troubles.paused) };
+
+    if (seconds % 10 === 0 && doing[seconds] !== 'silent' && !during(troubles.deaf)) {
+      members.hear(member, 'nats', { healthy: doing[seconds] === 'well' }, { epoch: 1, seq, atMs: nowMs });
+      relay.onBeat(member, moment, nowMs);
+    }
+    relay.scan(moment, nowMs);
+    for (let out; (out = relay.take(moment, nowMs)); relay.done(out, true, moment, nowMs))
+      feed({ kind: 'signal', signal: out.signal });
+    if (!actor.permit && evictionClaims([member], moment).length > 0)
+      feed({ kind: 'signal', signal: { name: 'permit', payload: { version: 1, uid: 'u', untilMs: nowMs + 10_000 } } });
+
+    const { purpose, atMs } = plan(actor)!;
+    if (atMs > nowMs) continue;
+    const { dropped, standing, evidence } = decide(
+      purpose,
+      lookRequest(actor, nowMs),
+      cluster,
+      stored,
+      evidenceOf(member, moment),
+    );
+    if (!during(troubles.failing)) members.upsert(cluster, (stored = standing), false, nowMs);
+    const result = {
+      outcome: dropped ? 'dropped' : 'written',
+      cluster,
+      standing,
+      evidence,
+      vouchForMs: 790_000,
+    } as const;
+    if (during(troubles.failing) || during(troubles.losing)) feed({ kind: 'failed', purpose, message: 'timed out' });
+    else feed({ kind: 'looked', purpose, startedAtMs: nowMs, result: { ...result, deliveries: [] } });
+  }
+  return { name: cluster.name, entries, untilMs };
+}
