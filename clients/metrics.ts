@@ -1,4 +1,10 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { purposes } from '../domain/look.js';
+import { states } from '../domain/standing.js';
+
+export type Series = Iterable<[labels: Record<string, string>, value: number]>;
+
+const refusals = ['unknown_cluster', 'too_many_names', 'too_large', 'too_fast', 'malformed', 'identity_conflict'];
 
 /** The hub's metrics. Gauges are set when they are scraped, by workers/gauges.ts. */
 export class Metrics {
@@ -30,6 +36,11 @@ export class Metrics {
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
+    // increase() misses the step that brings a series into being, so those that alerts watch begin at zero.
+    for (const reason of refusals) this.refusedBeats.inc({ reason }, 0);
+    for (const to of [...states, 'eviction-announced']) this.transitions.inc({ to }, 0);
+    for (const activity of [...purposes, 'tend']) this.failedLooks.inc({ activity }, 0);
+    for (const sink of ['event', 'webhook']) this.failedDeliveries.inc({ sink }, 0);
   }
 
   counter(name: string, help: string, ...labelNames: string[]): Counter {
@@ -37,20 +48,16 @@ export class Metrics {
   }
 
   /** A gauge whose series are all worked out anew at each scrape, so that none outlives its subject. */
-  gauge(
-    name: string,
-    help: string,
-    labelNames: string[],
-    read: () => Iterable<[labels: Record<string, string>, value: number]>,
-  ): void {
+  gauge(name: string, help: string, labelNames: string[], read: () => Series | Promise<Series>): void {
     const gauge: Gauge = new Gauge({
       name: `rollcall_${name}`,
       help,
       labelNames,
       registers: [this.registry],
-      collect() {
+      async collect() {
+        const series = await read();
         gauge.reset();
-        for (const [labels, value] of read()) gauge.set(labels, value);
+        for (const [labels, value] of series) gauge.set(labels, value);
       },
     });
   }

@@ -10,7 +10,7 @@ const { world } = hub;
 
 leaseSuite(hub);
 
-test('when its connections go silent the bridge is deaf until it has a new watch, and nobody is called Unknown', async () => {
+test('a watch that stalls while reads still work makes the bridge deaf, and nobody is called Unknown', async () => {
   await hub.stopStock();
   const { kubernetes } = world.stack;
   const proxy = await startProxy(kubernetes.port);
