@@ -191,8 +191,11 @@ test('summaries tell the story, and current details survive continue-as-new', as
   expect(currentDetails).toMatch(/State:\*\* silent.*Next deadline:\*\* eviction delay ends at/s);
 });
 
-test('once it is deleted its story can still be told', async () => {
+test('once it is deleted its series vanish, and its story can still be told', async () => {
+  const metrics = async () => (await fetch(`${world.hub.url}/metrics`)).text();
+  expect(await metrics()).toContain(twice.name);
   await world.kube.delete(twice.ref);
+  await eventually(async () => expect(await metrics()).not.toContain(twice.name));
   await twice.workflow.result();
   expect(await json('explain', twice.name)).toMatchObject({ state: 'deleted', next: { what: 'nothing' } });
 });
