@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { type Auth, type Authenticator, jwtAuthenticator, nkeyAuthenticator, nkeys } from 'nats';
+import { type Auth, type Authenticator, jwtAuthenticator, nkeyAuthenticator, nkeys as untypedNkeys } from 'nats';
 import { findSecret } from './secrets.js';
 import { Misconfigured } from './waiting.js';
 
@@ -17,13 +17,20 @@ export interface NatsSettings {
   natsKey?: string;
 }
 
+export interface KeyPair {
+  getPublicKey(): string;
+  getSeed(): Uint8Array;
+}
+
+export const nkeys = untypedNkeys as { createUser(): KeyPair; fromSeed(seed: Uint8Array): KeyPair };
+
 export const readUserJwt = (path: string): string =>
   findSecret('natsCreds', path, "a user's JWT", /\beyJ[\w-]*\.[\w-]+\.[\w-]+/);
 
-function readSeed(setting: string, path: string): Uint8Array {
+export function readSeed(setting: string, path: string): Uint8Array {
   const seed = Buffer.from(findSecret(setting, path, "a user's seed, which starts with SU", /\bSU[A-Z2-7]{56}\b/));
   try {
-    (nkeys as { fromSeed(seed: Uint8Array): unknown }).fromSeed(seed);
+    nkeys.fromSeed(seed);
     return seed;
   } catch {
     throw new Misconfigured(`The seed in ${setting} (${path}) is damaged: its checksum is wrong`);

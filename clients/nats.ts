@@ -50,6 +50,7 @@ const hints: Record<string, string> = {
   [ErrorCode.AuthenticationExpired]: 'the credentials have expired',
   [ErrorCode.AccountExpired]: 'the account has expired',
   [ErrorCode.PermissionsViolation]: 'this user may not use the subject; rollcall creds prints what an agent needs',
+  [ErrorCode.Timeout]: 'the server did not answer in time, or dropped a client whose certificate it does not take',
   [ErrorCode.ServerOptionNotAvailable]: 'TLS is asked for, and the server does not offer it',
 };
 
@@ -92,17 +93,18 @@ const repeatRefusalMs = 60_000;
 
 async function logStatus(connection: NatsConnection, settings: NatsSettings, log: Logger): Promise<void> {
   // A refused client tries several times a second.
-  let last = { refusal: '', atMs: 0 };
+  const toldAtMs = new Map<string, number>();
   for await (const { type, data, permissionContext } of connection.status()) {
     if (type === Events.Disconnect) {
       log.warn({ server: data, why: (await expired(settings))[0] }, 'lost the connection to NATS');
     } else if (type === Events.Reconnect) {
       log.info({ server: data }, 'reconnected to NATS');
-      last = { refusal: '', atMs: 0 };
+      toldAtMs.clear();
     } else if (type === Events.Error && typeof data === 'string') {
-      const refusal = JSON.stringify([data, permissionContext]);
-      if (refusal === last.refusal && performance.now() - last.atMs < repeatRefusalMs) continue;
-      last = { refusal, atMs: performance.now() };
+      // An inbox ends in a new random token at each attempt.
+      const refusal = `${data} ${permissionContext?.operation} ${permissionContext?.subject.replace(/\.\w{22}\b.*/, '')}`;
+      if (performance.now() - (toldAtMs.get(refusal) ?? -Infinity) < repeatRefusalMs) continue;
+      toldAtMs.set(refusal, performance.now());
       const why = (await expired(settings))[0] ?? hints[data];
       log.error({ refusal: data, ...permissionContext, why }, 'NATS refused this client');
     }

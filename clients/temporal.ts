@@ -21,16 +21,24 @@ async function open(options: TemporalConnectionOptions): Promise<Connection> {
     channelArgs: { 'grpc.initial_reconnect_backoff_ms': 250, 'grpc.max_reconnect_backoff_ms': 1_000 },
   });
   try {
-    // Unlike the SDK's own wait for the channel, a call that fails says why: a certificate, a key or a closed port.
-    await connection.ensureConnected().catch(async (error: unknown) => {
-      await connection.withDeadline(Date.now() + 300, () => connection.healthService.check({}));
-      throw error;
-    });
+    await connection.ensureConnected();
     return connection;
   } catch (error) {
     await connection.close();
-    throw error;
+    throw (await whyUnreachable(options)) ?? error;
   }
+}
+
+/** The SDK only says that its wait ran out. A call without retries says why: a certificate, or a closed port. */
+async function whyUnreachable(options: TemporalConnectionOptions): Promise<unknown> {
+  const bare = Connection.lazy({ ...options, interceptors: [] });
+  const call = bare.withDeadline(Date.now() + 1_000, () => bare.healthService.check({}));
+  return call
+    .then(
+      () => undefined,
+      (error: unknown) => error,
+    )
+    .finally(() => bare.close());
 }
 
 /** One attempt to connect. The client's connection is replaced whenever the credentials' files change. */

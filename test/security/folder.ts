@@ -1,0 +1,31 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import pino from 'pino';
+import { afterAll } from 'vitest';
+import { startNats, type NatsOptions } from '../../sandbox/servers/nats.js';
+import { makeTemporaryDir } from '../../sandbox/servers/temporary-dir.js';
+
+/** A folder for the file's tests, and NATS servers that end with them. */
+export async function useFolder() {
+  const folder = await makeTemporaryDir();
+  const endings: (() => unknown)[] = [];
+  afterAll(async () => {
+    for (const end of endings.reverse()) await end();
+    await folder.remove();
+  });
+  const fresh = () => mkdtempSync(join(folder.path, 'case-'));
+  return {
+    fresh,
+    atEnd: (end: () => unknown) => void endings.push(end),
+    async nats(options: Omit<NatsOptions, 'dir'>) {
+      const server = await startNats({ ...options, dir: fresh() });
+      endings.push(server.stop);
+      return server;
+    },
+  };
+}
+
+export function recordingLog() {
+  const lines: string[] = [];
+  return { log: pino({}, { write: (line) => void lines.push(line) }), text: () => lines.join('') };
+}
