@@ -10,6 +10,7 @@ const layers = {
   platforms: ['domain', 'clients'],
   activities: ['domain', 'clients', 'platforms'],
   agent: ['domain', 'clients'],
+  library: ['domain', 'clients', 'agent'],
   workers: ['domain', 'clients', 'platforms', 'activities'],
   sandbox: ['domain', 'clients', 'platforms', 'agent'],
   cli: ['domain', 'clients', 'platforms', 'activities', 'workers', 'agent', 'sandbox'],
@@ -20,6 +21,7 @@ const furtherLimits = {
   domain: [only(['zod'], 'domain/ is pure: it does no I/O.')],
   workflows: [only(['@temporalio/workflow', '@temporalio/common'], 'Workflows use only the workflow API.')],
   agent: [{ regex: 'temporal', message: 'The agent loads nothing of Temporal.' }],
+  library: [{ regex: 'temporal|kubernetes', message: 'The library loads nothing of Temporal or Kubernetes.' }],
 };
 const typesOnly = { workflows: ['activities'], workers: ['workflows'] };
 
