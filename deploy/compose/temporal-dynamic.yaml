@@ -1,0 +1,2 @@
+# Temporal's dynamic configuration. rollcall needs none, and the server needs the file.
+{}

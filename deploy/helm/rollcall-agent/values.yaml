@@ -1,0 +1,51 @@
+# Any setting of `rollcall agent`, by its key in a settings file. The chart grants the rights that these need, so give
+# clusterId, watchNodeAgents, workAgentId and hubServer here and never through env.
+settings:
+  # Required: this cluster's name on the hub.
+  cluster: ''
+  # Required, here or as NATS_URL in env: the hub's NATS.
+  natsUrl: ''
+
+resources:
+  requests: { cpu: 10m, memory: 96Mi }
+  limits: { memory: 256Mi }
+
+# Runs `rollcall node-agent` on each node, and has the agent report those that go stale.
+nodeAgent:
+  enabled: false
+  leaseDuration: 40s
+  nodeSelector: {}
+  tolerations: [{ operator: Exists }]
+  resources:
+    requests: { cpu: 5m, memory: 96Mi }
+    limits: { memory: 256Mi }
+
+# This needs the Prometheus operator.
+monitoring:
+  podMonitor: false
+  # Labels by which your Prometheus selects it.
+  labels: {}
+
+image:
+  # Required. No image is published: build the Dockerfile and push it to a registry of your own.
+  repository: ''
+  # The chart's appVersion by default.
+  tag: ''
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Names of Secrets. Each is mounted at /etc/rollcall/secrets/<name>/, for settings that name a file.
+secrets: []
+# Variables for the container, for a setting whose value is itself a secret.
+env: []
+
+# Where probes and metrics are served. Use '[::]' on an IPv6 cluster.
+listenHost: 0.0.0.0
+port: 8080
+# Set to null where the cluster assigns its own, as OpenShift does.
+userId: 1000
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ''
+nodeSelector: {}
+tolerations: []

@@ -1,0 +1,143 @@
+# Written from the source by `npx vitest run test/deploy/copies.test.ts -u`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusters.rollcall.dev
+spec:
+  group: rollcall.dev
+  scope: Cluster
+  names:
+    plural: clusters
+    singular: cluster
+    kind: Cluster
+    listKind: ClusterList
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: State
+          type: string
+          jsonPath: .metadata.labels.rollcall\.dev/state
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Since
+          type: date
+          jsonPath: .status.conditions[?(@.type=="Ready")].lastTransitionTime
+        - name: Eviction due
+          type: string
+          jsonPath: .status.evictionDueTime
+        - name: Waiting
+          type: string
+          priority: 1
+          jsonPath: .metadata.annotations.rollcall\.dev/eviction-waiting
+        - name: Accepted
+          type: boolean
+          priority: 1
+          jsonPath: .spec.accepted
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A member cluster whose heartbeats rollcall watches.
+          properties:
+            spec:
+              type: object
+              default: {}
+              description: Durations are Go's, such as 90s. One that is left out, or cannot be used, is the hub's.
+              properties:
+                accepted:
+                  type: boolean
+                  default: true
+                  description: While false, the agent does not beat and no countdown runs.
+                heartbeatInterval:
+                  type: string
+                  description: How often agents beat. They add up to 25% jitter.
+                gracePeriod:
+                  type: string
+                  description: Silence before a cluster is Unknown. At least three intervals.
+                startupGracePeriod:
+                  type: string
+                  description: The same for a cluster never heard, from when the hub first sees it accepted.
+                evictionDelay:
+                  type: string
+                  description: From the verdict that ends Ready to eviction, or never.
+                failureThreshold:
+                  type: string
+                  description: How long a Ready cluster must report ill health before Ready is False.
+                recoveryThreshold:
+                  type: string
+                  description: How long it must report good health before Ready is True again.
+                orphanEvictionDelay:
+                  type: string
+                  description: From finding an orphaned work to deleting it, or never.
+                taints:
+                  type: array
+                  description: rollcall adds and removes its own three, and keeps anyone else's.
+                  items:
+                    type: object
+                    required:
+                      - key
+                      - effect
+                    properties:
+                      key:
+                        type: string
+                      value:
+                        type: string
+                      effect:
+                        type: string
+                      timeAdded:
+                        type: string
+                        format: date-time
+            status:
+              type: object
+              properties:
+                conditions:
+                  type: array
+                  description: Ready is absent until the first verdict.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        format: int64
+                clusterId:
+                  type: string
+                  description: The id of the cluster that this name is bound to.
+                evictionDueTime:
+                  type: string
+                  format: date-time
+                  description: When the eviction delay ends, while one runs.
+                standing:
+                  type: object
+                  description: The hub's own record, from which a lost workflow is rebuilt. Not for editing.
+                  x-kubernetes-preserve-unknown-fields: true

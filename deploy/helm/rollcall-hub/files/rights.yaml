@@ -1,0 +1,132 @@
+# Written from the source by `npx vitest run test/deploy/copies.test.ts -u`.
+platforms:
+  native:
+    defaultMode: enforce
+    modes:
+      observe:
+        always:
+          - { group: rollcall.dev, resource: clusters, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+      mark:
+        always:
+          - { group: rollcall.dev, resource: clusters, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: rollcall.dev, resource: clusters, verbs: [ patch ] }
+          - { group: rollcall.dev, resource: clusters/status, verbs: [ patch ] }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
+          - { group: "", resource: namespaces, verbs: [ get, list, watch, create, delete ] }
+      enforce:
+        always:
+          - { group: rollcall.dev, resource: clusters, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: rollcall.dev, resource: clusters, verbs: [ patch ] }
+          - { group: rollcall.dev, resource: clusters/status, verbs: [ patch ] }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
+          - { group: "", resource: namespaces, verbs: [ get, list, watch, create, delete ] }
+  ocm:
+    defaultMode: observe
+    modes:
+      observe:
+        always:
+          - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ get, list, watch ] }
+          - { group: work.open-cluster-management.io, resource: manifestworks, verbs: [ get, list, watch ] }
+      mark:
+        always:
+          - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ patch ] }
+          - { group: cluster.open-cluster-management.io, resource: managedclusters/status, verbs: [ patch ] }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
+          - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ get, list, watch ] }
+          - { group: work.open-cluster-management.io, resource: manifestworks, verbs: [ get, list, watch ] }
+        mirrorLeases:
+          - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ patch ] }
+          - { group: coordination.k8s.io, resource: leases, verbs: [ create ] }
+      enforce:
+        always:
+          - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ patch ] }
+          - { group: cluster.open-cluster-management.io, resource: managedclusters/status, verbs: [ patch ] }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
+          - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ get, list, watch ] }
+          - { group: work.open-cluster-management.io, resource: manifestworks, verbs: [ get, list, watch ] }
+        mirrorLeases:
+          - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ patch ] }
+          - { group: coordination.k8s.io, resource: leases, verbs: [ create ] }
+  karmada:
+    defaultMode: observe
+    modes:
+      observe:
+        always:
+          - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ get, list, watch ] }
+      mark:
+        always:
+          - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: cluster.karmada.io, resource: clusters, verbs: [ patch ] }
+          - { group: cluster.karmada.io, resource: clusters/status, verbs: [ patch ] }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
+          - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ get, list, watch ] }
+        mirrorLeases:
+          - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ patch ] }
+          - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ create ] }
+        manageLifecycle:
+          - { group: "", resource: namespaces, verbs: [ get, list, watch, create, delete ] }
+          - { group: work.karmada.io, resource: works, verbs: [ list, patch ] }
+          - { group: work.karmada.io, resource: resourcebindings, verbs: [ list ] }
+          - { group: work.karmada.io, resource: clusterresourcebindings, verbs: [ list ] }
+      enforce:
+        always:
+          - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: cluster.karmada.io, resource: clusters, verbs: [ patch ] }
+          - { group: cluster.karmada.io, resource: clusters/status, verbs: [ patch ] }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
+          - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ get, list, watch ] }
+        mirrorLeases:
+          - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ patch ] }
+          - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ create ] }
+        manageLifecycle:
+          - { group: "", resource: namespaces, verbs: [ get, list, watch, create, delete ] }
+          - { group: work.karmada.io, resource: works, verbs: [ list, patch ] }
+          - { group: work.karmada.io, resource: resourcebindings, verbs: [ list ] }
+          - { group: work.karmada.io, resource: clusterresourcebindings, verbs: [ list ] }
+  gardener:
+    defaultMode: observe
+    modes:
+      observe:
+        always:
+          - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ get, list, watch ] }
+      mark:
+        always:
+          - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: core.gardener.cloud, resource: seeds, verbs: [ patch ] }
+          - { group: core.gardener.cloud, resource: seeds/status, verbs: [ patch ] }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
+          - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ get, list, watch ] }
+        mirrorLeases:
+          - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ patch ] }
+          - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ create ] }
+      enforce:
+        always:
+          - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: core.gardener.cloud, resource: seeds, verbs: [ patch ] }
+          - { group: core.gardener.cloud, resource: seeds/status, verbs: [ patch ] }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
+          - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ get, list, watch ] }
+          - { group: core.gardener.cloud, resource: shoots, verbs: [ list ] }
+          - { group: core.gardener.cloud, resource: shoots/status, verbs: [ patch ] }
+        mirrorLeases:
+          - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ patch ] }
+          - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ create ] }
+argocd:
+  - { group: "", resource: secrets, verbs: [ list, watch, patch ], namespace: argocdNamespace }

@@ -1,0 +1,20 @@
+{{- $settings := .Values.settings -}}
+{{- $all := .Files.Get "files/rights.yaml" | fromYaml -}}
+{{- $platform := get $all.platforms (default "native" $settings.platform | lower) -}}
+{{- if not $platform -}}
+{{- fail (printf "settings.platform cannot be %s. It must be one of %s." $settings.platform (keys $all.platforms | sortAlpha | join ", ")) -}}
+{{- end -}}
+{{- $mode := default $platform.defaultMode $settings.mode | lower -}}
+{{- $needs := get $platform.modes $mode -}}
+{{- if not $needs -}}
+{{- fail (printf "settings.mode cannot be %s. It must be one of observe, mark, enforce." $mode) -}}
+{{- end -}}
+
+{{- $rights := $needs.always -}}
+{{- range list "mirrorLeases" "manageLifecycle" -}}
+{{- if include "rollcall.isOn" (get $settings .) }}{{ $rights = concat $rights (default list (get $needs .)) }}{{ end -}}
+{{- end -}}
+{{- if and $settings.argocdNamespace (ne $mode "observe") -}}
+{{- range $all.argocd }}{{ $rights = append $rights (set . "namespace" $settings.argocdNamespace) }}{{ end -}}
+{{- end -}}
+{{ include "rollcall.rbac" (dict "root" . "name" (include "rollcall.name" .) "rights" $rights) }}

@@ -1,0 +1,84 @@
+import { readFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { nodeAgentRights, watchNodeAgentsRights } from '../../agent/nodes/rights.js';
+import { orphanRights } from '../../agent/orphans/rights.js';
+import { modes } from '../../domain/policy.js';
+import { platformNamed } from '../../platforms/index.js';
+import { platformNames } from '../../platforms/platform.js';
+import { hubRights } from '../../platforms/rights.js';
+import { argocdRights } from '../../workers/argocd.js';
+import { type Chart, grantedTo, spelled, useHelm } from './helm.js';
+
+const { helm, render } = await useHelm();
+const agent = { cluster: 'edge', natsUrl: 'tls://hub.test:443' };
+const find = (objects: any[], kind: string) => objects.find((object) => object.kind === kind);
+const settingsOf = (objects: any[]) => parse(find(objects, 'ConfigMap').data['settings.yaml']);
+
+it('both charts pass helm lint', async () => {
+  const lint = ['lint', '--strict'];
+  expect(await helm(lint, 'hub', { monitoring: { alerts: true, serviceMonitor: true } })).toContain(
+    '0 chart(s) failed',
+  );
+  expect(await helm(lint, 'agent', { settings: agent, nodeAgent: { enabled: true } })).toContain('0 chart(s) failed');
+});
+
+it.each(platformNames)('the hub on %s is granted what it needs in each mode, and no more', async (platform) => {
+  const cases = [
+    { mode: undefined, mirrorLeases: true, manageLifecycle: false },
+    { mode: 'enforce' as const, mirrorLeases: false, manageLifecycle: false },
+    ...modes.map((mode) => ({ mode, mirrorLeases: true, manageLifecycle: true })),
+  ];
+  for (const settings of cases) {
+    const objects = await render('hub', { settings: { platform, ...settings, argocdNamespace: 'argo' } });
+    const adapter = platformNamed(platform, settings);
+    const mode = settings.mode ?? adapter.defaults.mode;
+    const needed = [...hubRights(adapter, mode), ...(mode === 'observe' ? [] : argocdRights('argo'))];
+    expect(grantedTo('rollcall-hub', objects)).toEqual(spelled(needed));
+    expect(find(objects, 'CustomResourceDefinition') !== undefined).toBe(platform === 'native');
+  }
+});
+
+it('the agent is granted the rights of only those jobs that are on', async () => {
+  const probe = { group: '', resource: '/livez,/healthz', verbs: ['get'] };
+  const id = { group: '', resource: 'namespaces', name: 'kube-system', verbs: ['get'] };
+  const plain = await render('agent', { settings: { ...agent, watchNodeAgents: 'false' } });
+  expect(grantedTo('rollcall-agent', plain)).toEqual(spelled([probe, id]));
+  expect(find(plain, 'DaemonSet')).toBeUndefined();
+
+  const settings = { ...agent, clusterId: 'id', workAgentId: 'work', hubServer: 'https://hub.test' };
+  const full = await render('agent', { settings, nodeAgent: { enabled: true } });
+  expect(grantedTo('rollcall-agent', full)).toEqual(spelled([probe, ...orphanRights, ...watchNodeAgentsRights]));
+  expect(grantedTo('rollcall-agent-node', full)).toEqual(spelled(nodeAgentRights));
+  expect(settingsOf(full).watchNodeAgents).toBe(true);
+});
+
+it('the hub has two read-only replicas, probes, a disruption budget, its secrets and the alert rules', async () => {
+  const values = { secrets: ['nats'], monitoring: { alerts: true }, settings: { brakeThreshold: false } };
+  const objects = await render('hub', values);
+  const { replicas, template } = find(objects, 'Deployment').spec;
+  expect(replicas).toBe(2);
+  expect(template.spec.containers[0]).toMatchObject({
+    args: expect.arrayContaining(['--listen=0.0.0.0:8080']),
+    livenessProbe: { httpGet: { path: '/healthz' } },
+    readinessProbe: { httpGet: { path: '/readyz' } },
+    securityContext: { readOnlyRootFilesystem: true },
+    volumeMounts: [{ name: 'config' }, { mountPath: '/etc/rollcall/secrets/nats' }],
+  });
+  expect(template.metadata.labels).toMatchObject(find(objects, 'PodDisruptionBudget').spec.selector.matchLabels);
+  expect(find(objects, 'PrometheusRule').spec).toEqual(parse(readFileSync('deploy/monitoring/alerts.yaml', 'utf8')));
+  expect(settingsOf(objects).brakeThreshold).toBe('off');
+});
+
+it.each<[Chart, object, string]>([
+  ['hub', { image: {} }, 'image.repository is not set'],
+  ['hub', { mode: 'observe' }, 'mode is not a value of this chart'],
+  ['hub', { settings: { platform: 'ocn' } }, 'settings.platform cannot be ocn'],
+  ['hub', { settings: { mode: 'watch' } }, 'settings.mode cannot be watch'],
+  ['hub', { settings: { temporalApiKey: 'k' } }, 'settings go into a ConfigMap'],
+  ['agent', { settings: { ...agent, natsUrl: 'nats://u:p@hub.test' } }, 'settings go into a ConfigMap'],
+  ['agent', { settings: { cluster: 'edge' } }, 'settings.natsUrl is not set'],
+  ['agent', {}, 'settings.cluster is not set'],
+])("the %s's chart refuses %j", async (chart, values, message) => {
+  await expect(render(chart, values)).rejects.toThrow(message);
+});
