@@ -1,9 +1,8 @@
 import type { z } from 'zod';
 import { streamName } from '../domain/names.js';
 import { type Census, isBraked } from '../domain/orphans/census.js';
-import { dueMsOf, isReleased, type Release, waits } from '../domain/orphans/gate.js';
+import { describeWait, dueMsOf, isReleased, type Release } from '../domain/orphans/gate.js';
 import { orphanSubjects } from '../domain/orphans/names.js';
-import type { Pending } from '../domain/orphans/pending.js';
 import { censusSchema, listingSchema, pendingSchema, releaseSchema } from '../domain/orphans/wire.js';
 import { parseWith } from '../domain/wire.js';
 import { mapLimited } from './limited.js';
@@ -39,8 +38,6 @@ export async function subjectsUnder(store: Store, prefix: string): Promise<strin
   const { state } = await store.manager.streams.info(streamName, { subjects_filter: `${prefix}>` });
   return Object.keys(state.subjects ?? {}).sort();
 }
-
-const describeWait = ({ wait, problem }: Pending): string | undefined => wait && `${wait}: ${problem ?? waits[wait]}`;
 
 /** Reads only the store, so it works while Temporal, the hub or the agents are down. */
 export async function readPendingOrphans(store: Store): Promise<PendingOrphans> {

@@ -1,2 +1,3 @@
 export { cluster } from './cluster.js';
 export { fleet } from './fleet.js';
+export { orphans } from './orphans.js';

@@ -1,5 +1,139 @@
+import { createHash, randomUUID } from 'node:crypto';
+import type { Msg } from 'nats';
+import { type Watch, watchResource } from '../../clients/kubernetes/watch.js';
+import { mapLimited } from '../../clients/limited.js';
+import { onReconnect } from '../../clients/nats.js';
+import { describeError, repeat } from '../../clients/waiting.js';
+import { prefixes } from '../../domain/names.js';
+import { appliedWorks, orphanLimits } from '../../domain/orphans/names.js';
+import { type Command, commandSchema, type Outcome } from '../../domain/orphans/wire.js';
+import { parseWith } from '../../domain/wire.js';
 import type { Agent, AgentPart } from '../agent.js';
+import { Edits } from './edits.js';
+import { readApplied } from './record.js';
+import { digestOf, pageOf, Shelf } from './shelf.js';
+import { Tickets } from './tickets.js';
 
-export function orphanParts(_agent: Agent, _work: { agentId: string; hubServer: string }): AgentPart[] {
-  return [];
+export const hubHashOf = (hubServer: string): string => createHash('sha256').update(hubServer).digest('hex');
+
+export function orphanParts(agent: Agent, work: { agentId: string; hubServer: string }): AgentPart[] {
+  return [new Clerk(agent, work.agentId, hubHashOf(work.hubServer))];
+}
+
+/** Reports the member's AppliedManifestWorks, and carries out the hub's commands. It decides nothing. */
+class Clerk implements AgentPart {
+  private readonly shelf: Shelf;
+  private readonly edits: Edits;
+  private readonly tickets = new Tickets();
+  /** Part of the digest, and new after each outage, so that the hub looks again at an agent that is back. */
+  private session = randomUUID();
+  private changed = true;
+  private told = { digest: '', atMs: -Infinity };
+
+  constructor(
+    private readonly agent: Agent,
+    agentId: string,
+    hubHash: string,
+  ) {
+    this.shelf = new Shelf(agentId, hubHash, () => (this.changed = true));
+    this.edits = new Edits(agent.kube, this.shelf);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { cluster, kube, nats, log } = this.agent;
+    const watch = watchResource(kube, {
+      resource: appliedWorks,
+      log,
+      onSynced: () => this.listed(),
+      onDelete: (identity) => this.shelf.remove(identity),
+      onUpsert: (object) => {
+        const record = readApplied(object);
+        if (record) return this.shelf.put(record);
+        this.shelf.remove(object.metadata);
+        log.warn({ record: object.metadata.name }, 'skipped an AppliedManifestWork that names no work');
+      },
+    });
+    const commands = nats.subscribe(prefixes.command + cluster, {
+      callback: (error, message) => {
+        if (error) return;
+        this.answer(message, watch).catch((cause: unknown) =>
+          log.warn({ why: describeError(cause) }, 'left a command unanswered'),
+        );
+      },
+    });
+    onReconnect(nats, () => this.renew());
+    await repeat(
+      'report the inventory',
+      () => 200,
+      () => watch.isFresh() && this.notify(),
+      log,
+      signal,
+    );
+    commands.unsubscribe();
+    await watch.stop();
+  }
+
+  private renew(): void {
+    this.session = randomUUID();
+    this.changed = true;
+  }
+
+  private listed(): void {
+    this.renew();
+    const { hubHash } = this.shelf;
+    const ours = this.shelf.report().filter(({ unowned }) => !unowned);
+    if (ours.length > 0 && !ours.some(({ name }) => name.startsWith(hubHash))) {
+      const advice = 'every record is from another hub and will be evicted; if that is wrong, correct --hub-server';
+      this.agent.log.warn({ hubHash, records: ours.length }, advice);
+    }
+  }
+
+  /** Now and then also when nothing has changed, since a notice may be lost. */
+  private notify(): void {
+    const due = performance.now() - this.told.atMs >= orphanLimits.noticePeriodMs;
+    if (!this.changed && !due) return;
+    this.changed = false;
+    const digest = digestOf(this.shelf.report(), this.session);
+    if (digest === this.told.digest && !due) return;
+    this.agent.nats.publish(prefixes.inventory + this.agent.cluster, JSON.stringify({ version: 1, digest }));
+    this.told = { digest, atMs: performance.now() };
+  }
+
+  private async answer(message: Msg, watch: Watch): Promise<void> {
+    const command = parseWith(commandSchema, message.data);
+    const reply = command ? await this.perform(command, watch) : { error: 'it does not understand the command' };
+    message.respond(JSON.stringify(reply));
+  }
+
+  private async perform(command: Command, watch: Watch): Promise<object> {
+    const { shelf, edits, tickets } = this;
+    if (!watch.isFresh())
+      return { error: `it cannot watch its records: ${watch.lastError()?.message ?? 'they are not listed yet'}` };
+    switch (command.op) {
+      case 'inventory': {
+        const records = shelf.report();
+        const page = pageOf(records, command.after ?? '', this.agent.nats.info?.max_payload ?? Infinity);
+        return { hubHash: shelf.hubHash, digest: digestOf(records, this.session), ...page };
+      }
+      case 'ticket':
+        return { ticket: tickets.issue() };
+      case 'mark':
+        return this.each(command, (target) => edits.mark(target));
+      case 'clear':
+        return this.each(command, (target) => edits.clear(target));
+      case 'delete':
+        if (command.hubHash !== shelf.hubHash) return { error: 'its hub hash has changed since the check' };
+        return this.each(command, (target) => edits.delete(target, () => tickets.leftMs(command.ticket)));
+    }
+  }
+
+  private async each<T extends { name: string }>(
+    { op, targets }: { op: string; targets: T[] },
+    edit: (target: T) => Promise<Outcome>,
+  ): Promise<{ outcomes: Outcome[] }> {
+    const outcomes = await mapLimited(targets, edit);
+    const records = targets.filter((_, at) => outcomes[at]?.outcome === 'done').map(({ name }) => name);
+    if (records.length > 0) this.agent.log.info({ op, records }, "carried out the hub's command");
+    return { outcomes };
+  }
 }

@@ -9,7 +9,7 @@ export interface Census {
   doubtful: number;
   counted: number;
   brakedUntilMs?: number;
-  /** It would trip if the doubtful clusters had orphans, or the hub's works cannot be watched. */
+  /** It would trip if the doubtful clusters had orphans. */
   unsure: boolean;
 }
 

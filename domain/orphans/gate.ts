@@ -1,3 +1,4 @@
+import type { BrakeThreshold } from '../brake.js';
 import { holdEndMs } from '../eviction.js';
 import type { Cluster, Delay } from '../policy.js';
 import { type Census, isBraked } from './census.js';
@@ -28,6 +29,11 @@ export const waits = {
 } as const;
 export type Wait = keyof typeof waits;
 
+export function describeWait({ wait, problem }: { wait?: Wait; problem?: string }): string | undefined {
+  if (wait === undefined) return problem && `Retrying: ${problem}`;
+  return `${wait}: ${waits[wait]}${problem ? ` (${problem})` : ''}`;
+}
+
 export interface Conditions {
   nowMs: number;
   paused: boolean;
@@ -46,6 +52,10 @@ const censusLeadMs = 1_000;
 
 export const dueMsOf = ({ sinceMs }: Pick<Start, 'sinceMs'>, delayMs: Delay): number =>
   delayMs === 'never' ? Infinity : sinceMs + delayMs;
+
+/** The brake's part of the conditions, or undefined where it is off. */
+export const brakeUnless = (threshold: BrakeThreshold, brake: Conditions['brake']): Conditions['brake'] =>
+  threshold === 'off' ? undefined : brake;
 
 export const isReleased = ({ foundMs }: Start, uid: string, release: Release | undefined): boolean =>
   release?.uid === uid && foundMs <= release.throughMs;

@@ -26,7 +26,7 @@ export const orphanLimits = {
   /** A cluster with more is reported and left alone. */
   records: 20_000,
   pageBytes: 256 * 1024,
-  listingBytes: 200 * 1024,
+  listingBytes: 256 * 1024,
   unownedListed: 100,
   /** Distinct deadlines in one cluster. With more, near ones are merged into the later. */
   cohorts: 200,

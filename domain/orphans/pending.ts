@@ -12,8 +12,9 @@ export interface Pending {
   delayMs: Delay;
   starts: Start[];
   heldSinceMs?: number;
-  /** When it last used a permit. */
+  /** When it last took a permit, and whether that permit's deletions are still under way. */
   servedAtMs?: number;
+  serving?: boolean;
   wait?: Wait;
   problem?: string;
 }

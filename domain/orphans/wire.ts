@@ -17,7 +17,7 @@ const start = { sinceMs: time, foundMs: time };
 /** What an agent publishes when its inventory changes. The hub then asks for it, a page at a time. */
 export const noticeSchema = z.object({ version, digest: token });
 
-const target = z.object({ name, uid: token, work: z.string().max(253) });
+const target = z.object({ name, uid: token, work: name });
 const targets = <T extends z.ZodType>(each: T): z.ZodArray<T> => z.array(each).max(orphanLimits.batch);
 
 export const commandSchema = z.discriminatedUnion('op', [
@@ -67,6 +67,7 @@ export const pendingSchema: z.ZodType<Pending> = z.object({
   starts: z.array(z.object(start)),
   heldSinceMs: time.optional(),
   servedAtMs: time.optional(),
+  serving: z.boolean().optional(),
   wait: z.enum(Object.keys(waits) as Wait[]).optional(),
   problem: z.string().optional(),
 });

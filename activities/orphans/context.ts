@@ -1,0 +1,63 @@
+import type { NatsConnection } from 'nats';
+import type { Kube } from '../../clients/kubernetes/client.js';
+import type { Logger } from '../../clients/log.js';
+import { readStored } from '../../clients/orphans.js';
+import type { Store } from '../../clients/store.js';
+import { checkIdentity, reasons } from '../../domain/beat.js';
+import type { BrakeThreshold } from '../../domain/brake.js';
+import type { Member, Members } from '../../domain/members.js';
+import { brakeUnless, type Conditions } from '../../domain/orphans/gate.js';
+import { orphanSubjects } from '../../domain/orphans/names.js';
+import { censusSchema, releaseSchema } from '../../domain/orphans/wire.js';
+import type { Cluster } from '../../domain/policy.js';
+import { readCluster, type Reading } from '../../platforms/cluster.js';
+import { isPaused } from '../../platforms/pause.js';
+import type { Teller } from './teller.js';
+
+export interface OrphanContext {
+  kube: Kube;
+  nats: NatsConnection;
+  store: Store;
+  reading: Reading;
+  members: Members;
+  brakeThreshold: BrakeThreshold;
+  teller: Teller;
+  log: Logger;
+}
+
+export interface Situation {
+  cluster: Cluster;
+  conditions: Conditions;
+}
+
+export class IdentityConflict extends Error {
+  override name = 'IdentityConflict';
+}
+
+export const isInService = ({ accepted, deleting }: Cluster): boolean => accepted && !deleting;
+
+const isContested = ({ standing, sources }: Member): boolean =>
+  standing?.reason === reasons.conflict ||
+  (sources.nats !== undefined && checkIdentity(sources.nats, standing?.clusterId).reason === reasons.conflict);
+
+/** Reads, uncached, all that governs a cluster's deletions. Undefined when it is gone, leaving or not accepted. */
+export async function readSituation(
+  { kube, store, reading, members, brakeThreshold }: OrphanContext,
+  name: string,
+  signal: AbortSignal,
+): Promise<Situation | undefined> {
+  const [object, paused, census, release, probe] = await Promise.all([
+    kube.get({ resource: reading.platform.resource, name }, { signal }),
+    isPaused(kube, signal),
+    readStored(store, censusSchema, orphanSubjects.census),
+    readStored(store, releaseSchema, orphanSubjects.release + name),
+    store.probe(),
+  ]);
+  const cluster = object && readCluster(reading, object);
+  if (!cluster || !isInService(cluster)) return undefined;
+  const member = members.get(name)?.cluster.uid === cluster.uid ? members.get(name) : undefined;
+  if (member && isContested(member))
+    throw new IdentityConflict("two clusters beat under this name, so the records may be the other's");
+  const brake = brakeUnless(brakeThreshold, { census, release, watchedSinceMs: member?.standing?.watchedSinceMs });
+  return { cluster, conditions: { nowMs: probe.atMs, paused, brake } };
+}

@@ -1,0 +1,78 @@
+import { createHash } from 'node:crypto';
+import { orphanLimits } from '../../domain/orphans/names.js';
+import type { WorkRecord } from '../../domain/orphans/records.js';
+import type { Page } from '../../domain/orphans/wire.js';
+import type { Applied } from './record.js';
+
+const oldestMarkMs = 1e12;
+
+/** The member's records, by name, as the watch and the agent's own writes last showed them. */
+export class Shelf {
+  private readonly records = new Map<string, Applied>();
+  /** Another writer's mark is cleared once. If it comes back it is ignored, so that the two never fight. */
+  private readonly cleared = new Set<string>();
+
+  constructor(
+    readonly agentId: string,
+    readonly hubHash: string,
+    private readonly onChange: () => void,
+  ) {}
+
+  get(name: string): Applied | undefined {
+    return this.records.get(name);
+  }
+
+  put(record: Applied): void {
+    const before = this.records.get(record.name);
+    // A watch event may be older than the answer to a write.
+    if (before?.uid === record.uid && Number(before.resourceVersion) > Number(record.resourceVersion)) return;
+    this.records.set(record.name, record);
+    this.onChange();
+  }
+
+  remove({ name, uid }: { name: string; uid: string }): void {
+    if (this.records.get(name)?.uid === uid) this.records.delete(name);
+    this.cleared.delete(uid);
+    this.onChange();
+  }
+
+  noteCleared(uid: string): void {
+    this.cleared.add(uid);
+  }
+
+  /** The start that another writer, or an unfinished mark, left in the status, if it counts. */
+  inheritedStartMs({ uid, copied, evictionStartMs }: Applied): number | undefined {
+    return copied || this.cleared.has(uid) ? undefined : evictionStartMs;
+  }
+
+  /** What the hub is told of, in the order of their names. */
+  report(): WorkRecord[] {
+    const nowMs = Date.now();
+    return [...this.records.values()]
+      .filter(({ agentId, deleting }) => !deleting && (agentId === undefined || agentId === this.agentId))
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .map((record) => {
+        const { name, uid, work, agentId, orphanedSinceMs } = record;
+        if (agentId === undefined) return { name, uid, work, unowned: true };
+        const sinceMs = orphanedSinceMs ?? this.inheritedStartMs(record);
+        if (sinceMs === undefined || nowMs - sinceMs > oldestMarkMs) return { name, uid, work };
+        const by = orphanedSinceMs === undefined ? 'other' : 'rollcall';
+        return { name, uid, work, mark: { by, ageMs: Math.max(0, nowMs - sinceMs) } };
+      });
+  }
+}
+
+/** It leaves out the marks' ages, which never stand still. */
+export function digestOf(records: WorkRecord[], salt: string): string {
+  const digest = createHash('sha256').update(salt);
+  for (const { uid, work, unowned, mark } of records) digest.update(`${uid} ${work} ${unowned} ${mark?.by}\n`);
+  return digest.digest('base64url');
+}
+
+/** The records after this name, for as many as fit in one message. */
+export function pageOf(records: WorkRecord[], after: string, maxBytes: number): Pick<Page, 'records' | 'more'> {
+  const rest = records.filter(({ name }) => name > after);
+  let room = Math.min(orphanLimits.pageBytes, maxBytes) - 512;
+  const end = rest.findIndex((record) => (room -= JSON.stringify(record).length + 1) < 0);
+  return end < 0 ? { records: rest, more: false } : { records: rest.slice(0, end), more: true };
+}

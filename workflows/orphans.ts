@@ -1,0 +1,69 @@
+import {
+  condition,
+  continueAsNew,
+  defineQuery,
+  defineSignal,
+  isCancellation,
+  proxyActivities,
+  rootCause,
+  setCurrentDetails,
+  setHandler,
+} from '@temporalio/workflow';
+import type { OrphanActivities } from '../activities/orphans/index.js';
+import { waits } from '../domain/orphans/gate.js';
+import { afterLook, type Keeper, nextLook, type OrphanResult } from '../domain/orphans/keeper.js';
+import { orphanLimits } from '../domain/orphans/names.js';
+import { isWellFormed } from '../domain/signals.js';
+import { formatTime } from '../domain/text.js';
+import { runIsFull } from './renewal.js';
+
+/** Holds the timers of one cluster's orphans, and ends when it has none. Each run begins with a look. */
+export async function orphans(carried: Keeper): Promise<void> {
+  let keeper = carried;
+  let woken: boolean;
+  setHandler(defineSignal('changed'), () => void (woken = true));
+  setHandler(defineSignal<[unknown]>('permit'), (payload) => {
+    const signal = { name: 'permit' as const, payload };
+    if (!isWellFormed(signal)) return;
+    keeper = { ...keeper, permit: signal.payload };
+    woken = true;
+  });
+  setHandler(defineQuery<Keeper>('keeper'), () => keeper);
+
+  do {
+    woken = false;
+    const { permit } = keeper;
+    const result = await look(keeper);
+    keeper = afterLook(keeper, result, permit);
+    if (woken) continue;
+    if (result.progress === 'over') return;
+    const { inMs, summary } = nextLook(keeper, result, Date.now());
+    setCurrentDetails(details(result, `${formatTime(Date.now() + inMs)} (${summary})`));
+    if (inMs > 0) await condition(() => woken, inMs, { summary });
+  } while (!runIsFull());
+  return continueAsNew<typeof orphans>(keeper);
+}
+
+/** One attempt only: a retry is a new look, which checks everything again. */
+async function look({ cluster, memory, permit }: Keeper): Promise<OrphanResult> {
+  const deleting = permit !== undefined || memory?.serving === true;
+  const activities = proxyActivities<OrphanActivities>({
+    startToCloseTimeout: orphanLimits.lookTimeoutMs,
+    heartbeatTimeout: '10s',
+    retry: { maximumAttempts: 1 },
+    summary: deleting ? 'check again, and delete the orphans that are due' : 'compare the works, mark and clear',
+  });
+  try {
+    const activity = deleting ? activities.deleteOrphans : activities.reviewOrphans;
+    return await activity({ cluster, memory, permit, clockMs: Date.now() });
+  } catch (error) {
+    if (isCancellation(error)) throw error;
+    return { count: 0, progress: 'waiting', wait: 'Failed', problem: rootCause(error) ?? 'unknown failure' };
+  }
+}
+
+/** Markdown, so a problem's text, which may be an agent's, is left to the activity's result. */
+function details({ count, wait }: OrphanResult, next: string): string {
+  const lines = [wait !== 'Failed' && `Orphans: ${count}.`, wait && `${wait}: ${waits[wait]}.`, `Next look: ${next}.`];
+  return lines.filter(Boolean).join('\n\n');
+}
