@@ -1,0 +1,372 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { orphanRights } from '../../agent/orphans/rights.js';
+import { connectKubernetes, type Kube } from '../../clients/kubernetes/client.js';
+import { readPendingOrphans } from '../../clients/orphans.js';
+import { sleep } from '../../clients/waiting.js';
+import { pauseRef } from '../../platforms/pause.js';
+import { appliedManifestWorkCrd } from '../../sandbox/platforms/index.js';
+import { startProxy } from '../../sandbox/proxy.js';
+import { type Flags, installCrds } from '../../sandbox/rollcall.js';
+import { type KubernetesServer, startKubernetes } from '../../sandbox/servers/kubernetes.js';
+import { eventually } from '../harness/member.js';
+import { hubHash, hubServer, ocm, ocmHub, oldHubHash, patiently, Site } from '../harness/orphans.js';
+import { useWorld } from '../harness/world.js';
+
+const world = useWorld({ crds: ocm.crds, resource: ocm.resource, hub: ocmHub });
+const sites: Site[] = [];
+let server: KubernetesServer;
+let member: Kube;
+
+const rbac = (kind: string) => ({
+  group: 'rbac.authorization.k8s.io',
+  version: 'v1',
+  plural: `${kind.toLowerCase()}s`,
+  kind,
+});
+
+async function grant(kube: Kube, user: string, name: string, rules: object[]) {
+  await kube.create(rbac('ClusterRole'), { metadata: { name }, rules }, patiently);
+  const binding = {
+    metadata: { name },
+    roleRef: { kind: 'ClusterRole', name },
+    subjects: [{ kind: 'User', name: user }],
+  };
+  await kube.create(rbac('ClusterRoleBinding'), binding, patiently);
+}
+
+const rulesFor = (allowed: (verb: string) => boolean) =>
+  orphanRights.map(({ group, resource, verbs }) => ({
+    apiGroups: [group],
+    resources: [resource],
+    verbs: verbs.filter(allowed),
+  }));
+
+beforeAll(async () => {
+  server = await startKubernetes({
+    dir: join(world.stack.dir, 'member'),
+    controllers: ['garbage-collector-controller'],
+  });
+  member = await connectKubernetes({ kubeconfig: server.kubeconfigPath });
+  await installCrds(member, [appliedManifestWorkCrd]);
+  // The garbage collector looks for new APIs only every 30 s.
+  await server.controllerManager?.kill();
+  await server.controllerManager?.start();
+});
+
+afterAll(async () => {
+  await Promise.all(sites.map((each) => each.stopAgent()));
+  member?.close();
+  await server?.stop();
+});
+
+async function site(name: string, delay: string, annotations?: Record<string, string>) {
+  sites.push(new Site(world, member, name));
+  return sites.at(-1)!.join(delay, annotations);
+}
+
+/** A cluster with a running agent, and a record `app` that has no work. */
+async function orphaned(name: string, delay: string, annotations?: Record<string, string>) {
+  const made = await site(name, delay, annotations);
+  await made.addRecord('app');
+  await made.startAgent();
+  return made;
+}
+
+async function replaceHub(flags: Flags = {}, env?: NodeJS.ProcessEnv) {
+  await world.hub.process.stop();
+  world.hub = await world.startHub(flags, { env });
+}
+
+describe.concurrent('an orphan', () => {
+  test('is marked, and deleted with what it owns once its delay is over', async () => {
+    const here = await site('plain', '4s');
+    await Promise.all([here.addWork('app'), here.addWork('stays')]);
+    const [{ apiVersion, kind, metadata }] = await Promise.all([here.addRecord('app'), here.addRecord('stays')]);
+    const owned = { resource: pauseRef.resource, namespace: 'default', name: 'deployed' };
+    const ownerReferences = [{ apiVersion: apiVersion!, kind: kind!, name: metadata.name, uid: metadata.uid }];
+    await member.create(owned.resource, { metadata: { namespace: 'default', name: owned.name, ownerReferences } });
+    await grant(
+      member,
+      'agent',
+      'orphans',
+      rulesFor(() => true),
+    );
+    const env = { KUBECONFIG: server.kubeconfigFor('agent') };
+    const agent = await world.start('agent', { cluster: here.name, workAgentId: here.agentId, hubServer }, { env });
+
+    const removedAtMs = Date.now();
+    await here.removeWork('app');
+    const sinceMs = await here.marked('app');
+    expect(sinceMs).toBeGreaterThanOrEqual(removedAtMs);
+    expect(Date.parse((await here.record('app')).status.evictionStartTime)).toBe(sinceMs);
+    const lateMs = (await here.deleted('app')) - sinceMs - 4_000;
+    expect(lateMs).toBeGreaterThanOrEqual(0);
+    expect(lateMs).toBeLessThan(30_000);
+
+    if (server.controllerManager) await eventually(async () => expect(await member.get(owned)).toBeUndefined());
+    await here.unmarked('stays');
+    await Promise.all([here.tells('OrphansFound'), here.tells('OrphansDeleted')]);
+    await eventually(async () => expect((await here.workflow.describe()).status.name).toBe('COMPLETED'));
+    expect(await here.pending()).toBeUndefined();
+    expect(await world.metric('rollcall_orphans_deleted_total')).toBeGreaterThan(0);
+    await agent.process.stop();
+  });
+
+  test('counts from a start that is already on it, and is kept when its work returns at minute 59', async () => {
+    const here = await site('restored', '60m');
+    await Promise.all([here.addRecord('back'), here.addRecord('lost')]);
+    const startMs = Date.now() - 59 * 60_000;
+    const lostDueMs = Date.now() + 4_000;
+    await Promise.all([here.setStart('back', startMs), here.setStart('lost', lostDueMs - 60 * 60_000)]);
+    await here.startAgent();
+    expect(Math.abs((await here.marked('back')) - startMs)).toBeLessThan(20_000);
+    expect(Date.parse((await here.record('back')).status.evictionStartTime)).toBe(startMs);
+
+    await here.addWork('back');
+    expect(await here.deleted('lost')).toBeGreaterThanOrEqual(lostDueMs);
+    await here.unmarked('back');
+    await here.tells('OrphansReturned');
+  });
+
+  test('is kept when its work returns while the delete is being retried', async () => {
+    const here = await site('retried', '0s');
+    await grant(
+      member,
+      'user-1',
+      'no-delete',
+      rulesFor((verb) => verb !== 'delete'),
+    );
+    const restricted = await connectKubernetes({ kubeconfig: server.kubeconfigFor('user-1') });
+    await Promise.all([here.addRecord('app'), here.addRecord('lost')]);
+    await here.startAgent(undefined, restricted);
+    await here.waits(/missing the right to delete/);
+
+    await here.addWork('app');
+    await grant(
+      member,
+      'user-1',
+      'delete',
+      rulesFor(() => true),
+    );
+    await here.deleted('lost');
+    await here.unmarked('app');
+    await here.stopAgent();
+    restricted.close();
+  });
+
+  test('follows a changed delay from its first start, and never goes with never', async () => {
+    const here = await orphaned('changed', 'never');
+    const sinceMs = await here.marked('app');
+    expect((await here.pending())!.orphans).toEqual([{ name: here.ref('app').name, why: 'WorkMissing' }]);
+    await sleep(2_000);
+    await here.setDelay('1h');
+    await eventually(async () => expect(Math.abs((await here.dueMs())! - sinceMs - 3_600_000)).toBeLessThan(1_900));
+    await here.setDelay('1s');
+    await here.deleted('app');
+  });
+
+  test('waits for an agent that is away, and is checked afresh when it is back', async () => {
+    const here = await site('away', '1h');
+    await Promise.all([here.addRecord('app'), here.addRecord('back')]);
+    const proxy = await startProxy(world.stack.nats.port);
+    await here.startAgent(proxy.port);
+    await Promise.all([here.marked('app'), here.marked('back')]);
+    proxy.cut();
+    await here.setDelay('1s');
+    await here.waits(/the agent (is not connected|did not answer)/);
+
+    await here.addWork('back');
+    proxy.heal();
+    await here.deleted('app');
+    await here.unmarked('back');
+    await here.stopAgent();
+    await proxy.stop();
+  });
+
+  test('starts a new delay when it is made again, even with the old annotations', async () => {
+    const here = await orphaned('remade', '1h');
+    await here.marked('app');
+    const { annotations } = (await here.record('app')).metadata;
+    await member.delete(here.ref('app'));
+    const remadeAtMs = Date.now();
+    await here.addRecord('app', { metadata: { annotations } });
+    expect(await here.marked('app')).toBeGreaterThanOrEqual(remadeAtMs);
+    expect(await here.dueMs()).toBeGreaterThanOrEqual(remadeAtMs + 3_600_000);
+  });
+
+  test('is not written again, nor its delay reset, when a stock agent erases its start', async () => {
+    const here = await orphaned('erased', '1h');
+    await here.marked('app');
+    const dueMs = await here.dueMs();
+    const erased = await here.setStart('app', null);
+    await here.stopAgent();
+    await here.startAgent();
+    await here.setDelay('2h');
+    await eventually(async () => expect(await here.dueMs()).toBe(dueMs! + 3_600_000));
+    await sleep(1_000);
+    expect(await here.record('app')).toEqual(erased);
+  });
+
+  test('waits while its cluster is held', async () => {
+    const here = await orphaned('held', '0s', { 'rollcall.dev/hold-until': '2999-01-01T00:00:00Z' });
+    await here.waits(/^Held/);
+    await sleep(2_000);
+    await here.marked('app');
+    await here.annotate({ 'rollcall.dev/hold-until': null });
+    await here.deleted('app');
+  });
+});
+
+describe('the agent', () => {
+  const ask = async (here: Site, command: object | string): Promise<any> => {
+    const body = typeof command === 'string' ? command : JSON.stringify({ version: 1, ...command });
+    return (await world.nats.request(`rollcall.v1.command.${here.name}`, body, { timeout: 20_000 })).json();
+  };
+  const targetOf = ({ metadata: { name, uid }, spec }: any) => ({ name, uid, work: spec.manifestWorkName, ageMs: 0 });
+
+  test("deletes an old hub's record, and keeps another agent's and one with no agent id, whatever it is asked", async () => {
+    const here = await site('moved', '1s');
+    await here.addWork('old');
+    await here.addRecord('old', { hash: oldHubHash });
+    const kept = [
+      await here.addRecord('theirs', { hash: oldHubHash, agentId: 'another' }),
+      await here.addRecord('unowned', { hash: oldHubHash, agentId: null }),
+    ];
+    await here.startAgent();
+    await here.deleted('old', oldHubHash);
+    await here.tells('RecordsWithoutAgentId');
+    const { unowned } = await readPendingOrphans(world.store);
+    expect(unowned).toContainEqual({ cluster: here.name, count: 1, names: [kept[1]!.metadata.name] });
+
+    for (const op of ['mark', 'clear', 'delete']) {
+      const { ticket } = await ask(here, { op: 'ticket' });
+      const { outcomes } = await ask(here, { op, ticket, hubHash, targets: kept.map(targetOf) });
+      expect(outcomes.map(({ outcome }: any) => outcome)).toEqual(['refused', 'refused']);
+    }
+    expect([await here.record('theirs', oldHubHash), await here.record('unowned', oldHubHash)]).toEqual(kept);
+    expect(await ask(here, 'not JSON')).toEqual({ error: 'it does not understand the command' });
+    await member.delete(here.ref('unowned', oldHubHash));
+  });
+
+  test('refuses a delete that arrives late, when the work may be back', async () => {
+    const here = await site('late', '1h');
+    await here.addWork('app');
+    const record = await here.addRecord('app');
+    await here.startAgent();
+    const ticket = await eventually(async () => (await ask(here, { op: 'ticket' })).ticket.toString());
+    await sleep(4_100);
+    const { outcomes } = await ask(here, { op: 'delete', ticket, hubHash, targets: [targetOf(record)] });
+    expect(outcomes).toMatchObject([{ outcome: 'refused', why: expect.stringMatching(/too old/) }]);
+    expect(await here.record('app')).toEqual(record);
+  });
+});
+
+describe('the hub', () => {
+  test('deletes nothing while paused, and keeps a work that returns after its deadline', async () => {
+    await world.kube.create(pauseRef.resource, { metadata: { namespace: pauseRef.namespace, name: pauseRef.name } });
+    const here = await orphaned('paused', '0s');
+    await here.addRecord('back');
+    await Promise.all([here.waits(/^Paused/), here.marked('app'), here.marked('back')]);
+    await here.addWork('back');
+    await world.kube.delete(pauseRef);
+    await here.deleted('app');
+    await here.unmarked('back');
+  });
+
+  test('takes neither missing rights nor a timeout for a missing work, and restarts no delay', async () => {
+    const here = await orphaned('blind', '1h');
+    await here.addWork('live');
+    const live = await here.addRecord('live');
+    await here.marked('app');
+    const dueMs = await here.dueMs();
+
+    const groups = ['', 'cluster.open-cluster-management.io', 'coordination.k8s.io', 'events.k8s.io'];
+    await grant(world.kube, 'user-2', 'no-works', [{ apiGroups: groups, resources: ['*'], verbs: ['*'] }]);
+    const proxy = await startProxy(world.stack.kubernetes.port);
+    const KUBECONFIG = world.stack.kubernetes.kubeconfigFor('user-2', `https://127.0.0.1:${proxy.port}`);
+    await replaceHub({}, { KUBECONFIG });
+    await here.waits(/missing the right to list manifestworks/);
+    proxy.stall();
+    await here.workflow.signal('changed');
+    await here.waits(new RegExp(`^Failed.*${proxy.port}`));
+    expect(await here.record('live')).toEqual(live);
+    await proxy.stop();
+
+    await replaceHub();
+    await eventually(async () => expect(await here.pending()).toMatchObject({ count: 1, waiting: undefined }));
+    expect(await here.dueMs()).toBe(dueMs);
+
+    // A lost workflow takes the start from the mark.
+    await here.workflow.terminate();
+    await here.setDelay('2h');
+    await eventually(async () => expect(Math.abs((await here.dueMs())! - dueMs! - 3_600_000)).toBeLessThan(5_000));
+    expect(await here.record('live')).toEqual(live);
+  });
+
+  test('marks and only announces in mark mode', async () => {
+    await replaceHub({ mode: 'mark' });
+    const here = await orphaned('announced', '0s');
+    await Promise.all([here.waits(/^Announced/), here.tells('WouldDeleteOrphans')]);
+    await here.marked('app');
+  });
+
+  test('forgets the orphans of clusters that are deleted', async () => {
+    for (const each of sites) await each.stopAgent();
+    for (const { name } of sites) await world.kube.delete({ resource: ocm.resource, name });
+    await eventually(async () =>
+      expect(await readPendingOrphans(world.store)).toMatchObject({ clusters: [], unowned: [] }),
+    );
+  });
+});
+
+describe('an empty restored hub with 20 clusters', () => {
+  const fleet: Site[] = [];
+  const survivors = async () => (await Promise.all(fleet.map((each) => each.record('app')))).filter(Boolean).length;
+
+  test('deletes nothing, though its agents report one by one and the delay is zero', async () => {
+    await replaceHub({ brakeThreshold: 0.55 });
+    for (let at = 0; at < 20; at++) fleet.push(await site(`fleet-${at}`, '0s'));
+    await Promise.all(fleet.map((each) => each.addRecord('app')));
+
+    await fleet[0]!.startAgent();
+    await fleet[0]!.waits(/^Unsure/);
+    // Longer than either grace period.
+    await world.hearsFor(5_000);
+    await fleet[0]!.waits(/^Unsure/);
+    for (const each of fleet.slice(1)) await each.startAgent().then(() => sleep(100));
+    for (const each of fleet) await each.waits(/^Braked/);
+    await fleet[0]!.tells('OrphansBraked');
+    expect(await survivors()).toBe(20);
+    expect(await world.metric('rollcall_orphan_brake')).toBe(1);
+    await eventually(async () => expect(await world.metric('rollcall_orphans_pending')).toBe(20));
+  });
+
+  test('shows what a release would let go, and releases nothing unasked', async () => {
+    const [text, json, unasked] = await Promise.all([
+      world.run('orphans'),
+      world.run('orphans', '-o', 'json'),
+      world.run('orphans', 'release'),
+    ]);
+    expect(text.stdout).toContain('The brake is on: 20 of 20 clusters have orphans.');
+    expect(JSON.parse(json.stdout)).toMatchObject({ braked: true, clusters: { length: 20 } });
+    expect(unasked).toMatchObject({ code: 1, stderr: expect.stringContaining('--yes') });
+    for (const each of fleet) expect(unasked.stdout).toContain(each.ref('app').name);
+    expect((await readPendingOrphans(world.store)).clusters.some(({ released }) => released)).toBe(false);
+  });
+
+  test('deletes what was released, and no orphan that is found later', async () => {
+    const [first, second] = fleet as [Site, Site];
+    await first.annotate({ 'rollcall.dev/hold-until': '2999-01-01T00:00:00Z' });
+    const { code, stderr } = await world.run('orphans', 'release', first.name, second.name, '--yes');
+    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining('2 orphans in 2 clusters') });
+    await first.addRecord('later');
+    await first.marked('later');
+    await first.annotate({ 'rollcall.dev/hold-until': null });
+
+    await Promise.all([first.deleted('app'), second.deleted('app')]);
+    await first.waits(/^Braked/);
+    await first.marked('later');
+    expect(await survivors()).toBe(18);
+  });
+});
