@@ -369,4 +369,13 @@ describe('an empty restored hub with 20 clusters', () => {
     await first.marked('later');
     expect(await survivors()).toBe(18);
   });
+
+  test('unmarks the records when the works are restored, and then evicts what is still an orphan', async () => {
+    const [first, , ...rest] = fleet;
+    await world.kube.create(pauseRef.resource, { metadata: { namespace: pauseRef.namespace, name: pauseRef.name } });
+    await Promise.all(rest.map((each) => each.addWork('app')));
+    await world.kube.delete(pauseRef);
+    await first!.deleted('later');
+    for (const each of rest) await each.unmarked('app');
+  });
 });

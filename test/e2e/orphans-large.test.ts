@@ -1,0 +1,46 @@
+import { afterAll, expect, test } from 'vitest';
+import { mapLimited } from '../../clients/limited.js';
+import { appliedWorks } from '../../domain/orphans/names.js';
+import { eventually } from '../harness/member.js';
+import { ocm, ocmHub, patiently, Site } from '../harness/orphans.js';
+import { useWorld } from '../harness/world.js';
+
+const world = useWorld({ crds: ocm.crds, resource: ocm.resource, hub: { ...ocmHub, mode: 'observe' } });
+let site: Site;
+afterAll(() => site?.stopAgent());
+
+test(
+  "5,000 orphans in one cluster fit NATS's and Temporal's limits, and go on one permit",
+  { timeout: 400_000 },
+  async () => {
+    site = await new Site(world, world.kube, 'large').join('0s');
+    // Long enough that the inventory would not fit in one message.
+    const works = Array.from({ length: 5_000 }, (_, at) => `an-application-with-a-long-name-${at}`);
+    await mapLimited(works, (work) => site.addRecord(work), 16);
+    await site.addWork('stays');
+    await site.addRecord('stays');
+    await site.startAgent();
+    await site.waits(/^Announced/);
+    expect(await site.pending()).toMatchObject({ count: 5_000, orphans: { length: 5_000 } });
+    const { items } = await world.kube.list(appliedWorks, patiently);
+    expect(items.filter(({ metadata, status }) => metadata.annotations ?? status)).toEqual([]);
+
+    await world.hub.process.stop();
+    world.hub = await world.startHub({ mode: 'enforce' });
+    await expect.poll(() => site.pending(), { timeout: 300_000, interval: 1_000 }).toBeUndefined();
+    const left = await world.kube.list(appliedWorks, patiently);
+    expect(left.items.map(({ metadata }) => metadata.name)).toEqual([site.ref('stays').name]);
+
+    await eventually(async () => expect((await site.workflow.describe()).status.name).toBe('COMPLETED'));
+    const { events } = await site.workflow.fetchHistory();
+    const sizes = events!.flatMap((event) => {
+      const payloads =
+        event.activityTaskScheduledEventAttributes?.input ?? event.activityTaskCompletedEventAttributes?.result;
+      return payloads?.payloads?.map(({ data }) => data!.length) ?? [];
+    });
+    // Temporal warns at 512 KiB a payload, and at 10 MiB a history.
+    expect(Math.max(...sizes)).toBeGreaterThan(5_000);
+    expect(Math.max(...sizes)).toBeLessThan(128 * 1024);
+    expect((await site.workflow.describe()).historySize).toBeLessThan(5 * 1024 * 1024);
+  },
+);
