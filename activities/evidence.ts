@@ -42,7 +42,8 @@ export async function readEvidence(
     if (!stored) return followed;
     const beat = loneBeat(parseReport(stored.data), { ...stored, epoch: pulse?.epoch ?? 0 });
     if (!followed) return beat;
-    if (isSame(followed, beat) || (followed.seq > beat.seq && followed.atMs >= beat.atMs)) return followed;
+    const ahead = followed.epoch === beat.epoch && followed.seq > beat.seq && followed.atMs >= beat.atMs;
+    if (ahead || isSame(followed, beat)) return followed;
     return nextBeat(followed, beat, standing?.clusterId, grace);
   };
   const combined = combine({ nats: witnessed('nats'), lease: witnessed('lease') }, policy, grace);

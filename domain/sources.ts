@@ -37,7 +37,7 @@ export function withBridgeHearing(
   const natsAlone = standing?.heard && !standing.viaLease && !beat?.viaLease;
   if (!policy.hasLease || natsAlone) return hearing;
   if (!hearing || bridgeSinceMs === undefined) return undefined;
-  return { sinceSeq: hearing.sinceSeq, sinceMs: Math.max(hearing.sinceMs, bridgeSinceMs) };
+  return { ...hearing, sinceMs: Math.max(hearing.sinceMs, bridgeSinceMs) };
 }
 
 /**
