@@ -1,11 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
+import { taskQueue } from '../../../domain/names.js';
+import { newKeeper } from '../../../domain/orphans/keeper.js';
+import { applyWrite } from '../../../platforms/edits.js';
+import { platformNamed } from '../../../platforms/index.js';
 import { namespaces } from '../../../platforms/native/lifecycle.js';
 import { pauseRef } from '../../../platforms/pause.js';
 import { cleanEnvironment } from '../../../sandbox/process.js';
 import { rollcallMain } from '../../../sandbox/rollcall.js';
 import { startNats } from '../../../sandbox/servers/nats.js';
+import { nodeConditionWrite } from '../../../workers/nodes/write.js';
 import { eventually } from '../../harness/member.js';
 import { rollcall, useWorld } from '../../harness/world.js';
 import { checksOf, closedPort, json, oneLine } from './fixtures.js';
@@ -223,6 +228,15 @@ describe('uninstall', () => {
   test("removes all that is rollcall's and nothing else, as its dry run said", async () => {
     await world.hub.process.stop();
     await world.temporal.workflow.start('theirs', { workflowId: 'theirs', taskQueue: 'theirs' });
+    await world.temporal.workflow.start('orphans', {
+      workflowId: 'orphans:s-fine',
+      taskQueue,
+      args: [newKeeper('s-fine')],
+    });
+    const native = platformNamed('native', { mirrorLeases: false, manageLifecycle: false });
+    const fine = await world.member('s-fine').get();
+    const stale = { status: 'False', reason: 'NodeAgentsStale', message: 'node-1' } as const;
+    await applyWrite(world.kube, world.resource, fine, nodeConditionWrite(native, fine, stale, 1e12)!);
     await world.run('pause');
     const before = await fleet();
     const spaces = async () => (await world.kube.list(namespaces)).items;
@@ -233,6 +247,7 @@ describe('uninstall', () => {
     expect(dry.stdout).toMatch(
       /^Cluster s-tombstone: removed condition Ready, .*taint rollcall.dev\/evicted.*finalizer .* \(dry run\)$/m,
     );
+    expect(dry.stdout).toContain('Cluster s-fine: removed condition Ready, condition NodeAgentsHealthy');
     expect((await world.run('status')).stdout).toMatch(/^Hub +DEAF: the last pulse was .*\nEvictions +PAUSED/m);
 
     const real = await world.run('uninstall');
@@ -246,13 +261,17 @@ describe('uninstall', () => {
     );
     for (const { metadata, spec, status } of after) {
       expect(JSON.stringify([{ ...metadata, managedFields: undefined }, spec, status])).not.toMatch(
-        /rollcall\.dev|standing|Ready|deletionTimestamp/,
+        /rollcall\.dev|standing|Ready|NodeAgents|deletionTimestamp/,
       );
     }
     expect((await world.member('s-tombstone').get()).spec.taints).toEqual([
       { key: 'example.com/gpu', effect: 'NoSchedule' },
     ]);
-    expect(await Promise.all(['cluster:s-fine', 'theirs'].map(stateOfWorkflow))).toEqual(['TERMINATED', 'RUNNING']);
+    expect(await Promise.all(['cluster:s-fine', 'orphans:s-fine', 'theirs'].map(stateOfWorkflow))).toEqual([
+      'TERMINATED',
+      'TERMINATED',
+      'RUNNING',
+    ]);
     expect(await world.store.manager.streams.names().next()).toEqual([]);
     expect(await world.kube.get(pauseRef)).toBeUndefined();
   });

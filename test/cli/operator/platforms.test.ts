@@ -5,11 +5,13 @@ import { leaseResource } from '../../../clients/kubernetes/leases.js';
 import { mirroredKey } from '../../../domain/bridge.js';
 import type { Standing } from '../../../domain/standing.js';
 import { readCluster } from '../../../platforms/cluster.js';
+import { applyWrite } from '../../../platforms/edits.js';
 import { platformNamed } from '../../../platforms/index.js';
 import { clusterCrd } from '../../../platforms/native/crd.js';
 import { smallCrd } from '../../../sandbox/platforms/crd.js';
 import { platformFixture } from '../../../sandbox/platforms/index.js';
 import { installCrds } from '../../../sandbox/rollcall.js';
+import { nodeConditionWrite } from '../../../workers/nodes/write.js';
 import { eventually } from '../../harness/member.js';
 import { rollcall, useWorld } from '../../harness/world.js';
 import { checksOf } from './fixtures.js';
@@ -59,14 +61,18 @@ describe.concurrent('uninstall', () => {
       )
     ).object;
     expect(marked.metadata.labels['rollcall.dev/state']).toBe('evicted');
+    const current = (await kube.get({ resource: platform.resource, name: cluster.name }))!;
+    const stale = { status: 'False', reason: 'NodeAgentsStale', message: 'node-1' } as const;
+    await applyWrite(kube, platform.resource, current, nodeConditionWrite(platform, current, stale, 1e12)!);
     const lease = platform.lease!.draft(cluster);
     await kube.create(leaseResource, {
       ...lease,
       metadata: { ...lease.metadata, annotations: { [mirroredKey]: 'then' } },
     });
 
-    const { code, stderr } = await world.run('uninstall', `--platform=${name}`);
+    const { code, stdout, stderr } = await world.run('uninstall', `--platform=${name}`);
     expect(code, stderr).toBe(0);
+    expect(stdout).toContain(`${cluster.name}: removed condition NodeAgentsHealthy`);
     const after: any = await kube.get({ resource: platform.resource, name: cluster.name });
     expect(after.metadata.labels).toEqual({ team: 'a' });
     expect(after.metadata.annotations).toEqual({ note: 'kept' });
