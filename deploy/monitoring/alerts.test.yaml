@@ -53,13 +53,17 @@ tests:
               summary: The hub cannot reach Temporal or the API server, so verdicts wait.
               runbook: docs/runbook.md#rollcallhubailing
 
-  - name: the bridge is deaf only when every replica is
+  - name: the bridge is deaf when the active replica's is, whatever a standby hears
     interval: 1m
     input_series:
       - series: rollcall_lease_bridge_hearing{job="hub", instance="a"}
+        values: 0x9 1x5
+      - series: rollcall_relay_active{job="hub", instance="a"}
         values: 0x15
       - series: rollcall_lease_bridge_hearing{job="hub", instance="b"}
         values: 1x9 0x5
+      - series: rollcall_relay_active{job="hub", instance="b"}
+        values: 1x15
     alert_rule_test:
       - { alertname: RollcallLeaseBridgeDeaf, eval_time: 9m }
       - alertname: RollcallLeaseBridgeDeaf

@@ -25,7 +25,8 @@ groups:
           summary: The hub cannot reach Temporal or the API server, so verdicts wait.
           runbook: docs/runbook.md#rollcallhubailing
       - alert: RollcallLeaseBridgeDeaf
-        expr: max by (job, namespace) (rollcall_lease_bridge_hearing) == 0
+        # Only the active replica's watch counts, and a standby that hears does not take over for it.
+        expr: max by (job, namespace) (rollcall_lease_bridge_hearing and rollcall_relay_active == 1) == 0
         for: 2m
         labels: { severity: critical }
         annotations:
