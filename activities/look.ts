@@ -6,7 +6,15 @@ import { describeError, sleep } from '../clients/waiting.js';
 import { type CheckpointInterval, vouchForMs } from '../domain/checkpoint.js';
 import { silenceDeadlineMs } from '../domain/judge.js';
 import { limits } from '../domain/limits.js';
-import { decide, type Decision, type LookRequest, type LookResult, type Purpose } from '../domain/look.js';
+import {
+  decide,
+  type Decision,
+  type LookRequest,
+  type LookResult,
+  type Purpose,
+  withoutHalfEviction,
+} from '../domain/look.js';
+import { keys } from '../domain/names.js';
 import type { Cluster } from '../domain/policy.js';
 import { evictionDueMs, latestStanding, type Standing } from '../domain/standing.js';
 import { cleanText } from '../domain/text.js';
@@ -70,7 +78,7 @@ async function attempt(
   if (!found) return { outcome: 'gone' };
 
   const cluster = readCluster(reading, found);
-  const stored = await ledger.read(found);
+  const stored = withoutHalfEviction(await ledger.read(found), request.standing, found.metadata.labels?.[keys.state]);
   const before = latestStanding(cluster.uid, stored, request.standing);
 
   const readAtMs = performance.now();

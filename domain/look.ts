@@ -69,6 +69,20 @@ function intendedVerdict(purpose: Purpose, standing: Standing): Verdict | undefi
   }
 }
 
+/**
+ * Where the standing and the taint are two writes, an attempt may fail between them. That eviction has had no effect,
+ * so it is taken back: the next attempt must pass the hold, the pause and the brake again.
+ */
+export function withoutHalfEviction(
+  stored: Standing | undefined,
+  known: Standing | undefined,
+  shownState: string | undefined,
+): Standing | undefined {
+  if (stored?.evictedAtMs === undefined || shownState === 'evicted') return stored;
+  if (known?.uid !== stored.uid || known.evictedAtMs !== undefined || known.revision >= stored.revision) return stored;
+  return { ...known, revision: stored.revision + 1 };
+}
+
 /** A workflow that starts afresh does not retell a transition older than this. */
 const retellWithinMs = 10 * 60_000;
 

@@ -60,6 +60,20 @@ describe.concurrent('a write that races', () => {
     expect([cluster.states, cluster.taints]).toEqual([['ready', 'silent', 'ready'], []]);
   });
 
+  test('is dropped when a hold begins while its eviction is half written', async () => {
+    const cluster = await world.ready('half-evicted');
+    let held = false;
+    api.hook(async (request, body) => {
+      if (held || !patches(request, 'half-evicted') || !body.includes('NoExecute')) return;
+      held = true;
+      await cluster.patch({ metadata: { annotations: { 'rollcall.dev/hold-until': '2999-01-01T00:00:00Z' } } });
+    });
+    cluster.stopBeating();
+    await eventually(() => expect(cluster.waiting).toMatch(/^Held/));
+    expect(cluster.states).toEqual(['ready', 'silent']);
+    expect(await cluster.eventReasons()).not.toContain('Evicted');
+  });
+
   test('that always fails for one cluster holds up no other', async () => {
     const [stuck, other] = await Promise.all([world.ready('stuck', { evictionDelay: '0s' }), world.ready('unstuck')]);
     api.hook((request, body) => (request.url!.includes('/stuck/') && body.includes('evictedAtMs') ? 422 : undefined));
