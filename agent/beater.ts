@@ -32,6 +32,7 @@ export class Beater {
   problem?: string = 'no beat has been sent yet';
   private readonly beatAlarm: Alarm;
   private readonly askAlarm: Alarm;
+  private abandonBeat?: () => void;
 
   constructor(
     private readonly nats: NatsConnection,
@@ -61,6 +62,7 @@ export class Beater {
 
   async run(): Promise<void> {
     onReconnect(this.nats, () => {
+      this.abandonBeat?.();
       this.beatNow();
       this.askNow();
     });
@@ -89,7 +91,11 @@ export class Beater {
     const body = JSON.stringify({ ...this.options.report(), sentAt: new Date().toISOString() });
     let problem: string | undefined;
     try {
-      const { error } = (await this.request(prefixes.beat, body)).json<{ error?: { description?: string } }>();
+      // A beat from before a reconnection gets no ack, and its timeout must not end the new link.
+      const abandoned = new Promise<void>((resolve) => (this.abandonBeat = resolve));
+      const ack = await Promise.race([this.request(prefixes.beat, body), abandoned]);
+      if (!ack) return;
+      const { error } = ack.json<{ error?: { description?: string } }>();
       if (error) problem = `the beat store refused the beat: ${error.description}`;
     } catch (error) {
       const noStream = error instanceof NatsError && error.code === (ErrorCode.NoResponders as string);

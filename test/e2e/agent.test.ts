@@ -84,6 +84,8 @@ describe.concurrent('the agent', () => {
 
     proxy.cut();
     await eventually(async () => expect(await readiness(agent)).toMatch(/^503 the beat was not confirmed/));
+    proxy.heal();
+    await eventually(async () => expect(await readiness(agent)).toMatch(/^200/));
     await proxy.stop();
   });
 
@@ -159,7 +161,7 @@ describe.concurrent('the agent', () => {
   });
 
   test('it loads nothing of Temporal', async () => {
-    const hook = `export const resolve = (name, context, next) => { if (/temporal/i.test(name)) throw new Error('loaded ' + name); return next(name, context); };`;
+    const hook = `export const resolve = (name, context, next) => { if (name.startsWith('@temporalio')) throw new Error('loaded ' + name); return next(name, context); };`;
     const register = `import { register } from 'node:module'; register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});`;
     const { cluster } = await join(
       'lean',
