@@ -131,6 +131,7 @@ export class Relay {
   }
 
   private consider(sight: Sight, track: Track, clockMs: number): void {
+    if (clockMs < track.retryAtMs) return;
     const priority = this.priority(sight, track);
     if (priority === 'overdue' || (priority && !track.isInDebt(clockMs)))
       this.queue.put(sight.member.cluster.name, priority);
@@ -181,9 +182,9 @@ const rosterSignal = (why: Review): ClusterSignal => ({ name: 'roster', payload:
 /** An object that stays behind the evidence has drifted, or has lost its workflow or a signal. */
 function lags({ member, evidence, beat, overdue }: Sight): boolean {
   const { standing, cluster, drifted, terms } = member;
-  if (drifted) return true;
+  if (drifted || !standing) return true;
   // Most of a fleet is in this case, which spares it the rules on every scan.
-  const unbound = beat?.clusterId !== undefined && standing?.clusterId === undefined;
-  if (!overdue && beat?.healthy && !unbound && standing?.verdict === 'ready' && terms === standing.terms) return false;
+  const unbound = beat?.clusterId !== undefined && standing.clusterId === undefined;
+  if (!overdue && beat?.healthy && !unbound && standing.verdict === 'ready' && terms === standing.terms) return false;
   return judge(standing, cluster, evidence) !== standing;
 }

@@ -10,6 +10,8 @@ const checkpointShare = 1 / 20;
 export class Track {
   told: Told;
   checkpointDue = false;
+  /** After a failed signal, the other clusters get their turn. */
+  retryAtMs = -Infinity;
   /** Of the standing that `told` started from. */
   private revision: number;
   private toldTerms?: string;
@@ -85,6 +87,7 @@ export class Track {
     this.told = toldByStanding(this.member);
     this.askForReview('drift');
     this.checkpointDue ||= carriedBeat;
+    this.retryAtMs = clockMs + 1_000;
     this.debtUntilMs = Math.min(this.debtUntilMs, clockMs);
   }
 

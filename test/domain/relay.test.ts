@@ -123,6 +123,13 @@ describe('the queue', () => {
     expect([sent(20, { delivered: false, most: 1 }), sent(21), sent(22)]).toEqual([['a overdue'], ['a overdue'], []]);
   });
 
+  it('lets others go first while one workflow keeps refusing', () => {
+    const { beat, sent } = relayOver(['refuser', 'dead']);
+    beat(19, 'refuser', { healthy: false });
+    beat(19.5, 'refuser', { clusterId: 'x' });
+    expect(sent(20, { delivered: false, most: 2 })).toEqual(['refuser changed', 'dead overdue']);
+  });
+
   it('reminds a workflow whose verdict does not come', () => {
     const { sent } = relayOver(['a']);
     expect([20, 40, 44, 45, 46].map((second) => sent(second))).toEqual([['a overdue'], [], [], ['a drift'], []]);
