@@ -54,7 +54,8 @@ export class Round {
     const { nowMs } = seen.conditions;
     const memory = request.memory?.uid === uid ? request.memory : newMemory(uid);
     this.clocks = { nowMs, clockMs: request.clockMs };
-    this.tracked = track(memory, seen.comparison, this.clocks);
+    const oldestSinceMs = seen.before?.uid === uid ? seen.before.starts[0]?.sinceMs : undefined;
+    this.tracked = track(memory, seen.comparison, this.clocks, oldestSinceMs);
     const due = this.tracked.cohorts.some((cohort) => dueMsOf(cohort, policy.orphanEvictionDelayMs) <= nowMs);
     const held = due && hold !== undefined && nowMs < hold.untilMs;
     this.memory = { ...memory, heldSinceMs: held ? (memory.heldSinceMs ?? nowMs) : undefined };

@@ -54,8 +54,16 @@ export function remember(memory: Memory, { cohorts, toClear }: Tracked): Memory 
   };
 }
 
-/** Gives each orphan the start of its delay: the remembered one, or else its mark's, or else now. */
-export function track(memory: Memory, { orphans, returned }: Comparison, { nowMs, clockMs }: Clocks): Tracked {
+/**
+ * Gives each orphan the start of its delay: the remembered one, or else its mark's, or else now. A mark's age is by the
+ * member's clock, which may have jumped, so one of rollcall's own is never older than the oldest start in the store.
+ */
+export function track(
+  memory: Memory,
+  { orphans, returned }: Comparison,
+  { nowMs, clockMs }: Clocks,
+  oldestSinceMs = -Infinity,
+): Tracked {
   const known = new Map<string, Timed>();
   for (const { keys, ...start } of memory.cohorts) for (const key of keys.split(' ')) known.set(key, start);
   const wasReturned = new Set(memory.returned.split(' '));
@@ -65,7 +73,8 @@ export function track(memory: Memory, { orphans, returned }: Comparison, { nowMs
   const cohorts = orphans.map((orphan): Cohort => {
     const stale = orphan.mark !== undefined && wasReturned.has(keyOf(orphan));
     if (stale) toClear.push(orphan);
-    const ageMs = stale ? 0 : (orphan.mark?.ageMs ?? 0);
+    const oldestMs = orphan.mark?.by === 'rollcall' ? Math.max(0, nowMs - oldestSinceMs) : Infinity;
+    const ageMs = stale ? 0 : Math.min(orphan.mark?.ageMs ?? 0, oldestMs);
     const start = known.get(keyOf(orphan));
     if (!start) found.push(orphan);
     return {

@@ -34,6 +34,12 @@ describe('a delay', () => {
     expect(look(first.memory, [record('app', aged(9 * hour))], [], t0 + 1_000).memory).toEqual(first.memory);
   });
 
+  test("is not brought forward by the member's clock after its workflow is lost", () => {
+    const comparison = compare({ hubHash, records: [record('app', aged(9 * hour))] }, new Set());
+    const { cohorts } = track(newMemory('c'), comparison, { nowMs: t0 + 1_000, clockMs: t0 + 1_000 }, t0);
+    expect(cohorts).toMatchObject([{ sinceMs: t0, sinceClockMs: t0 }]);
+  });
+
   test('starts anew for another UID', () => {
     expect(look(first.memory, [record('app', { uid: 'new' })], [], t0 + 5).cohorts).toMatchObject([
       { sinceMs: t0 + 5 },
