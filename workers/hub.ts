@@ -59,7 +59,7 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
     ...hub,
     facts: { platform: platform.name, defaults, brakeGroupLabel, mirrorLeases, manageLifecycle, temporalUiUrl },
     brakeThreshold: settings.brakeThreshold,
-    isAble: () => temporalHealth.reachable && roster.isFresh(),
+    isAble: () => temporalHealth.reachable && roster.isFresh() && parts.every((part) => part.isAble?.() ?? true),
     bridgeSinceMs: (moment) => parts.find((part) => part.bridgeSinceMs !== undefined)?.bridgeSinceMs?.(moment),
   });
   const assignments = new Assignments(hub);

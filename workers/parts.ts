@@ -35,6 +35,8 @@ export interface Part {
   /** Until `signal` aborts. */
   run(signal: AbortSignal): Promise<unknown>;
   activities?: object;
+  /** False while another replica would do this job better as the active one. */
+  isAble?(): boolean;
   /** Its workflows that lack only a permit. */
   claims?(moment: Moment): Claim[];
   /** From when the Lease bridge has been hearing. */

@@ -83,6 +83,10 @@ export class Bridge implements Part {
     ]);
   }
 
+  isAble(): boolean {
+    return this.watch.hearingForMs() !== undefined;
+  }
+
   bridgeSinceMs({ pulse, nowMs }: Moment): number | undefined {
     return nextBridgeSinceMs(pulse, this.hub.isActive(), this.watch.hearingForMs(), nowMs);
   }
