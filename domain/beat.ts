@@ -41,9 +41,12 @@ export interface Beat extends Report, Position {
 
 const malformed = (why: string): Report => ({ healthy: false, reason: reasons.malformed, message: `The beat ${why}.` });
 
+const utf8 = new TextDecoder();
+
 function decode(body: Uint8Array): string {
   const bom = ((body[0] ?? 0) << 8) | (body[1] ?? 0);
-  return new TextDecoder(bom === 0xfffe ? 'utf-16le' : bom === 0xfeff ? 'utf-16be' : 'utf-8').decode(body);
+  const utf16 = bom === 0xfffe ? 'utf-16le' : bom === 0xfeff ? 'utf-16be' : undefined;
+  return (utf16 ? new TextDecoder(utf16) : utf8).decode(body);
 }
 
 const optionalText = (value: unknown, maxBytes: number): string | undefined =>

@@ -10,7 +10,7 @@ const changedAtMs = (path: string): Promise<number> =>
     () => 0,
   );
 
-const inputs = ['../package-lock.json'];
+const inputs = ['../package-lock.json', 'workers/bundle.js'];
 for (const folder of ['domain', 'workflows']) {
   inputs.push(...(await readdir(inDist(folder), { recursive: true })).map((file) => `${folder}/${file}`));
 }
@@ -19,6 +19,8 @@ if ((await changedAtMs('workflow-bundle.js')) <= Math.max(...(await Promise.all(
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({
     workflowsPath: inDist('workflows/index.js'),
+    // Loaded once for all workflows and not for each, so no module in the bundle may hold a workflow's state.
+    preloadModules: [inDist('workflows/index.js')],
     logger: new DefaultLogger('WARN'),
   });
   await writeFile(inDist('workflow-bundle.js'), code);
