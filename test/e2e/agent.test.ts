@@ -156,7 +156,7 @@ describe.concurrent('the agent', () => {
 
     expect((await world.run('rebind', 'shared-name')).code).toBe(0);
     await cluster.reaches('ready');
-    expect(cluster.object.status.clusterId).toBe('id-b');
+    await eventually(() => expect(cluster.object.status.clusterId).toBe('id-b'));
     expect(cluster.states).not.toContain('evicted');
   });
 
