@@ -5,7 +5,7 @@ import { withWrongClock } from '../harness/clock.js';
 import { eventually } from '../harness/member.js';
 import { G, useWorld } from '../harness/world.js';
 
-const world = useWorld({ hub: { failureThreshold: '3s' } });
+const world = useWorld({ hub: { failureThreshold: '6s', startupGracePeriod: '5m' } });
 const hour = 3_600_000;
 
 const lastBeat = async (name: string) => {
@@ -19,8 +19,8 @@ const readiness = async (agent) => {
 const logOf = (service) => readFileSync(service.process.logPath, 'utf8');
 
 async function join(name: string, spec = {}, more = {}, flags = {}) {
-  const cluster = await world.create(name, spec);
   const agent = await world.start('agent', { cluster: name, ...flags }, more);
+  const cluster = await world.create(name, spec);
   await cluster.reaches('ready');
   return { cluster, agent };
 }

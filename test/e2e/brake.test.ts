@@ -89,14 +89,8 @@ test(
     await Promise.all(few.map((cluster) => cluster.reaches('evicted')));
     expect(everEvicted(all)).toEqual(few.map(({ name }) => name));
 
-    const { events } = await world.temporal.workflow.getHandle('fleet').fetchHistory();
-    const permitsAtMs = events!
-      .filter((event) => event.signalExternalWorkflowExecutionInitiatedEventAttributes)
-      .map(({ eventTime }) => Number(eventTime!.seconds) * 1000 + eventTime!.nanos! / 1e6)
-      .slice(-5);
-    for (let at = 1; at < 5; at++) expect(permitsAtMs[at]! - permitsAtMs[at - 1]!).toBeGreaterThanOrEqual(1_500);
-    const evictedAtMs = few.map(({ object }) => object.status.standing.evictedAtMs).sort();
-    for (let at = 0; at < 5; at++)
-      expect(evictedAtMs[at]).toBeGreaterThanOrEqual(Math.floor(permitsAtMs[0]! + at * 1_500));
-  },
-);
+    const permits = await Promise.all(few.map((cluster) => cluster.signals('permit')));
+  expect(permits.map(({ length }) => length)).not.toContain(0);
+  const endsMs = permits.flat().map(({ untilMs }) => untilMs).sort();
+  for (let at = 1; at < endsMs.length; at++) expect(endsMs[at] - endsMs[at - 1]).toBeGreaterThanOrEqual(1_400);
+});

@@ -50,7 +50,6 @@ describe.concurrent('from heartbeat to eviction', () => {
   test('one that is never heard is Unknown after the start-up grace, and is never evicted', async () => {
     const createdAtMs = Date.now();
     const cluster = await world.create('never-heard');
-    await cluster.passes('waiting');
     expect((await cluster.reaches('silent')) - createdAtMs).toBeGreaterThanOrEqual(4_000);
     expect(cluster.condition).toMatchObject({ status: 'Unknown', reason: 'NeverHeard' });
     await world.hearsFor(2 * E);

@@ -56,8 +56,7 @@ test('after NATS was down for longer than G + E, clusters get a fresh G, however
   await sleep(G + E + 500);
   const backAtMs = Date.now();
   await world.stack.nats.process.start();
-  await eventually(() => world.store.probe());
-  await Promise.all(fleet.slice(buried).map((cluster, at) => sleep(at * 15).then(() => cluster.startBeating())));
+  await Promise.all(fleet.slice(buried).map((cluster, at) => sleep(at * 10).then(() => cluster.startBeating())));
 
   expect((await dead.passes('silent')) - backAtMs).toBeGreaterThanOrEqual(G);
   expect((await dead.reaches('evicted')) - backAtMs).toBeGreaterThanOrEqual(G + E);
