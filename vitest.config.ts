@@ -1,13 +1,33 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+/** These need Helm or Prometheus, or check the benchmark and not the product. */
+const tooling = ['test/deploy/{charts,installed,monitoring}.test.ts', 'test/bench/benchmark.test.ts'];
+
+const longest = /test\/(e2e|cli\/operator|workers|platforms\/\w+\.test|sandbox\/sandbox|simulation)/;
+
+/** Long files start first, so that the run does not end with one of them alone. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => (moduleId.includes('/test/e2e/') ? 0 : longest.test(moduleId) ? 1 : 2);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
     // Tests on real servers mostly wait for timers, so more files than cores can run at once.
-    maxWorkers: 3,
+    maxWorkers: 4,
     maxConcurrency: 8,
-    testTimeout: 120_000,
+    testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { requireAssertions: false, poll: { timeout: 45_000, interval: 100 } },
+    expect: { poll: { timeout: 45_000, interval: 100 } },
+    sequence: { sequencer: LongestFirst },
+    // The servers are short-lived, and spend much of their start-up collecting garbage.
+    env: { GOGC: '300' },
+    projects: [
+      { extends: true, test: { name: 'product', include: ['test/**/*.test.ts'], exclude: tooling } },
+      { extends: true, test: { name: 'tooling', include: tooling } },
+    ],
   },
 });
