@@ -44,10 +44,12 @@ function firstStanding({ uid, policy }: Cluster, nowMs: number): Standing {
 /** After the store's clock steps back, a countdown starts again instead of waiting for the clock to catch up. */
 function withoutFutureTimes(standing: Standing, nowMs: number): Standing {
   const past = (ms: number | undefined): number | undefined => (ms === undefined ? ms : Math.min(ms, nowMs));
-  const { rebound, formerGrace } = standing;
+  const { rebound, formerGrace, watchedSinceMs } = standing;
+  // Once a beat has ended the start-up grace, its start decides no verdict, and is not worth a write.
+  const startingUp = !standing.heard || standing.verdict === 'waiting';
   return {
     ...standing,
-    watchedSinceMs: past(standing.watchedSinceMs),
+    watchedSinceMs: startingUp ? past(watchedSinceMs) : watchedSinceMs,
     notReadySinceMs: past(standing.notReadySinceMs),
     heldSinceMs: past(standing.heldSinceMs),
     rebound: rebound && { ...rebound, atMs: Math.min(rebound.atMs, nowMs) },

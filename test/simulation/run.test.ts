@@ -11,6 +11,10 @@ describe('simulated fleets', () => {
       ).toBeGreaterThan(10);
   });
 
+  it("write nothing for a healthy cluster that joined just before the store's clock stepped back", () => {
+    expect(() => runSeed(221)).not.toThrow();
+  });
+
   it('repeat exactly from their seed', () => {
     expect(runSeed(2)).toEqual(runSeed(2));
   });
