@@ -5,7 +5,7 @@ import { describeWait } from '../domain/eviction.js';
 import { keys } from '../domain/names.js';
 import type { Cluster } from '../domain/policy.js';
 import { type Standing, stateOf } from '../domain/standing.js';
-import { canonical } from '../domain/text.js';
+import { canonical, formatTime } from '../domain/text.js';
 import { type Readiness, UnexpectedShape, type Write } from './platform.js';
 
 /** Edits that change rollcall's part of an object and keep every other writer's. */
@@ -37,12 +37,23 @@ export function withCondition(conditions: Condition[], type: string, wanted: Con
   return wanted ? conditions.with(at, wanted) : conditions.toSpliced(at, 1);
 }
 
-export const ownTaintKeys: string[] = [keys.notReady, keys.unreachable, keys.evicted];
+const ownTaintKeys: string[] = [keys.notReady, keys.unreachable, keys.evicted];
+
+export const isOwnTaint = ({ key }: Taint): boolean => ownTaintKeys.includes(key);
 
 /** The keys of the taints that a standing calls for. */
 export function taintKeysFor({ verdict, evictedAtMs }: Standing): string[] {
   const atVerdict = verdict === 'silent' ? [keys.unreachable] : verdict === 'unhealthy' ? [keys.notReady] : [];
   return evictedAtMs === undefined ? atVerdict : [...atVerdict, keys.evicted];
+}
+
+/** Those taints, for platforms that use the effects of a Node's taints. */
+export function taintsFor(standing: Standing): Taint[] {
+  return taintKeysFor(standing).map((key) =>
+    key === keys.evicted
+      ? { key, effect: 'NoExecute', timeAdded: formatTime(standing.evictedAtMs ?? standing.sinceMs) }
+      : { key, effect: 'NoSchedule', timeAdded: formatTime(standing.sinceMs) },
+  );
 }
 
 /** The list with exactly `wanted` among the taints that `owns` claims. One that stays is repeated as it is. */

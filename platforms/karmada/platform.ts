@@ -1,7 +1,4 @@
-import { keys } from '../../domain/names.js';
-import type { Standing } from '../../domain/standing.js';
-import { formatTime } from '../../domain/text.js';
-import { ownTaintKeys, type Taint, taintKeysFor, withTaints } from '../edits.js';
+import { isOwnTaint, type Taint, taintsFor, withTaints } from '../edits.js';
 import type { Platform, PlatformOptions, Readiness } from '../platform.js';
 import { besideStock } from '../stock/adapter.js';
 import { overridesOf } from '../stock/annotations.js';
@@ -10,14 +7,6 @@ import { lifecycle, lifecycleRights } from './lifecycle.js';
 import { clusters, karmadaKeys, leaseNamespace, readyCondition, specOf } from './resources.js';
 
 const renewalsPerLease = 4;
-
-function ownTaints(standing: Standing): Taint[] {
-  return taintKeysFor(standing).map((key) =>
-    key === keys.evicted
-      ? { key, effect: 'NoExecute', timeAdded: formatTime(standing.evictedAtMs ?? standing.sinceMs) }
-      : { key, effect: 'NoSchedule', timeAdded: formatTime(standing.sinceMs) },
-  );
-}
 
 function stockTaints(readiness: Readiness | undefined): Taint[] {
   if (readiness?.status === 'True') return [];
@@ -66,7 +55,7 @@ export const karmada = (options: PlatformOptions): Platform => ({
     controllerMayObject: !options.mirrorLeases && !options.manageLifecycle,
     marks(object, standing, { deleting }, readiness) {
       const found = specOf(object).taints ?? [];
-      const taints = withTaints(found, ownTaints(standing), ({ key }) => ownTaintKeys.includes(key));
+      const taints = withTaints(found, taintsFor(standing), isOwnTaint);
       if (!options.manageLifecycle) return { spec: { taints } };
 
       const { finalizers = [] } = object.metadata;

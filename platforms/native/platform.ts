@@ -6,14 +6,13 @@ import { parseStanding } from '../../domain/wire.js';
 import {
   type Condition,
   conditionsSchema,
+  isOwnTaint,
   ownMetadata,
-  ownTaintKeys,
   patchFor,
   readinessIn,
   replacing,
   shaped,
-  type Taint,
-  taintKeysFor,
+  taintsFor,
   taintsSchema,
   withCondition,
   withTaints,
@@ -33,14 +32,6 @@ const statuses = { ready: 'True', unhealthy: 'False', silent: 'Unknown' } as con
 function readyCondition({ verdict, reason, message, sinceMs }: Standing): Condition | undefined {
   if (verdict === 'waiting') return undefined;
   return { type: 'Ready', status: statuses[verdict], reason, message, lastTransitionTime: formatTime(sinceMs) };
-}
-
-function taints(standing: Standing): Taint[] {
-  return taintKeysFor(standing).map((key) =>
-    key === keys.evicted
-      ? { key, effect: 'NoExecute', timeAdded: formatTime(standing.evictedAtMs ?? standing.sinceMs) }
-      : { key, effect: 'NoSchedule', timeAdded: formatTime(standing.sinceMs) },
-  );
 }
 
 export const native: Platform = {
@@ -77,7 +68,7 @@ export const native: Platform = {
         ...ownMetadata(standing, cluster),
         finalizers: joining ? [...finalizers, keys.finalizer] : finalizers,
       },
-      spec: { taints: withTaints(spec?.taints ?? [], taints(standing), ({ key }) => ownTaintKeys.includes(key)) },
+      spec: { taints: withTaints(spec?.taints ?? [], taintsFor(standing), isOwnTaint) },
     });
     return patch && { patch };
   },

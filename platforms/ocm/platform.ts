@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { keys } from '../../domain/names.js';
-import { ownTaintKeys, readinessIn, shaped, taintKeysFor, taintsSchema, withTaints } from '../edits.js';
+import { isOwnTaint, readinessIn, shaped, taintKeysFor, taintsSchema, withTaints } from '../edits.js';
 import type { LeaseModel, Platform, PlatformOptions } from '../platform.js';
 import { besideStock, conditionsOf } from '../stock/adapter.js';
 import { overridesOf } from '../stock/annotations.js';
@@ -69,7 +69,7 @@ export const ocm = (options: PlatformOptions): Platform => ({
         effect: key === keys.evicted ? 'NoSelect' : 'NoSelectIfNew',
       }));
       const taints = shaped(shape, object).spec?.taints ?? [];
-      return { spec: { taints: withTaints(taints, wanted, ({ key }) => ownTaintKeys.includes(key)) } };
+      return { spec: { taints: withTaints(taints, wanted, isOwnTaint) } };
     },
   }),
 
