@@ -1,12 +1,9 @@
-import { z } from 'zod';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import { nodeConditionType as type, type NodeFinding } from '../../domain/node-report.js';
 import { formatTime } from '../../domain/text.js';
-import { type Condition, conditionsSchema, readinessIn, shaped, withCondition } from '../../platforms/edits.js';
+import { readinessIn, withCondition } from '../../platforms/edits.js';
 import type { Platform, Readiness, Write } from '../../platforms/platform.js';
-
-const shape = z.object({ status: z.object({ conditions: conditionsSchema }).nullish() });
-const conditionsOf = (object: KubeObject): Condition[] => shaped(shape, object).status?.conditions ?? [];
+import { conditionsOf } from '../../platforms/stock/adapter.js';
 
 export const nodeConditionOf = (object: KubeObject): Readiness | undefined => readinessIn(conditionsOf(object), type);
 
