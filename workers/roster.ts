@@ -30,7 +30,7 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
     resource: platform.resource,
     log,
     onDelete: ({ name }) => view.remove(name),
-    onUpsert(object, origin) {
+    onUpsert(object) {
       try {
         const cluster = readCluster(reading, object);
         const standing = platform.standingOf(object);
@@ -39,7 +39,7 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
           standing,
           writes && standing !== undefined && platform.nextWrite(object, standing, cluster) !== undefined,
         );
-        view.emit('seen', object, origin);
+        view.emit('seen', object);
       } catch (error) {
         if (!(error instanceof UnexpectedShape)) throw error;
         metrics.skippedObjects.inc();

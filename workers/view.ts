@@ -19,7 +19,7 @@ interface ViewEvents {
   beat: [member: Member];
   object: [member: Member, review?: Review];
   /** The object itself, just after `object`. The view keeps no copy. */
-  seen: [object: KubeObject, origin: 'list' | 'watch'];
+  seen: [object: KubeObject];
   removed: [member: Member];
   /** A stored message about a name that has no cluster object. */
   stranger: [name: string, subject: string, seq: number];
