@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { parseJson } from '../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import { kebabCase, keys } from '../../domain/names.js';
 import { type Overrides, type TimingName, timingNames } from '../../domain/policy.js';
 import type { Standing } from '../../domain/standing.js';
 import { canonical } from '../../domain/text.js';
-import { parseStanding } from '../../domain/wire.js';
+import { parseStanding, parseWith } from '../../domain/wire.js';
 import type { Readiness } from '../platform.js';
 
 /** Another project's object has no fields for rollcall, so its timings and its standing are annotations. */
@@ -18,7 +17,7 @@ export function overridesOf({ metadata }: KubeObject): Overrides {
 
 const recordOf = ({ metadata }: KubeObject): string => metadata.annotations?.[keys.standing] ?? '';
 
-export const standingOf = (object: KubeObject): Standing | undefined => parseStanding(parseJson(recordOf(object)));
+export const standingOf = (object: KubeObject): Standing | undefined => parseStanding(recordOf(object));
 
 export interface StandingRecord {
   text: string;
@@ -34,7 +33,7 @@ export function standingRecord(object: KubeObject, standing: Standing, shown: Re
     text: canonical({ ...standing, foundUnknown }),
     foundUnknown,
   });
-  const kept = record(noteSchema.safeParse(parseJson(recordOf(object))).data?.foundUnknown);
+  const kept = record(parseWith(noteSchema, recordOf(object))?.foundUnknown);
   if (kept.text === recordOf(object)) return kept;
   return record(shown?.status === 'Unknown' ? (shown.lastTransitionTime ?? '') : undefined);
 }
