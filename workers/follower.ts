@@ -28,7 +28,7 @@ const behindAfterMs = 1_500;
 export class Follower {
   epoch = 0;
   /** Messages that the server had still to send, at the last one read. */
-  pending = 0;
+  private pending = 0;
   private caughtUpAtMs = -Infinity;
   private offset?: { ms: number; learntAtMs: number; lastAtMs: number };
   private session?: AbortController;

@@ -32,7 +32,7 @@ const ailingAfterMs = 2_000;
 
 /** Writes the pulse while this replica holds it, and takes it over when its holder stops. */
 export class Pulser {
-  readonly replica = `${hostname()}-${randomBytes(4).toString('hex')}`;
+  private readonly replica = `${hostname()}-${randomBytes(4).toString('hex')}`;
   private ableAtMs = performance.now();
   private writtenAtMs = -Infinity;
   private told = { active: false, hearing: false, brakes: '' };

@@ -151,7 +151,7 @@ function onHearing(before: Evidence | undefined, { hearing }: Evidence): Told[] 
 const health = ({ healthy, reason }: Beat): string => (healthy ? 'healthy' : `unhealthy${reason ? `, ${reason}` : ''}`);
 
 /** Whether the last beat is known to have been followed by silence. */
-export function isOverdue({ evidence: { beat, nowMs }, cluster: { policy } }: Knowledge): boolean {
+function isOverdue({ evidence: { beat, nowMs }, cluster: { policy } }: Knowledge): boolean {
   return beat !== undefined && nowMs - beat.atMs >= overdueAfterMs(policy, policy.gracePeriodMs);
 }
 
