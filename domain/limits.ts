@@ -1,4 +1,7 @@
-/** Every bound on a queue, a size or a rate. docs/promises.md lists those that users can meet. */
+/**
+ * Bounds on queues, sizes and rates; see also `orphanLimits` and `nodeLimits`. docs/promises.md lists those that users
+ * can meet.
+ */
 export const limits = {
   /** A larger beat still shows life, but is not read. */
   beatBytes: 64 * 1024,

@@ -59,7 +59,7 @@ export interface Situation {
   mayBeBack: boolean;
 }
 
-/** One object model for clusters. Nothing above this interface knows which one is in use. */
+/** One object model for clusters. The liveness rules do not know which one is in use. */
 export interface Platform {
   name: PlatformName;
   resource: Resource;

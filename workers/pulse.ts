@@ -22,7 +22,7 @@ export interface PulseOptions {
   view: View;
   facts: HubFacts;
   brakeThreshold: BrakeThreshold;
-  /** Whether this replica can reach Temporal and the API server. */
+  /** Whether this replica can reach Temporal and the API server, and its Lease bridge, if any, hears. */
   isAble(): boolean;
   bridgeSinceMs?(moment: Moment): number | undefined;
   log: Logger;
