@@ -1,8 +1,9 @@
 import { Option, type Command } from 'commander';
+import { kebabCase } from '../../domain/names.js';
 import { didYouMean, SettingError } from './errors.js';
 import { readSettingsFile, type FileEntry } from './file.js';
 import { flag, type Setting, type SettingTable, type SettingValues } from './types.js';
-import { configVariable, kebabCase, readVariable, rejectUnknownVariables, variableOf } from './variables.js';
+import { configVariable, readVariable, rejectUnknownVariables, variableOf } from './variables.js';
 
 export { SettingError };
 

@@ -1,3 +1,4 @@
+import { kebabCase } from '../../domain/names.js';
 import { didYouMean, SettingError } from './errors.js';
 import type { Setting, SettingTable } from './types.js';
 
@@ -5,10 +6,6 @@ export const configVariable = 'ROLLCALL_CONFIG';
 
 const otherVariables = /^ROLLCALL_(BIN_.+|CACHE_DIR|TEST_.+)$/;
 const serviceVariables = /_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)$/;
-
-export function kebabCase(key: string): string {
-  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-}
 
 export function variableOf(key: string, setting: Setting): string {
   return setting.variable ?? `ROLLCALL_${kebabCase(key).replaceAll('-', '_').toUpperCase()}`;
