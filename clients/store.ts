@@ -6,6 +6,7 @@ import {
   type NatsConnection,
   NatsError,
   StorageType,
+  type StreamInfo,
 } from 'nats';
 import { probeSubject, pulseSubject, streamName, streamSubjects } from '../domain/names.js';
 import type { Pulse, StoredPulse } from '../domain/pulse.js';
@@ -51,11 +52,19 @@ export class Store {
     }
   }
 
+  /** Undefined where no hub has made the stream. */
+  streamInfo(): Promise<StreamInfo | undefined> {
+    return this.manager.streams.info(streamName).catch((error: unknown) => {
+      if (hasCode(error, codes.noStream)) return undefined;
+      throw error;
+    });
+  }
+
   /** Creates the stream if it is missing, and returns its epoch. */
   async ensure(replicas: number | 'auto'): Promise<number> {
-    const info = await this.manager.streams.info(streamName).catch((error: unknown) => {
-      if (!hasCode(error, codes.noStream)) throw error;
-      return this.manager.streams.add({
+    const info =
+      (await this.streamInfo()) ??
+      (await this.manager.streams.add({
         name: streamName,
         description: 'rollcall: the last beat of each cluster, and the pulse',
         subjects: streamSubjects,
@@ -65,8 +74,7 @@ export class Store {
         // A direct read may be answered by a replica that lags.
         allow_direct: false,
         num_replicas: replicas !== 'auto' ? replicas : (this.connection.info?.connect_urls?.length ?? 0) >= 3 ? 3 : 1,
-      });
-    });
+      }));
     const { subjects, max_msgs_per_subject: perSubject, max_age: maxAge, max_msgs: maxCount } = info.config;
     if (
       streamSubjects.some((subject) => !subjects.includes(subject)) ||

@@ -1,4 +1,4 @@
-import { AckPolicy, DeliverPolicy, nanos, NatsError, type StreamInfo } from 'nats';
+import { AckPolicy, DeliverPolicy, nanos } from 'nats';
 import { Reader } from '../../clients/reader.js';
 import type { Store, Stored } from '../../clients/store.js';
 import { pulseSubject, streamName } from '../../domain/names.js';
@@ -12,19 +12,9 @@ export interface Snapshot {
   bySubject: Map<string, Stored>;
 }
 
-const noStream = 10059;
-
-/** Undefined where no hub has made the stream. */
-export function streamInfo(store: Store): Promise<StreamInfo | undefined> {
-  return store.manager.streams.info(streamName).catch((error: unknown) => {
-    if (error instanceof NatsError && error.api_error?.err_code === noStream) return undefined;
-    throw error;
-  });
-}
-
 /** Reads the stream in bulk, and writes nothing to it. Undefined when there is no stream. */
 export async function readSnapshot(store: Store): Promise<Snapshot | undefined> {
-  const stream = await streamInfo(store);
+  const stream = await store.streamInfo();
   if (!stream) return undefined;
   const consumer = await store.manager.consumers.add(streamName, {
     deliver_policy: DeliverPolicy.All,

@@ -4,7 +4,7 @@ import { Misconfigured } from '../../../clients/waiting.js';
 import { streamName } from '../../../domain/names.js';
 import { hearingAt } from '../../../domain/pulse.js';
 import { formatAge } from '../../output/age.js';
-import { type Snapshot, streamInfo } from '../snapshot.js';
+import type { Snapshot } from '../snapshot.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 const safeReplicas = 3;
@@ -17,7 +17,7 @@ export async function checkNats(store: Store): Promise<Finding[]> {
   if (major === 2 && minor < 9) return [failed(`${server} is too old`, 'Upgrade nats-server to 2.9 or later.')];
 
   const reached = ok(`${server}, with JetStream`);
-  const stream = await streamInfo(store);
+  const stream = await store.streamInfo();
   if (!stream) return [reached];
   try {
     // The stream exists, so this only checks it.

@@ -8,7 +8,6 @@ import type { HubValues, Servers } from '../../connect.js';
 import { note, printLines, warn } from '../../output/print.js';
 import { formatTable } from '../../output/table.js';
 import { forEach, throwFailures } from '../each.js';
-import { streamInfo } from '../snapshot.js';
 import { objectSteps } from './objects.js';
 import type { Step } from './step.js';
 import { runningWorkflowIds, terminateStep, workerAnswers } from './workflows.js';
@@ -44,7 +43,7 @@ export async function uninstall(servers: Servers<HubValues & TemporalSettings>, 
   const stages: [string, Step[]][] = [
     ['Terminating workflows', (await runningWorkflowIds(temporal)).map((id) => terminateStep(temporal, id))],
     ['Removing marks', await objectSteps(kube, hub.reading.platform)],
-    ['Deleting the stream', (await streamInfo(store)) ? [stream] : []],
+    ['Deleting the stream', (await store.streamInfo()) ? [stream] : []],
   ];
   if (stages.every(([, steps]) => steps.length === 0)) note('There is nothing to remove');
 
@@ -66,7 +65,7 @@ export async function uninstall(servers: Servers<HubValues & TemporalSettings>, 
 /** A hub that is cut off from one of the two servers is still seen by the other. */
 async function signOfHub(store: Store, temporal: Client): Promise<string | undefined> {
   const lastPulse = async (): ReturnType<Store['lastPulse']> =>
-    (await streamInfo(store)) ? store.lastPulse() : undefined;
+    (await store.streamInfo()) ? store.lastPulse() : undefined;
   async function pulses(): Promise<string | undefined> {
     const first = await lastPulse();
     for (const endMs = performance.now() + listenMs; performance.now() < endMs;) {
