@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { BadKubeconfig, NoKubeconfig } from '../clients/kubernetes/errors.js';
 import { createLogger, type Logger, type LogOptions } from '../clients/log.js';
 import { describeError, Misconfigured } from '../clients/waiting.js';
 
@@ -38,7 +39,7 @@ export async function runService(
     await service(log, signal);
   } catch (err) {
     if (!signal.aborted) {
-      const explained = err instanceof Misconfigured || (err instanceof Error && err.name.endsWith('Kubeconfig'));
+      const explained = err instanceof Misconfigured || err instanceof NoKubeconfig || err instanceof BadKubeconfig;
       log.fatal(explained ? {} : { err }, describeError(err));
       process.exit(1);
     }
