@@ -13,7 +13,7 @@ import { type Fleet, readFleet } from '../fleet.js';
 import { readSnapshot, type Snapshot } from '../snapshot.js';
 import { checkAgentClocks, checkClocks, checkExpiries, measureOffset } from './clocks.js';
 import { failure, type Finding, ok } from './finding.js';
-import { checkApi, checkObjects, checkPause } from './kubernetes.js';
+import { checkApi, checkObjects, checkPause, kubeconfigFix } from './kubernetes.js';
 import { checkNats, checkPulse } from './nats.js';
 import { checkPlatform } from './platform.js';
 import { checkRights } from './rights.js';
@@ -25,7 +25,7 @@ type DoctorServers = Servers<HubValues & TemporalSettings & { argocdNamespace?: 
 const fixes = {
   nats: 'Check NATS_URL and the credentials, and that nats-server runs with JetStream (-js).',
   temporal: 'Check TEMPORAL_ADDRESS and the credentials, and that the Temporal frontend runs.',
-  kubernetes: "Check KUBECONFIG: the server's address, the way to it, and the credentials.",
+  kubernetes: kubeconfigFix,
 };
 
 const under = (check: string, findings: Finding[]): Checked[] => findings.map((finding) => ({ check, ...finding }));

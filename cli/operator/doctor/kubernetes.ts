@@ -9,6 +9,8 @@ import type { Fleet } from '../fleet.js';
 import { describePause, readPause } from '../pause.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
+export const kubeconfigFix = "Check KUBECONFIG: the server's address, the way to it, and the credentials.";
+
 const discovery = z.object({ resources: z.array(z.object({ name: z.string() })) });
 
 /** The cluster objects, or why they cannot be had. */
@@ -31,7 +33,7 @@ export async function checkApi(
       ? `${platform.installHint.replace(/\.$/, '')} (or name another platform with --platform).`
       : isStatus(error, 403)
         ? `Grant get, list and watch on ${name}.`
-        : "Check KUBECONFIG: the server's address, the way to it, and the credentials.";
+        : kubeconfigFix;
     return { findings: [failed(describeError(error), fix)] };
   }
 }

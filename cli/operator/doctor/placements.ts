@@ -66,13 +66,11 @@ export function judgePlacements(all: KubeObject[], mode: Mode): Finding[] {
   const findings = lists.flatMap(([names, what, fix]) =>
     names.length > 0 ? [warning(`these Placements ${what}`, fix, names)] : [],
   );
-  const governed =
-    mode === 'enforce'
-      ? [ok(`rollcall governs eviction for ${left('rollcall').length} of ${counted(all.length, 'Placement')}`)]
-      : [];
-  return [...findings, ...governed].length > 0
-    ? [...findings, ...governed]
-    : [ok('no Placement drops a cluster for the stock taints')];
+  if (mode === 'enforce') {
+    const governed = left('rollcall').length;
+    findings.push(ok(`rollcall governs eviction for ${governed} of ${counted(all.length, 'Placement')}`));
+  }
+  return findings.length > 0 ? findings : [ok('no Placement drops a cluster for the stock taints')];
 }
 
 export function checkPlacements(kube: Kube, mode: Mode): Promise<Finding[]> {
