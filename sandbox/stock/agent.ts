@@ -20,8 +20,6 @@ export class StockAgent {
   /** By this machine's true clock, just before the last renewal that worked was sent. */
   lastRenewalAtMs = 0;
   renewals = 0;
-  /** Renewals that found the Lease changed by someone else. */
-  conflicts = 0;
   private readonly habits: Habits;
   private readonly loop: Loop;
   private lease?: KubeObject;
@@ -57,7 +55,6 @@ export class StockAgent {
     if (!this.healthy && !this.habits.reasons.False) return;
     await this.renew().catch((error: unknown) => {
       if (!isStatus(error, 409)) throw error;
-      this.conflicts += 1;
       return this.renew();
     });
     if (performance.now() - this.statusAtMs >= (this.options.statusIntervalMs ?? 0)) await this.report();

@@ -2,7 +2,6 @@ import { sleep } from '../../clients/waiting.js';
 
 /** Does one thing again and again. A failed round is tried again at the next, as the stock parts do. */
 export class Loop {
-  lastError?: unknown;
   private running?: { stopping: AbortController; done: Promise<void> };
 
   constructor(
@@ -26,7 +25,7 @@ export class Loop {
 
   private async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      await this.round().catch((error: unknown) => (this.lastError = error));
+      await this.round().catch(() => undefined);
       await sleep(this.pauseMs(), signal);
     }
   }
