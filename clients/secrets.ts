@@ -15,7 +15,7 @@ export interface TlsFiles {
 export type TlsMaterial = TlsFiles;
 
 /** A file's text, the same whichever editor saved it. */
-export function readSecret(setting: string, path: string): string {
+function readSecret(setting: string, path: string): string {
   try {
     const bytes = readFileSync(path);
     return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes).replaceAll('\r', '').trim();

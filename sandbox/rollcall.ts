@@ -15,7 +15,7 @@ export const rollcallMain = fileURLToPath(
 /** Settings by their keys in a settings file. */
 export type Flags = Record<string, string | number | boolean | undefined>;
 
-export const asArguments = (flags: Flags): string[] =>
+const asArguments = (flags: Flags): string[] =>
   Object.entries(flags).flatMap(([key, value]) => (value === undefined ? [] : [`--${kebabCase(key)}=${value}`]));
 
 export interface ServiceOptions {

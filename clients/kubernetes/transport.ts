@@ -79,7 +79,7 @@ export class Transport {
     this.agent.destroy();
   }
 
-  unreachable(why: string, cause?: unknown): KubeUnreachable {
+  private unreachable(why: string, cause?: unknown): KubeUnreachable {
     return new KubeUnreachable(`Cannot reach the Kubernetes API server at ${this.server}: ${why}`, { cause });
   }
 

@@ -5,7 +5,7 @@ import type { DraftObject, Resource } from '../../clients/kubernetes/objects.js'
 
 export const text = { type: 'string' };
 export const time = { type: 'string', format: 'date-time' };
-export const listOf = (items: object): object => ({ type: 'array', items });
+const listOf = (items: object): object => ({ type: 'array', items });
 
 /** An object with these fields checked, and any other kept. */
 export const fields = (properties: object = {}, required?: string[]): object => ({

@@ -34,7 +34,7 @@ export interface KubernetesServer extends Server {
   controllerManager: SupervisedProcess | undefined;
 }
 
-export const DEFAULT_CONTROLLERS = ['namespace-controller', 'garbage-collector-controller'];
+const DEFAULT_CONTROLLERS = ['namespace-controller', 'garbage-collector-controller'];
 
 export const WITHOUT_CONTROLLER_MANAGER =
   'Running without kube-controller-manager: a deleted namespace stays Terminating, and objects outlive their deleted ' +

@@ -13,7 +13,7 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-export const PROBE_TIMEOUT_MS = 10_000;
+const PROBE_TIMEOUT_MS = 10_000;
 
 /** A health endpoint's body. It rejects unless the status is 200. */
 export async function probe(url: string, options: RequestOptions = {}): Promise<string> {
