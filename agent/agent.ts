@@ -52,8 +52,9 @@ export async function runAgent(
     ...(!beater ? ['not connected to NATS'] : beater.beating && beater.problem ? [beater.problem] : []),
   ];
   const metrics = async (): Promise<string> =>
-      gauge('healthy', "1 while the cluster's API server answers its probe.", health?.healthy === true) +
-        gauge('delivering', '1 while beats are being stored.', beater?.beating === true && !beater.problem) + (await expiryMetrics(settings));
+    gauge('healthy', "1 while the cluster's API server answers its probe.", health?.healthy === true) +
+    gauge('delivering', '1 while beats are being stored.', beater?.beating === true && !beater.problem) +
+    (await expiryMetrics(settings));
   const stopServing = await serveEndpoints(settings.listen, { problems, metrics }, log);
 
   const intervalMs = (): number => beater?.intervalMs ?? settings.heartbeatIntervalMs;
