@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { unescape } from 'node:querystring';
 import type { Transition } from '../domain/transition.js';
 
 export interface Webhook {
@@ -42,7 +43,7 @@ export async function sendWebhook({ url, secretFile, platform }: Webhook, transi
   );
   // The URL may hold a secret, and errors go into workflow histories: no message may repeat it.
   const target = new URL(url);
-  const basic = Buffer.from(`${decodeURIComponent(target.username)}:${decodeURIComponent(target.password)}`).toString(
+  const basic = Buffer.from(`${unescape(target.username)}:${unescape(target.password)}`).toString(
     'base64',
   );
   const authorization: Record<string, string> = target.username ? { authorization: `Basic ${basic}` } : {};

@@ -28,7 +28,7 @@ beforeAll(async () => {
   await once(receiver.listen(0, '127.0.0.1'), 'listening');
   const webhookSecretFile = join(world.stack.dir, 'webhook-secret');
   writeFileSync(webhookSecretFile, '\ufeffs3cret-key\r\n');
-  const webhookUrl = `http://caller:passw0rd@127.0.0.1:${(receiver.address() as AddressInfo).port}/hook?token=t0ken`;
+  const webhookUrl = `http://caller:passw0rd%@127.0.0.1:${(receiver.address() as AddressInfo).port}/hook?token=t0ken`;
   world.hub = await world.startHub({ webhookUrl, webhookSecretFile, argocdNamespace: 'default' });
 });
 afterAll(() => receiver.close().closeAllConnections());
@@ -60,7 +60,7 @@ describe.concurrent('the webhook', () => {
       expect(headers).toMatchObject({
         'webhook-id': event.id,
         'webhook-signature': `v1,${signature}`,
-        authorization: `Basic ${btoa('caller:passw0rd')}`,
+        authorization: `Basic ${btoa('caller:passw0rd%')}`,
       });
     }
   });
