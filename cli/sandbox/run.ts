@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { relative } from 'node:path';
 import { qualifiedName } from '../../clients/kubernetes/objects.js';
 import { platformNamed } from '../../platforms/index.js';
 import type { Platform, PlatformName } from '../../platforms/platform.js';
@@ -23,7 +22,7 @@ function welcome({ stack, kubectl, envFile, hubUrl }: Sandbox, platform: Platfor
     '',
     'Try, in another terminal:',
     `  ${shellQuote(kubectl ?? 'kubectl')} --kubeconfig ${kubeconfig} get ${qualifiedName(platform.resource)}${columns}`,
-    `  . ${shellQuote(envFile)} && node ${shellQuote(relative('.', rollcallMain))} explain eu-2`,
+    `  . ${shellQuote(envFile)} && node ${shellQuote(rollcallMain)} explain eu-2`,
     '',
   ];
 }
