@@ -43,9 +43,7 @@ export async function sendWebhook({ url, secretFile, platform }: Webhook, transi
   );
   // The URL may hold a secret, and errors go into workflow histories: no message may repeat it.
   const target = new URL(url);
-  const basic = Buffer.from(`${unescape(target.username)}:${unescape(target.password)}`).toString(
-    'base64',
-  );
+  const basic = Buffer.from(`${unescape(target.username)}:${unescape(target.password)}`).toString('base64');
   const authorization: Record<string, string> = target.username ? { authorization: `Basic ${basic}` } : {};
   target.username = target.password = '';
 

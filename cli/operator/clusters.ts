@@ -23,8 +23,13 @@ export function choiceOf(names: string[], selector: string | undefined): Choice 
   return { names: [...new Set(names)] };
 }
 
-export async function listClusters(kube: Kube, hub: KnownHub, labelSelector?: string): Promise<KubeObject[]> {
-  const options = { labelSelector, limit: 5_000, timeoutMs: 15_000 };
+export async function listClusters(
+  kube: Kube,
+  hub: KnownHub,
+  labelSelector?: string,
+  { cached = false } = {},
+): Promise<KubeObject[]> {
+  const options = { labelSelector, cached, limit: 5_000, timeoutMs: 15_000 };
   try {
     return (await kube.list(hub.reading.platform.resource, options)).items;
   } catch (error) {

@@ -35,6 +35,8 @@ export interface Selection {
 export interface ListOptions extends Selection, CallOptions {
   /** Objects in each page. Every page is read. */
   limit?: number;
+  /** From the server's cache, in one page. It is far quicker, and may be a moment behind: for showing, not deciding. */
+  cached?: boolean;
 }
 
 export interface DeleteOptions extends CallOptions {
@@ -203,8 +205,7 @@ export class Kube {
     const path = withQuery(collectionPath(resource, namespace), {
       labelSelector,
       fieldSelector,
-      limit,
-      continue: token,
+      ...(options.cached ? { resourceVersion: '0' } : { limit, continue: token }),
     });
     return this.#json({ verb: 'list', resource, namespace }, { method: 'GET', path }, options);
   }

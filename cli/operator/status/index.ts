@@ -59,7 +59,13 @@ export async function readStatus(
 
 export async function showStatus(servers: Servers<HubValues>, options: StatusOptions): Promise<void> {
   const [kube, hub] = await Promise.all([servers.kube(), servers.hub()]);
-  const { status, warnings } = await readStatus(servers, kube, hub, listClusters(kube, hub, options.selector), options);
+  const { status, warnings } = await readStatus(
+    servers,
+    kube,
+    hub,
+    listClusters(kube, hub, options.selector, { cached: true }),
+    options,
+  );
   warnings.forEach(warn);
   if (options.output === 'json') printJson(status);
   else printLines(statusLines(status, painterFor()));

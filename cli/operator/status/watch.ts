@@ -63,7 +63,7 @@ export async function watchStatus(
   let hub = await servers.hub();
   const onScreen = options.output === 'text' && process.stdout.isTTY && process.env.TERM !== 'dumb';
   const display = onScreen ? redraw : appendChanges(options.output);
-  display(await readStatus(servers, kube, hub, listClusters(kube, hub, options.selector), options));
+  display(await readStatus(servers, kube, hub, listClusters(kube, hub, options.selector, { cached: true }), options));
 
   const objects = new Map<string, KubeObject>();
   const watch = watchResource(kube, {
