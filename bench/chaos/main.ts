@@ -39,8 +39,7 @@ const hubFlags = {
 };
 
 const say = (line: string): void => console.error(`${new Date().toISOString().slice(11, 23)} ${line}`);
-const listClusters = async (kube: Kube): Promise<ClusterObject[]> =>
-  (await kube.list(resource)).items as ClusterObject[];
+const listClusters = async (kube: Kube): Promise<ClusterObject[]> => (await kube.list(resource)).items;
 
 /** Waits, within a bound, until each object shows what its agent is doing now. */
 async function settle(kube: Kube, agents: ChaosAgent[]): Promise<void> {
