@@ -15,8 +15,9 @@ export function installRuntime(log: Logger): void {
     shutdownSignals: [],
     telemetryOptions: { logging: { filter: { core: verbose ? 'WARN' : 'ERROR', other: 'ERROR' }, forward: {} } },
     logger: new DefaultLogger(verbose ? 'DEBUG' : 'INFO', ({ level, message, meta }) => {
-      // Activities log their own failures, in one line that names the cluster.
-      const quiet = level === 'INFO' || (meta?.sdkComponent === 'worker' && message === 'Activity failed');
+      // Activities log their own failures, in one line that names the cluster. Deliveries have no workflows.
+      const routine = /^(Activity failed|No workflows registered)/.test(message);
+      const quiet = level === 'INFO' || (meta?.sdkComponent === 'worker' && routine);
       sdk[quiet ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>)]({ ...meta, taskToken: undefined }, message);
     }),
   });
