@@ -45,6 +45,11 @@ beforeAll(async () => {
   await twice.reaches('silent');
   twice.startBeating(() => ({ sentAt: new Date(Date.now() - 600_000).toISOString() }));
   await twice.reaches('ready');
+  // Signals that say nothing fill the history, so that the second failure is in a later run than the first.
+  while ((await twice.runs()).length < 2) {
+    await twice.workflow.signal('heartbeat', null);
+    await settled(world, 'cluster:twice.example');
+  }
   twice.stopBeating();
   await twice.reaches('silent');
   await eventually(() => expect(held.waiting).toMatch('Held'));
