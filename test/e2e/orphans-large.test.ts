@@ -32,8 +32,12 @@ test(
     expect(left.items.map(({ metadata }) => metadata.name)).toEqual([site.ref('stays').name]);
 
     await eventually(async () => expect((await site.workflow.describe()).status.name).toBe('COMPLETED'));
-    const { events } = await site.workflow.fetchHistory();
-    const sizes = events!.flatMap((event) => {
+    // Every run, since the last one may have seen only the end of the deletions.
+    const runs = [];
+    for await (const { workflowId, runId } of world.temporal.workflow.list({ query: "WorkflowId = 'orphans:large'" }))
+      runs.push(world.temporal.workflow.getHandle(workflowId, runId));
+    const events = (await Promise.all(runs.map((run) => run.fetchHistory()))).flatMap((history) => history.events!);
+    const sizes = events.flatMap((event) => {
       const payloads =
         event.activityTaskScheduledEventAttributes?.input ?? event.activityTaskCompletedEventAttributes?.result;
       return payloads?.payloads?.map(({ data }) => data!.length) ?? [];
@@ -41,6 +45,6 @@ test(
     // Temporal warns at 512 KiB a payload, and at 10 MiB a history.
     expect(Math.max(...sizes)).toBeGreaterThan(5_000);
     expect(Math.max(...sizes)).toBeLessThan(128 * 1024);
-    expect((await site.workflow.describe()).historySize).toBeLessThan(5 * 1024 * 1024);
+    for (const run of runs) expect((await run.describe()).historySize).toBeLessThan(5 * 1024 * 1024);
   },
 );
