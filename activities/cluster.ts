@@ -1,7 +1,7 @@
-import { ApplicationFailure, cancellationSignal } from '@temporalio/activity';
+import { activityInfo, ApplicationFailure, cancellationSignal } from '@temporalio/activity';
 import { describeError } from '../clients/waiting.js';
 import { limits } from '../domain/limits.js';
-import { type LookRequest, type LookResult, lookTimeoutMs, type Purpose, purposes } from '../domain/look.js';
+import { type LookRequest, type LookResult, type Purpose, purposes } from '../domain/look.js';
 import { cleanText } from '../domain/text.js';
 import { look, type LookContext } from './look.js';
 
@@ -20,7 +20,8 @@ export function asFailure(error: unknown): ApplicationFailure {
 export function clusterActivities(context: LookContext): ClusterActivities {
   const activity = (purpose: Purpose) => async (request: LookRequest) => {
     // It gives up before Temporal does, so that no attempt is still writing when the next begins.
-    const signal = AbortSignal.any([cancellationSignal(), AbortSignal.timeout(lookTimeoutMs - 1_000)]);
+    const timeoutMs = activityInfo().startToCloseTimeoutMs - 1_000;
+    const signal = AbortSignal.any([cancellationSignal(), AbortSignal.timeout(timeoutMs)]);
     try {
       return await look(context, purpose, request, signal);
     } catch (error) {

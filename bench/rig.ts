@@ -18,18 +18,7 @@ import { meanBeatGapMs, type Options } from './options.js';
 import { batches, inParallel } from './pacing.js';
 import { pass, say, until } from './progress.js';
 import { claimFleetDir } from './state-dir.js';
-
-/** The dev server's own cache is smaller than the fleet, and its throttles are meant for a laptop's trials. */
-export const temporalConfig = {
-  'history.hostLevelCacheMaxSize': 128_000,
-  'system.forceSearchAttributesCacheRefreshOnRead': false,
-  'frontend.rps': 20_000,
-  'frontend.namespaceRPS': 20_000,
-  'matching.rps': 20_000,
-  'history.rps': 20_000,
-  'matching.persistenceMaxQPS': 20_000,
-  'admin.matchingNamespaceTaskqueueToPartitionDispatchRate': 20_000,
-};
+import { tunedNats, tunedTemporal } from './tuning.js';
 
 export const patient = { timeoutMs: 60_000 };
 
@@ -83,7 +72,7 @@ export class Rig implements Watched {
     // Only the soak deletes clusters, and so needs their namespaces to go.
     const controllers = this.options.phases.includes('soak') ? ['namespace-controller'] : [];
     const kubernetes = { controllers, auditLog: true };
-    this.stack = await startStack({ dir, temporal: { dynamicConfig: temporalConfig }, kubernetes, onProgress: say });
+    this.stack = await startStack({ dir, nats: tunedNats, temporal: tunedTemporal, kubernetes, onProgress: say });
     this.kube = await connectKubernetes({ kubeconfig: this.stack.env.KUBECONFIG });
     this.nats = await connect({ servers: this.stack.nats.url, maxReconnectAttempts: -1 });
     this.store = await Store.open(this.nats);

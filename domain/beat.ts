@@ -114,5 +114,9 @@ export function nextBeat(previous: Beat, beat: Beat, boundId: string | undefined
   const gapMs = beat.atMs - previous.atMs;
   const sameHealth = checkIdentity(previous, boundId).healthy === checkIdentity(beat, boundId).healthy;
   const unbroken = sameHealth && gapMs >= 0 && gapMs < gracePeriodMs;
-  return { ...beat, sinceMs: unbroken ? previous.sinceMs : beat.atMs, sinceSeen: unbroken ? previous.sinceSeen : true };
+  const next = { ...beat };
+  // Set apart from the copy, for the same reason of speed as above.
+  next.sinceMs = unbroken ? previous.sinceMs : beat.atMs;
+  next.sinceSeen = unbroken ? previous.sinceSeen : true;
+  return next;
 }

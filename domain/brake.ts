@@ -1,7 +1,8 @@
+import { isCalm } from './calm.js';
 import { isFresh } from './evidence.js';
 import { limits } from './limits.js';
 import { beatOf, evidenceOf, isOverdue, type Member, type Moment } from './members.js';
-import { type Brakes, pulsePeriodMs } from './pulse.js';
+import { type Brakes, hearingAt, pulsePeriodMs } from './pulse.js';
 import { graceMs } from './standing.js';
 
 export type BrakeThreshold = number | 'off';
@@ -38,12 +39,14 @@ export function nextBrakes(members: Iterable<Member>, moment: Moment, threshold:
   const { nowMs, pulse } = moment;
   const fleet: Tally = { counted: 0, down: 0, graceMs: 0 };
   const groups = new Map<string, Tally>();
+  const hearing = hearingAt(pulse, nowMs);
+  const braking = pulse !== undefined && (pulse.brakes.fleetUntilMs !== undefined || pulse.brakes.groups.length > 0);
   let longestGraceMs = 0;
 
   for (const member of members) {
-    const grace = graceMs(member.standing, member.cluster.policy, nowMs);
+    const down = isCalm(member, nowMs, hearing) ? false : isDown(member, moment);
+    const grace = down || braking ? graceMs(member.standing, member.cluster.policy, nowMs) : 0;
     longestGraceMs = Math.max(longestGraceMs, grace);
-    const down = isDown(member, moment);
     if (down === undefined) continue;
     count(fleet, down, grace);
     const { group } = member.cluster;

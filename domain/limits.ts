@@ -17,7 +17,14 @@ export const limits = {
   signalBurst: 10,
   signalsInFlight: 16,
   /** Enrolments that are signalled but not yet written, so that verdicts never queue behind many of them. */
-  enrolmentsInFlight: 12,
+  enrolmentsInFlight: 8,
+  /**
+   * The same for all looks that signals cause. The rest wait in the relay, where urgent news can pass them and stale
+   * news is dropped. In Temporal a backlog costs database writes, and pushes workflows out of the worker's cache.
+   */
+  looksInFlight: 32,
+  /** With this many clusters waiting in the relay, the looks that its signals cause run as local activities. */
+  backlog: 32,
   /** Reminders to workflows whose object lags behind the store. */
   remindersPerSecond: 10,
   uncachedAssignmentReads: 8,

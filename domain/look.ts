@@ -24,6 +24,8 @@ export const purposes = [
 export type Purpose = (typeof purposes)[number];
 
 export const lookTimeoutMs = 10_000;
+/** A local activity holds its workflow task open, and must end well within that task's 10 s. */
+export const localLookTimeoutMs = 6_000;
 
 /** What the workflow knows that the object and the store may not. */
 export interface LookRequest {

@@ -1,4 +1,5 @@
 import { type Beat, isSame, loneBeat, nextBeat, type Position, type Report } from './beat.js';
+import { calmUntilMs } from './calm.js';
 import { countedBeat, type Evidence, overdueAfterMs, silentSinceMs } from './evidence.js';
 import { type Cluster, termsOf } from './policy.js';
 import { brakeOn, hearingAt, type StoredPulse } from './pulse.js';
@@ -16,6 +17,8 @@ export interface Member {
   sources: Sources;
   /** The sources, combined. */
   beat?: Beat;
+  /** See `isCalm`. */
+  calmUntilMs: number;
 }
 
 /** What holds for the whole fleet at one moment of store time. */
@@ -28,6 +31,10 @@ export interface Moment {
 /** The fleet as one replica sees it. It is all rebuilt from the roster and the store after a restart. */
 export class Members {
   private readonly byName = new Map<string, Member>();
+  // These three spare what runs several times a second a walk through the whole fleet.
+  private readonly waitingToEvict = new Set<Member>();
+  private latestFirstSightMs = -Infinity;
+  private knownShortestGraceMs?: number;
 
   get size(): number {
     return this.byName.size;
@@ -41,29 +48,51 @@ export class Members {
     return this.byName.values();
   }
 
+  /** Those whose standing says that an eviction is due and has not happened. */
+  due(): IterableIterator<Member> {
+    return this.waitingToEvict.values();
+  }
+
+  /** Undefined for an empty fleet. */
+  shortestGraceMs(): number | undefined {
+    if (this.knownShortestGraceMs !== undefined) return this.knownShortestGraceMs;
+    for (const { cluster } of this.byName.values())
+      this.knownShortestGraceMs = Math.min(this.knownShortestGraceMs ?? Infinity, cluster.policy.gracePeriodMs);
+    return this.knownShortestGraceMs;
+  }
+
   /** `nowMs` is undefined while store time is not known; `noteFirstSight` then makes up for it. */
   upsert(cluster: Cluster, standing: Standing | undefined, drifted: boolean, nowMs: number | undefined): Member {
     const before = this.byName.get(cluster.name);
-    const fields = {
-      cluster,
-      terms: termsOf(cluster),
-      standing: standing?.uid === cluster.uid ? standing : undefined,
-      drifted,
-    };
-    const member: Member =
-      before?.cluster.uid === cluster.uid ? Object.assign(before, fields) : { ...fields, sources: {} };
+    if (before) this.waitingToEvict.delete(before);
+    if (before?.cluster.policy.gracePeriodMs !== cluster.policy.gracePeriodMs) this.knownShortestGraceMs = undefined;
+
+    const member = before?.cluster.uid === cluster.uid ? before : newMember(cluster);
+    member.cluster = cluster;
+    member.terms = termsOf(cluster);
+    member.standing = standing?.uid === cluster.uid ? standing : undefined;
+    member.drifted = drifted;
     member.firstSeenMs = cluster.accepted ? (member.firstSeenMs ?? nowMs) : undefined;
+    member.calmUntilMs = calmUntilMs(member);
+
     this.byName.set(cluster.name, member);
+    if (member.standing?.wait !== undefined) this.waitingToEvict.add(member);
+    if (cluster.accepted) this.latestFirstSightMs = Math.max(this.latestFirstSightMs, member.firstSeenMs ?? Infinity);
     return member;
   }
 
   noteFirstSight(nowMs: number): void {
+    if (this.latestFirstSightMs <= nowMs) return;
+    this.latestFirstSightMs = nowMs;
     for (const member of this.byName.values()) {
       if (member.cluster.accepted) member.firstSeenMs = Math.min(member.firstSeenMs ?? nowMs, nowMs);
     }
   }
 
   remove(name: string): void {
+    const member = this.byName.get(name);
+    if (member) this.waitingToEvict.delete(member);
+    this.knownShortestGraceMs = undefined;
     this.byName.delete(name);
   }
 
@@ -76,9 +105,22 @@ export class Members {
     const beat = loneBeat(report, position);
     sources[source] = previous ? nextBeat(previous, beat, standing?.clusterId, grace) : beat;
     member.beat = combine(sources, cluster.policy, grace);
+    member.calmUntilMs = calmUntilMs(member);
     return true;
   }
 }
+
+/** With every field from the start: the engine reads objects of one shape several times faster. */
+const newMember = (cluster: Cluster): Member => ({
+  cluster,
+  terms: '',
+  standing: undefined,
+  drifted: false,
+  firstSeenMs: undefined,
+  sources: { nats: undefined, lease: undefined },
+  beat: undefined,
+  calmUntilMs: -Infinity,
+});
 
 /** A member's evidence as far as this replica has read it. Good for choosing what to do, never for doing it. */
 export function evidenceOf(

@@ -1,6 +1,7 @@
 import { obstacle } from './eviction.js';
 import { evidenceOf, type Member, type Moment } from './members.js';
 import { clusterWorkflowId } from './names.js';
+import { brakeOn } from './pulse.js';
 import type { Permit } from './signals.js';
 import { evictionDueMs } from './standing.js';
 
@@ -36,6 +37,8 @@ const permitLifeMs = 10_000;
 
 export function evictionClaims(members: Iterable<Member>, moment: Moment): Claim[] {
   const claims: Claim[] = [];
+  // These stop every claim, and in a mass outage the whole fleet is due.
+  if (moment.paused || brakeOn(moment.pulse?.brakes, undefined, moment.nowMs)) return claims;
   for (const member of members) {
     const { cluster, standing } = member;
     if (standing?.wait === undefined || cluster.deleting || !cluster.accepted) continue;

@@ -12,6 +12,11 @@ export class SignalQueue {
     return this.laneOf.size;
   }
 
+  /** Those that are owed more than a checkpoint. */
+  get urgent(): number {
+    return this.size - (this.lanes.get('checkpoint')?.size ?? 0);
+  }
+
   has(name: string): boolean {
     return this.laneOf.has(name) || this.taken.has(name);
   }

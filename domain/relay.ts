@@ -1,9 +1,11 @@
 import { type BrakeThreshold, trips } from './brake.js';
+import { isCalm } from './calm.js';
 import { type CheckpointInterval, checkpointPeriodMs, vouchForMs } from './checkpoint.js';
 import { judge } from './judge.js';
 import { limits } from './limits.js';
 import type { Member, Members, Moment } from './members.js';
 import { graceOf, newsOf, type Sight, sightOf, toldBySignal } from './news.js';
+import { hearingAt } from './pulse.js';
 import { type Priority, SignalQueue } from './queue.js';
 import type { ClusterSignal, Review } from './signals.js';
 import { hashFraction } from './text.js';
@@ -14,15 +16,17 @@ export interface RelayOptions {
   brakeThreshold: BrakeThreshold;
 }
 
+type RelaySignal = Exclude<ClusterSignal, { name: 'permit' }>;
+
 export interface Outgoing {
   cluster: string;
-  signal: ClusterSignal;
+  signal: RelaySignal;
   /** Whether to start the workflow if it is not running. */
   start: boolean;
 }
 
-/** How long a review counts as under way. One for drift may write nothing, so its end is not waited for. */
-const reviewTimeoutMs = (review: Review): number => (review === 'drift' ? 250 : 10_000);
+/** How long the look that a signal causes counts as under way. One for drift may write nothing. */
+const lookUnderWayMs = (review: Review | undefined): number => (!review ? 2_000 : review === 'drift' ? 250 : 10_000);
 
 /**
  * Decides which workflow is signalled next, and with what. It decides no verdict, and a new one knows all that it needs
@@ -31,8 +35,8 @@ const reviewTimeoutMs = (review: Review): number => (review === 'drift' ? 250 : 
 export class Relay {
   private readonly tracks = new Map<string, Track>();
   private readonly queue = new SignalQueue();
-  /** Reviews that are signalled and not yet written, with when each is given up on. */
-  private readonly reviewing = new Map<string, number>();
+  /** Looks that are signalled and not yet written, with when each is given up on. */
+  private readonly looking = new Map<string, number>();
   private massOverdue = false;
   private remindersFromMs = -Infinity;
 
@@ -61,30 +65,39 @@ export class Relay {
 
   onRemoved(name: string): void {
     this.tracks.delete(name);
-    this.reviewing.delete(name);
+    this.looking.delete(name);
     this.queue.put(name, 'enrolment');
   }
 
   /** Finds what the passing of time has made news: overdue beats, checkpoints, and objects that lag behind. */
   scan(moment: Moment, clockMs: number): void {
     const sights: Sight[] = [];
-    for (const member of this.members.values()) sights.push(sightOf(member, moment));
+    const hearing = hearingAt(moment.pulse, moment.nowMs);
+    for (const member of this.members.values()) {
+      const track = isCalm(member, moment.nowMs, hearing) ? this.tracks.get(member.cluster.name) : undefined;
+      if (!track?.isOf(member) || !track.isResting(clockMs)) sights.push(sightOf(member, moment));
+    }
     const overdue = sights.filter((sight) => sight.overdue && sight.member.standing?.verdict !== 'silent');
-    this.massOverdue = trips(overdue.length, sights.length, this.options.brakeThreshold);
+    this.massOverdue = trips(overdue.length, this.members.size, this.options.brakeThreshold);
 
+    // The rules are applied to at most 2,000 clusters a second, however many are down.
+    const checkEveryMs = sights.length / 2;
     for (const sight of sights) {
       const track = this.track(sight.member, clockMs);
       track.noteTime(clockMs);
-      if (track.hasLaggedTooLong(lags(sight), clockMs)) this.remind(sight, track, clockMs);
+      // One that waits in the queue is not reminded, and in a mass outage that is most of the fleet.
+      const check = !this.queue.has(sight.member.cluster.name) && track.isDueForCheck(checkEveryMs, clockMs);
+      if (check && track.hasLaggedTooLong(lags(sight), clockMs)) this.remind(sight, track, clockMs);
       this.consider(sight, track, clockMs);
     }
-    for (const [name, untilMs] of this.reviewing) if (clockMs >= untilMs) this.reviewing.delete(name);
+    for (const [name, untilMs] of this.looking) if (clockMs >= untilMs) this.looking.delete(name);
   }
 
   /** The most urgent signal, built now. Each must be followed by `done`. */
   take(moment: Moment, clockMs: number): Outgoing | undefined {
     for (;;) {
-      const name = this.queue.take(this.reviewing.size < limits.enrolmentsInFlight);
+      if (this.looking.size >= limits.looksInFlight) return undefined;
+      const name = this.queue.take(this.looking.size < limits.enrolmentsInFlight);
       if (name === undefined) return undefined;
       const member = this.members.get(name);
       if (!member) return { cluster: name, signal: rosterSignal('gone'), start: false };
@@ -104,7 +117,7 @@ export class Relay {
     const track = this.track(member, clockMs);
     if (!delivered) {
       track.failed(signal.name === 'heartbeat', clockMs);
-      this.reviewing.delete(cluster);
+      this.looking.delete(cluster);
     }
     this.consider(sightOf(member, moment), track, clockMs);
   }
@@ -116,7 +129,7 @@ export class Relay {
       track = new Track(member, clockMs + hashFraction(name) * this.periodMs());
       this.tracks.set(name, track);
     }
-    if (track.followStanding()) this.reviewing.delete(name);
+    if (track.followStanding()) this.looking.delete(name);
     return track;
   }
 
@@ -125,14 +138,15 @@ export class Relay {
   }
 
   private remind(sight: Sight, track: Track, clockMs: number): void {
-    if (clockMs < this.remindersFromMs || this.queue.has(sight.member.cluster.name)) return;
+    if (clockMs < this.remindersFromMs) return;
     this.remindersFromMs = Math.max(this.remindersFromMs, clockMs - 1_000) + 1_000 / limits.remindersPerSecond;
     track.remind(graceOf(sight), clockMs);
   }
 
   private consider(sight: Sight, track: Track, clockMs: number): void {
-    if (clockMs < track.retryAtMs) return;
     const priority = this.priority(sight, track);
+    track.noteOwed(priority !== undefined);
+    if (clockMs < track.retryAtMs) return;
     if (priority === 'overdue' || (priority && !track.isInDebt(clockMs)))
       this.queue.put(sight.member.cluster.name, priority);
   }
@@ -147,7 +161,7 @@ export class Relay {
     return countingDown ? 'change' : 'enrolment';
   }
 
-  private build(sight: Sight, track: Track, clockMs: number): ClusterSignal | undefined {
+  private build(sight: Sight, track: Track, clockMs: number): RelaySignal | undefined {
     const { member, evidence, beat } = sight;
     const news = newsOf(sight, track.told, this.massOverdue);
     const review = track.reviewOwed();
@@ -155,8 +169,9 @@ export class Relay {
     if (!why && !review) return undefined;
 
     track.sent(!news && !review, this.periodMs(), clockMs);
-    if (review) this.reviewing.set(member.cluster.name, clockMs + reviewTimeoutMs(review));
-    if (!why) return review && rosterSignal(review);
+    if (review || (news && changesVerdict(sight))) this.looking.set(member.cluster.name, clockMs + lookUnderWayMs(review));
+    const backlog = this.queue.urgent >= limits.backlog || undefined;
+    if (!why) return review && rosterSignal(review, backlog);
 
     track.told = toldBySignal(sight, track.told, news);
     const vouches = beat !== undefined && !track.told.overdue;
@@ -172,12 +187,16 @@ export class Relay {
         vouchForMs: vouches ? vouchForMs(this.options.checkpointInterval, this.members.size, graceOf(sight)) : 0,
         revision: member.standing?.revision ?? 0,
         review,
+        backlog,
       },
     };
   }
 }
 
-const rosterSignal = (why: Review): ClusterSignal => ({ name: 'roster', payload: { version: 1, why } });
+const rosterSignal = (why: Review, backlog?: true): RelaySignal => ({ name: 'roster', payload: { version: 1, why, backlog } });
+
+const changesVerdict = ({ member: { standing, cluster }, evidence }: Sight): boolean =>
+  judge(standing, cluster, evidence).verdict !== standing?.verdict;
 
 /** An object that stays behind the evidence has drifted, or has lost its workflow or a signal. */
 function lags({ member, evidence, beat, overdue }: Sight): boolean {

@@ -1,9 +1,14 @@
 import type { Beat } from './beat.js';
 import type { Hearing } from './evidence.js';
 
-/** The relay's news of a cluster's beats. */
-export interface HeartbeatSignal {
+interface FromRelay {
   version: 1;
+  /** Many more clusters are waiting for their signal, so the look that this one causes should cost Temporal little. */
+  backlog?: true;
+}
+
+/** The relay's news of a cluster's beats. */
+export interface HeartbeatSignal extends FromRelay {
   why: 'heard' | 'changed' | 'overdue' | 'resumed' | 'checkpoint';
   /** Store time when the signal was built. */
   nowMs: number;
@@ -21,8 +26,7 @@ export interface HeartbeatSignal {
 export type Review = 'enrol' | 'changed' | 'drift' | 'gone';
 
 /** Asks for a look at the object. It carries no copy, so two of them cannot cross. */
-export interface RosterSignal {
-  version: 1;
+export interface RosterSignal extends FromRelay {
   why: Review;
 }
 
@@ -37,6 +41,8 @@ export type ClusterSignal =
   | { name: 'heartbeat'; payload: HeartbeatSignal }
   | { name: 'roster'; payload: RosterSignal }
   | { name: 'permit'; payload: Permit };
+
+export const tellsOfBacklog = ({ name, payload }: ClusterSignal): boolean => name !== 'permit' && payload.backlog === true;
 
 const fieldsOf = (value: unknown): Record<string, unknown> =>
   typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};

@@ -3,6 +3,8 @@ const unsafe = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\s]+/gu;
 
 /** Free text as one plain line of at most `maxBytes` of UTF-8. */
 export function cleanText(text: string, maxBytes: number): string {
+  // Ids and versions, which come with every beat, are this plain.
+  if (text.length <= maxBytes && /^[!-~]*$/.test(text)) return text;
   const line = text.replace(unsafe, ' ').trim();
   let bytes = 0;
   let kept = 0;
@@ -26,9 +28,10 @@ const rfc3339 = /^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)
 
 export function parseTime(text: string): number | undefined {
   const ms = rfc3339.test(text) ? Date.parse(text.toUpperCase().replace(' ', 'T')) : NaN;
+  if (Number.isNaN(ms)) return undefined;
   // Date.parse takes the 30th of February for a day in March.
-  const day = text.slice(0, 10);
-  return Number.isNaN(ms) || !formatTime(Date.parse(day)).startsWith(day) ? undefined : ms;
+  const day = Number(text.slice(8, 10));
+  return day <= 28 || new Date(text.slice(0, 10)).getUTCDate() === day ? ms : undefined;
 }
 
 /** RFC 3339 to the second, as Kubernetes writes it. */
@@ -38,13 +41,15 @@ export function formatTime(ms: number): string {
 
 /** A stable, well-spread 53-bit hash. Not for security. */
 export function hash(text: string): number {
+  // Inside a workflow, each mention of a global is slow.
+  const { imul } = Math;
   let low = 0x811c9dc5;
   let high = 0x9e3779b9;
   for (let index = 0; index < text.length; index++) {
-    low = Math.imul(low ^ text.charCodeAt(index), 0x01000193);
-    high = Math.imul(high ^ (high >>> 15) ^ low, 0x85ebca6b);
+    low = imul(low ^ text.charCodeAt(index), 0x01000193);
+    high = imul(high ^ (high >>> 15) ^ low, 0x85ebca6b);
   }
-  high = Math.imul(high ^ (high >>> 13), 0xc2b2ae35);
+  high = imul(high ^ (high >>> 13), 0xc2b2ae35);
   return ((high ^ (high >>> 16)) >>> 11) * 2 ** 32 + (low >>> 0);
 }
 

@@ -17,8 +17,11 @@ export class Track {
   private toldTerms?: string;
   private review?: Review;
   private remindAtMs?: number;
+  private checkedAtMs = -Infinity;
   /** A sender that keeps changing its news runs up a debt, and waits while the debt is too high. */
   private debtUntilMs = -Infinity;
+  /** The sequence of the beat that was last found to leave nothing owed. */
+  private restingOnSeq = 0;
 
   constructor(
     private readonly member: Member,
@@ -52,12 +55,28 @@ export class Track {
     return standing ? 'changed' : 'enrol';
   }
 
+  /** Notes whether a signal is owed, as the member now stands. */
+  noteOwed(owed: boolean): void {
+    this.restingOnSeq = owed || this.remindAtMs !== undefined ? 0 : (this.member.beat?.seq ?? 0);
+  }
+
+  /** Nothing was owed after the member's last beat, and no checkpoint has come due since. */
+  isResting(clockMs: number): boolean {
+    return this.restingOnSeq === this.member.beat?.seq && clockMs < this.nextCheckpointMs;
+  }
+
   noteTime(clockMs: number): void {
     this.checkpointDue ||= clockMs >= this.nextCheckpointMs;
   }
 
+  /** Whether to compare the object with the evidence again. */
+  isDueForCheck(everyMs: number, clockMs: number): boolean {
+    return clockMs - this.checkedAtMs >= everyMs;
+  }
+
   /** Whether the object has lagged behind the evidence for longer than a working workflow would let it. */
   hasLaggedTooLong(lags: boolean, clockMs: number): boolean {
+    this.checkedAtMs = clockMs;
     this.remindAtMs = lags ? (this.remindAtMs ?? clockMs + this.patienceMs()) : undefined;
     return clockMs >= (this.remindAtMs ?? Infinity);
   }

@@ -77,7 +77,7 @@ export function patchFor(current: unknown, wanted: Record<string, unknown>): Rec
     if (isRecord(value)) {
       const inner = patchFor(existing, value);
       if (inner) patch[field] = inner;
-    } else if (canonical(existing ?? []) !== canonical(value ?? [])) {
+    } else if (existing !== value && canonical(existing ?? []) !== canonical(value ?? [])) {
       patch[field] = Array.isArray(value) && value.length === 0 ? null : (value ?? null);
     }
   }

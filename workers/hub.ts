@@ -74,7 +74,7 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
     evictionsPerMinute: settings.evictionsPerMinute,
     moment: () => view.moment(),
     claims: (moment) => [
-      ...evictionClaims(view.members.values(), moment),
+      ...evictionClaims(view.members.due(), moment),
       ...parts.flatMap((part) => part.claims?.(moment) ?? []),
     ],
   };

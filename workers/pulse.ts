@@ -81,15 +81,12 @@ export class Pulser {
 
   private next(moment: Moment, tenure: Pulse['tenure']): Pulse {
     const { view, facts, brakeThreshold } = this.options;
-    let shortestGraceMs = Infinity;
-    for (const { cluster } of view.members.values())
-      shortestGraceMs = Math.min(shortestGraceMs, cluster.policy.gracePeriodMs);
     return {
       version: 1,
       holder: this.replica,
       epoch: view.follower.epoch,
       previous: asPrevious(moment.pulse),
-      maxGapMs: maxGapMs(view.members.size > 0 ? shortestGraceMs : facts.defaults.gracePeriodMs),
+      maxGapMs: maxGapMs(view.members.shortestGraceMs() ?? facts.defaults.gracePeriodMs),
       tenure,
       brakes: nextBrakes(view.members.values(), moment, brakeThreshold),
       bridgeSinceMs: this.options.bridgeSinceMs?.(moment),

@@ -80,7 +80,7 @@ export class RelayWorker {
   private async deliver(relay: Relay, outgoing: Outgoing): Promise<void> {
     const { metrics, log, temporal } = this.context;
     const { cluster, signal } = outgoing;
-    const why = signal.name === 'permit' ? signal.name : signal.payload.why;
+    const { why } = signal.payload;
     let delivered = true;
     this.inFlight += 1;
     if (why === 'overdue') this.context.onOverdue(cluster);

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { Logger } from '../clients/log.js';
@@ -6,6 +7,14 @@ import { describeError, waitFor } from '../clients/waiting.js';
 import { deliveryTaskQueue, taskQueue } from '../domain/names.js';
 
 export const workflowBundle = { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) };
+
+/**
+ * The SDK takes a stack trace at each promise that a workflow makes, for the UI's call stack, and that is a third of
+ * the cost of running one. The first line is the SDK's stamp, and no line may move, or the source map would be wrong.
+ */
+const withoutStackTraces = (): { code: string } => ({
+  code: readFileSync(workflowBundle.codePath, 'utf8').replace('\n', '\nError.stackTraceLimit = 0; '),
+});
 
 /** Sends the SDK's logs, its native core's included, through pino. It must come before any worker. */
 export function installRuntime(log: Logger): void {
@@ -45,10 +54,13 @@ export async function createWorkers(
   const main = {
     ...common,
     taskQueue,
-    workflowBundle,
+    workflowBundle: log.isLevelEnabled('debug') ? workflowBundle : withoutStackTraces(),
     activities: activities.main,
     maxCachedWorkflows: 1_000,
     maxConcurrentActivityTaskExecutions: 32,
+    maxConcurrentWorkflowTaskPolls: 20,
+    // In a large fleet most tasks are for workflows that are not in the cache.
+    nonStickyToStickyPollRatio: 0.5,
     // How long a workflow waits for the replica that last ran it, before another may.
     stickyQueueScheduleToStartTimeout: '1s',
   } as const;

@@ -1,19 +1,9 @@
-import {
-  condition,
-  continueAsNew,
-  defineQuery,
-  defineSignal,
-  isCancellation,
-  proxyActivities,
-  rootCause,
-  setHandler,
-} from '@temporalio/workflow';
-import type { ClusterActivities } from '../activities/cluster.js';
-import { type Actor, type Input, step } from '../domain/actor.js';
-import { lookTimeoutMs, type Purpose } from '../domain/look.js';
-import { lookRequest, plan } from '../domain/plan.js';
-import { type ClusterSignal, isWellFormed } from '../domain/signals.js';
-import { lookSummary, timerSummary } from '../domain/story.js';
+import { condition, continueAsNew, defineQuery, defineSignal, setHandler } from '@temporalio/workflow';
+import { type Actor, step } from '../domain/actor.js';
+import { plan } from '../domain/plan.js';
+import { type ClusterSignal, isWellFormed, tellsOfBacklog } from '../domain/signals.js';
+import { timerSummary } from '../domain/story.js';
+import { look } from './look.js';
 import { deliverOutbox } from './outbox.js';
 import { runIsFull, runIsOld } from './renewal.js';
 import { show } from './show.js';
@@ -37,6 +27,7 @@ export async function cluster(carried: Actor): Promise<void> {
   );
 
   for (;;) {
+    const backlog = inbox.some(({ signal }) => tellsOfBacklog(signal));
     for (const { signal, atMs } of inbox.splice(0)) actor = step(actor, { kind: 'signal', signal }, atMs);
     const next = plan(actor);
     if (!next && actor.outbox.length === 0) return;
@@ -49,24 +40,8 @@ export async function cluster(carried: Actor): Promise<void> {
     else if (!due)
       await condition(() => inbox.length > 0, next.atMs - Date.now(), { summary: timerSummary(next, actor) });
     else {
-      const input = await look(next.purpose, actor);
+      const input = await look(next.purpose, actor, backlog);
       actor = step(actor, input, Date.now());
     }
-  }
-}
-
-/** One attempt only: the rules plan the next, so each failure is in the history and none holds up newer input. */
-async function look(purpose: Purpose, actor: Actor): Promise<Input> {
-  const startedAtMs = Date.now();
-  const activities = proxyActivities<ClusterActivities>({
-    startToCloseTimeout: lookTimeoutMs,
-    retry: { maximumAttempts: 1 },
-    summary: lookSummary(purpose, actor),
-  });
-  try {
-    return { kind: 'looked', purpose, startedAtMs, result: await activities[purpose](lookRequest(actor, startedAtMs)) };
-  } catch (error) {
-    if (isCancellation(error)) throw error;
-    return { kind: 'failed', purpose, message: rootCause(error) ?? 'unknown failure' };
   }
 }

@@ -1,7 +1,7 @@
-// Loaded into a measured process with --import. SIGUSR2 starts a CPU profile of its main thread, and the next writes it.
+// Loaded into a measured process with --import. SIGUSR2 starts a CPU profile of each thread, and the next writes them.
 import { renameSync, writeFileSync } from 'node:fs';
 import { Session } from 'node:inspector';
-import { isMainThread } from 'node:worker_threads';
+import { BroadcastChannel, isMainThread, threadId } from 'node:worker_threads';
 
 const path = new URL(import.meta.url).searchParams.get('to');
 let session: Session | undefined;
@@ -23,4 +23,8 @@ function toggle(file: string): void {
   session = undefined;
 }
 
-if (isMainThread && path) process.on('SIGUSR2', () => toggle(path));
+// Only the main thread gets signals.
+const threads = new BroadcastChannel('profiler');
+threads.unref();
+if (isMainThread && path) process.on('SIGUSR2', () => (threads.postMessage('toggle'), toggle(path)));
+else if (path) threads.onmessage = () => toggle(`${path}.${threadId}`);

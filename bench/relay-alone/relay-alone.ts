@@ -11,6 +11,7 @@ import { startUsage, type Usage } from '../measure/usage.js';
 import { meanBeatGapMs, type Options } from '../options.js';
 import { pass, until } from '../progress.js';
 import { pidsOf } from '../rig.js';
+import { tunedNats } from '../tuning.js';
 import type { RelayProcess } from './relay.js';
 
 export interface RelayAlone {
@@ -31,7 +32,7 @@ export interface RelayAlone {
 export async function relayAlone(options: Options, stateDir: string): Promise<RelayAlone> {
   const { relayClusters: size, timings, windowMs } = options;
   const dir = join(stateDir, `relay-alone-${process.pid}`);
-  const server = await startNats({ dir });
+  const server = await startNats({ dir, ...tunedNats });
   const senders = startChild<Senders>(new URL('../load/senders.js', import.meta.url));
   const relay = startChild<RelayProcess>(new URL('relay.js', import.meta.url), profilerArgs(options));
   try {

@@ -30,7 +30,7 @@ export class FleetWorkflow {
     const moment = replica.moment();
     if (!moment) return this.tickAfter(1_000);
 
-    const claims = evictionClaims(replica.members.values(), moment);
+    const claims = evictionClaims(replica.members.due(), moment);
     const { grants, granted, waiting, periodMs } = tick(claims, this.granted, setup.evictionsPerMinute, moment.nowMs);
     this.granted = granted;
     this.ticksLeft = waiting > 0 ? emptyTicksBeforeRest : this.ticksLeft - 1;

@@ -159,15 +159,12 @@ export class Replica {
     const { store, time, temporal, setup } = this.world;
     const able = this.listed && !temporal.down.on && !this.cutFromTemporal.on;
     if (!shouldPulse(moment.pulse, this.id, able, moment.nowMs)) return;
-    let shortestGraceMs = Infinity;
-    for (const { cluster } of this.members.values())
-      shortestGraceMs = Math.min(shortestGraceMs, cluster.policy.gracePeriodMs);
     const pulse: Pulse = {
       version: 1,
       holder: this.id,
       epoch: store.epoch ?? 0,
       previous: asPrevious(moment.pulse),
-      maxGapMs: maxGapMs(shortestGraceMs),
+      maxGapMs: maxGapMs(this.members.shortestGraceMs() ?? Infinity),
       tenure: able ? 'held' : 'ailing',
       brakes: nextBrakes(this.members.values(), moment, setup.brakeThreshold),
     };
@@ -180,7 +177,7 @@ export class Replica {
 
   private wakeFleet(moment: Moment): void {
     const { temporal } = this.world;
-    if (evictionClaims(this.members.values(), moment).length === 0) this.wokenAtMs = -Infinity;
+    if (evictionClaims(this.members.due(), moment).length === 0) this.wokenAtMs = -Infinity;
     else if (this.clockMs - this.wokenAtMs >= 15_000 && !temporal.down.on && !this.cutFromTemporal.on) {
       this.wokenAtMs = this.clockMs;
       temporal.wakeFleet();

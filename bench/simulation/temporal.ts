@@ -1,4 +1,5 @@
 import type { Outgoing } from '../../domain/relay.js';
+import type { ClusterSignal } from '../../domain/signals.js';
 import { ClusterWorkflow } from './cluster-workflow.js';
 import { FleetWorkflow } from './fleet-workflow.js';
 import type { Replica } from './replica.js';
@@ -30,7 +31,7 @@ export class Temporal {
   }
 
   /** Whether the sender is told that it arrived, which in unruly times says little about whether it did. */
-  send({ cluster, signal, start }: Outgoing): boolean {
+  send({ cluster, signal, start }: Omit<Outgoing, 'signal'> & { signal: ClusterSignal }): boolean {
     const { time, random, unruly, counts } = this.world;
     if (this.down.on) return false;
     counts.signals += 1;

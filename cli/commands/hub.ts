@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { logKeys, runService } from '../service.js';
 import { natsKeys, temporalKeys } from '../settings/connections.js';
@@ -34,6 +35,8 @@ export function addHubCommand(program: Command): void {
     }
     const webhook = url !== undefined && secretFile !== undefined ? { url, secretFile } : undefined;
 
+    // Left alone, V8 lets a busy heap grow to four times what is in use, and a mass outage would set the hub's size.
+    setFlagsFromString('--heap-growing-percent=70');
     await runService(values, async (log, signal) => {
       if (webhook) await (await import('../../activities/webhook.js')).readSecrets(webhook.secretFile);
       const { runHub } = await import('../../workers/hub.js');

@@ -79,6 +79,7 @@ function read(event: HistoryEvent, events: HistoryEvent[]): Happening | undefine
     return { kind: 'started', actor: first<Actor>(started.input), continued: !!started.continuedExecutionRunId };
 
   if (event.workflowExecutionSignaledEventAttributes) return readSignal(event);
+  if (event.markerRecordedEventAttributes) return readLocalLook(event, events);
 
   const stuck = event.workflowTaskFailedEventAttributes?.failure;
   // The server fails a task of its own accord when a signal crosses a close, and the next one goes through.
@@ -95,6 +96,19 @@ function readSignal({ workflowExecutionSignaledEventAttributes: signalled }: His
   if (!name || !signalled?.input?.payloads?.length) return undefined;
   const signal = { name, payload: first<unknown>(signalled.input) };
   return isWellFormed(signal) ? { kind: 'signal', signal } : undefined;
+}
+
+/** A local activity leaves one marker, in the workflow task that it ran in. */
+function readLocalLook({ markerRecordedEventAttributes: marker }: HistoryEvent, events: HistoryEvent[]): Happening | undefined {
+  if (marker?.markerName !== 'core_local_activity') return undefined;
+  const { activity_type: name } = first<{ activity_type: string }>(marker.details?.data);
+  const purpose = purposes.find((each) => each === name);
+  if (!purpose) return undefined;
+  if (marker.failure) return { kind: 'failed', purpose, message: rootMessage(marker.failure) };
+
+  const task = events[Number(marker.workflowTaskCompletedEventId) - 1]?.workflowTaskCompletedEventAttributes;
+  const startedAtMs = timeOf(events[Number(task?.startedEventId) - 1] ?? {});
+  return { kind: 'looked', purpose, startedAtMs, result: first<LookResult>(marker.details?.result) };
 }
 
 function readActivity(event: HistoryEvent, events: HistoryEvent[]): Happening | undefined {

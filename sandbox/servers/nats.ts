@@ -11,6 +11,8 @@ export interface NatsOptions extends ServerOptions {
   jetstream?: boolean;
   /** More lines for the server's configuration file, such as accounts or limits. */
   config?: string;
+  /** For the server's environment, such as GOMAXPROCS. */
+  variables?: NodeJS.ProcessEnv;
 }
 
 export interface NatsServer extends Server {
@@ -59,6 +61,7 @@ async function launch({ name, command, clustered }: Member, options: NatsOptions
     command,
     args: ['--config', configPath, ...(jetstream ? ['--jetstream', '--store_dir', storeDir] : [])],
     dir,
+    env: options.variables,
     ready: (child) => isReady(monitorUrl, child, clustered),
   });
   const stop = (): Promise<void> => process.kill().then(ports.release);

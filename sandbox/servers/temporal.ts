@@ -11,6 +11,9 @@ export interface TemporalOptions extends ServerOptions {
   port?: number;
   uiPort?: number;
   dynamicConfig?: Record<string, unknown>;
+  sqlitePragmas?: Record<string, string | number>;
+  /** For the server's environment, such as GOGC. */
+  variables?: NodeJS.ProcessEnv;
 }
 
 export interface TemporalServer extends Server {
@@ -28,6 +31,7 @@ const USUAL_UI_PORT = 8233;
 
 export async function startTemporal(options: TemporalOptions): Promise<TemporalServer> {
   const { ui = false, dynamicConfig = {} } = options;
+  const pragmas = { journal_mode: 'WAL', synchronous: 'NORMAL', ...options.sqlitePragmas };
   const { temporal: command } = await findPrograms(['temporal'], options);
   const dir = resolve(options.dir);
   const dbFile = resolve(dir, 'temporal.db');
@@ -45,14 +49,15 @@ export async function startTemporal(options: TemporalOptions): Promise<TemporalS
       args: [
         ...['server', 'start-dev', `--ip=${LOOPBACK}`, `--port=${port}`, '--log-level=warn'],
         ...[`--http-port=${httpPort}`, `--metrics-port=${metricsPort}`, ui ? `--ui-port=${uiPort}` : '--headless'],
-        ...[`--db-filename=${dbFile}`, '--sqlite-pragma=journal_mode=WAL', '--sqlite-pragma=synchronous=NORMAL'],
+        `--db-filename=${dbFile}`,
+        ...Object.entries(pragmas).map(([key, value]) => `--sqlite-pragma=${key}=${value}`),
         ...Object.entries(dynamicConfig).map(
           ([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`,
         ),
       ],
       dir,
       // A home of its own keeps the user's Temporal profiles out, and the server does not call its makers.
-      env: { HOME: dir, XDG_CONFIG_HOME: dir, TEMPORAL_VERSION_CHECK_DISABLED: '1' },
+      env: { ...options.variables, HOME: dir, XDG_CONFIG_HOME: dir, TEMPORAL_VERSION_CHECK_DISABLED: '1' },
       async ready() {
         await probe(`${api}/workflow-count`);
         if (uiUrl !== undefined) await probe(uiUrl);

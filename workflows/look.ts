@@ -1,0 +1,26 @@
+import { isCancellation, patched, proxyActivities, proxyLocalActivities, rootCause } from '@temporalio/workflow';
+import type { ClusterActivities } from '../activities/cluster.js';
+import type { Actor, Input } from '../domain/actor.js';
+import { localLookTimeoutMs, lookTimeoutMs, type Purpose } from '../domain/look.js';
+import { lookRequest } from '../domain/plan.js';
+import { lookSummary } from '../domain/story.js';
+
+/**
+ * One attempt only: the rules plan the next, so each failure is in the history and none holds up newer input.
+ * In a backlog it is a local activity, which costs Temporal half as much but leaves only its result in the history.
+ * An eviction never is: its attempt must be on record before it is made.
+ */
+export async function look(purpose: Purpose, actor: Actor, backlog: boolean): Promise<Input> {
+  const startedAtMs = Date.now();
+  const options = { retry: { maximumAttempts: 1 }, summary: lookSummary(purpose, actor) };
+  const activities =
+    backlog && purpose !== 'evict' && patched('local-looks-in-a-backlog')
+      ? proxyLocalActivities<ClusterActivities>({ ...options, startToCloseTimeout: localLookTimeoutMs })
+      : proxyActivities<ClusterActivities>({ ...options, startToCloseTimeout: lookTimeoutMs });
+  try {
+    return { kind: 'looked', purpose, startedAtMs, result: await activities[purpose](lookRequest(actor, startedAtMs)) };
+  } catch (error) {
+    if (isCancellation(error)) throw error;
+    return { kind: 'failed', purpose, message: rootCause(error) ?? 'unknown failure' };
+  }
+}
