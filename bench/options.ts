@@ -102,13 +102,13 @@ export function readOptions(args: string[]): Options {
     .addOption(timed('--interval', 'The heartbeat interval.', '10s'))
     .addOption(timed('--grace', 'The grace period.', '40s'))
     .addOption(timed('--eviction-delay', 'The eviction delay.', '5m'))
-    .addOption(timed('--window', "rollcall's steady window. Other windows are half or a quarter of it.", '60s'))
+    .addOption(timed('--window', "rollcall's steady window. Other windows are half or a quarter of it.", '2m'))
     .addOption(timed('--soak', "The soak's length.", '30m'))
     .addOption(
       timed('--limit', 'The longest wait for a whole fleet to change state. Enrolment gets twice that.', '12m'),
     )
     .option('--connection-per-agent', 'Give each agent a NATS connection of its own in every phase.')
-    .option('--profile', 'Write V8 CPU profiles of the hub in enrol and steady, and of relay-alone.')
+    .option('--profile', 'Profile the hub in enrol, steady and relay-alone, and Temporal in enrol and every-beat.')
     .option('--out <dir>', 'Where results go. They are added to those already there.', 'bench/results')
     .option('--state-dir <dir>', "Keep the servers' data and logs here, and reuse a fleet enrolled before.")
     .addHelpText('after', `\nPhases, in the order in which they run:\n${listing}`)

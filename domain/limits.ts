@@ -19,11 +19,11 @@ export const limits = {
   /** Enrolments that are signalled but not yet written, so that verdicts never queue behind many of them. */
   enrolmentsInFlight: 8,
   /**
-   * The same for all looks that signals cause. The rest wait in the relay, where urgent news can pass them and stale
+   * The same for verdicts that signals cause. The rest wait in the relay, where urgent news can pass them and stale
    * news is dropped. In Temporal a backlog costs database writes, and pushes workflows out of the worker's cache.
    */
-  looksInFlight: 32,
-  /** With this many clusters waiting in the relay, the looks that its signals cause run as local activities. */
+  verdictsInFlight: 32,
+  /** With this many clusters waiting for a signal or a verdict, the look after each signal is a local activity. */
   backlog: 32,
   /** Reminders to workflows whose object lags behind the store. */
   remindersPerSecond: 10,

@@ -37,8 +37,8 @@ const permitLifeMs = 10_000;
 
 export function evictionClaims(members: Iterable<Member>, moment: Moment): Claim[] {
   const claims: Claim[] = [];
-  // These stop every claim, and in a mass outage the whole fleet is due.
-  if (moment.paused || brakeOn(moment.pulse?.brakes, undefined, moment.nowMs)) return claims;
+  // The fleet's brake stops every claim, and in a mass outage the whole fleet is due.
+  if (brakeOn(moment.pulse?.brakes, undefined, moment.nowMs)) return claims;
   for (const member of members) {
     const { cluster, standing } = member;
     if (standing?.wait === undefined || cluster.deleting || !cluster.accepted) continue;

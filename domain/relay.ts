@@ -14,6 +14,8 @@ import { Track } from './track.js';
 export interface RelayOptions {
   checkpointInterval: CheckpointInterval;
   brakeThreshold: BrakeThreshold;
+  /** Whether every replica could replay a look that ran as a local activity. */
+  mayLookLocally?(): boolean;
 }
 
 type RelaySignal = Exclude<ClusterSignal, { name: 'permit' }>;
@@ -25,8 +27,10 @@ export interface Outgoing {
   start: boolean;
 }
 
-/** How long the look that a signal causes counts as under way. One for drift may write nothing. */
-const lookUnderWayMs = (review: Review | undefined): number => (!review ? 2_000 : review === 'drift' ? 250 : 10_000);
+/** How long a review counts as under way. One for drift may write nothing, so its end is not waited for. */
+const reviewTimeoutMs = (review: Review): number => (review === 'drift' ? 250 : 10_000);
+/** The same for a verdict. It is short, since news of other clusters waits for it. */
+const verdictTimeoutMs = 2_000;
 
 /**
  * Decides which workflow is signalled next, and with what. It decides no verdict, and a new one knows all that it needs
@@ -35,9 +39,11 @@ const lookUnderWayMs = (review: Review | undefined): number => (!review ? 2_000 
 export class Relay {
   private readonly tracks = new Map<string, Track>();
   private readonly queue = new SignalQueue();
-  /** Looks that are signalled and not yet written, with when each is given up on. */
-  private readonly looking = new Map<string, number>();
+  /** Reviews and verdicts that are signalled and not yet written, with when each is given up on. */
+  private readonly underWay = { reviews: new Map<string, number>(), verdicts: new Map<string, number>() };
   private massOverdue = false;
+  /** Clusters that were overdue at the last scan, and had no verdict yet. */
+  private unjudged = 0;
   private remindersFromMs = -Infinity;
 
   constructor(
@@ -65,7 +71,7 @@ export class Relay {
 
   onRemoved(name: string): void {
     this.tracks.delete(name);
-    this.looking.delete(name);
+    this.endLook(name);
     this.queue.put(name, 'enrolment');
   }
 
@@ -78,6 +84,7 @@ export class Relay {
       if (!track?.isOf(member) || !track.isResting(clockMs)) sights.push(sightOf(member, moment));
     }
     const overdue = sights.filter((sight) => sight.overdue && sight.member.standing?.verdict !== 'silent');
+    this.unjudged = overdue.length;
     this.massOverdue = trips(overdue.length, this.members.size, this.options.brakeThreshold);
 
     // The rules are applied to at most 2,000 clusters a second, however many are down.
@@ -85,19 +92,19 @@ export class Relay {
     for (const sight of sights) {
       const track = this.track(sight.member, clockMs);
       track.noteTime(clockMs);
-      // One that waits in the queue is not reminded, and in a mass outage that is most of the fleet.
-      const check = !this.queue.has(sight.member.cluster.name) && track.isDueForCheck(checkEveryMs, clockMs);
-      if (check && track.hasLaggedTooLong(lags(sight), clockMs)) this.remind(sight, track, clockMs);
+      this.checkLag(sight, track, checkEveryMs, clockMs);
       this.consider(sight, track, clockMs);
     }
-    for (const [name, untilMs] of this.looking) if (clockMs >= untilMs) this.looking.delete(name);
+    for (const looks of Object.values(this.underWay))
+      for (const [name, untilMs] of looks) if (clockMs >= untilMs) looks.delete(name);
   }
 
   /** The most urgent signal, built now. Each must be followed by `done`. */
   take(moment: Moment, clockMs: number): Outgoing | undefined {
+    const { reviews, verdicts } = this.underWay;
+    if (verdicts.size >= limits.verdictsInFlight) return undefined;
     for (;;) {
-      if (this.looking.size >= limits.looksInFlight) return undefined;
-      const name = this.queue.take(this.looking.size < limits.enrolmentsInFlight);
+      const name = this.queue.take(reviews.size + verdicts.size < limits.enrolmentsInFlight);
       if (name === undefined) return undefined;
       const member = this.members.get(name);
       if (!member) return { cluster: name, signal: rosterSignal('gone'), start: false };
@@ -117,7 +124,7 @@ export class Relay {
     const track = this.track(member, clockMs);
     if (!delivered) {
       track.failed(signal.name === 'heartbeat', clockMs);
-      this.looking.delete(cluster);
+      this.endLook(cluster);
     }
     this.consider(sightOf(member, moment), track, clockMs);
   }
@@ -129,16 +136,28 @@ export class Relay {
       track = new Track(member, clockMs + hashFraction(name) * this.periodMs());
       this.tracks.set(name, track);
     }
-    if (track.followStanding()) this.looking.delete(name);
+    if (track.followStanding()) this.endLook(name);
     return track;
+  }
+
+  private endLook(name: string): void {
+    this.underWay.reviews.delete(name);
+    this.underWay.verdicts.delete(name);
+  }
+
+  private hasBacklog(): boolean {
+    return Math.max(this.queue.urgent, this.unjudged) >= limits.backlog && (this.options.mayLookLocally?.() ?? false);
   }
 
   private periodMs(): number {
     return checkpointPeriodMs(this.options.checkpointInterval, this.members.size);
   }
 
-  private remind(sight: Sight, track: Track, clockMs: number): void {
-    if (clockMs < this.remindersFromMs) return;
+  private checkLag(sight: Sight, track: Track, everyMs: number, clockMs: number): void {
+    const mayRemind = clockMs >= this.remindersFromMs;
+    // One that waits in the queue needs no reminder, and in a mass outage that is most of the fleet.
+    if (this.queue.has(sight.member.cluster.name) || !track.isDueForCheck(everyMs, mayRemind, clockMs)) return;
+    if (!track.hasLaggedTooLong(lags(sight), clockMs) || !mayRemind) return;
     this.remindersFromMs = Math.max(this.remindersFromMs, clockMs - 1_000) + 1_000 / limits.remindersPerSecond;
     track.remind(graceOf(sight), clockMs);
   }
@@ -169,8 +188,10 @@ export class Relay {
     if (!why && !review) return undefined;
 
     track.sent(!news && !review, this.periodMs(), clockMs);
-    if (review || (news && changesVerdict(sight))) this.looking.set(member.cluster.name, clockMs + lookUnderWayMs(review));
-    const backlog = this.queue.urgent >= limits.backlog || undefined;
+    const { name } = member.cluster;
+    if (review) this.underWay.reviews.set(name, clockMs + reviewTimeoutMs(review));
+    else if (news && changesVerdict(sight)) this.underWay.verdicts.set(name, clockMs + verdictTimeoutMs);
+    const backlog = this.hasBacklog() || undefined;
     if (!why) return review && rosterSignal(review, backlog);
 
     track.told = toldBySignal(sight, track.told, news);
@@ -193,7 +214,10 @@ export class Relay {
   }
 }
 
-const rosterSignal = (why: Review, backlog?: true): RelaySignal => ({ name: 'roster', payload: { version: 1, why, backlog } });
+const rosterSignal = (why: Review, backlog?: true): RelaySignal => ({
+  name: 'roster',
+  payload: { version: 1, why, backlog },
+});
 
 const changesVerdict = ({ member: { standing, cluster }, evidence }: Sight): boolean =>
   judge(standing, cluster, evidence).verdict !== standing?.verdict;

@@ -3,7 +3,7 @@ import type { Hearing } from './evidence.js';
 
 interface FromRelay {
   version: 1;
-  /** Many more clusters are waiting for their signal, so the look that this one causes should cost Temporal little. */
+  /** Many clusters are waiting for a signal or a verdict, so the next look should cost Temporal little. */
   backlog?: true;
 }
 
@@ -42,7 +42,8 @@ export type ClusterSignal =
   | { name: 'roster'; payload: RosterSignal }
   | { name: 'permit'; payload: Permit };
 
-export const tellsOfBacklog = ({ name, payload }: ClusterSignal): boolean => name !== 'permit' && payload.backlog === true;
+export const tellsOfBacklog = ({ name, payload }: ClusterSignal): boolean =>
+  name !== 'permit' && payload.backlog === true;
 
 const fieldsOf = (value: unknown): Record<string, unknown> =>
   typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};

@@ -70,8 +70,8 @@ export class Track {
   }
 
   /** Whether to compare the object with the evidence again. */
-  isDueForCheck(everyMs: number, clockMs: number): boolean {
-    return clockMs - this.checkedAtMs >= everyMs;
+  isDueForCheck(everyMs: number, mayRemind: boolean, clockMs: number): boolean {
+    return clockMs - this.checkedAtMs >= everyMs || (mayRemind && clockMs >= (this.remindAtMs ?? Infinity));
   }
 
   /** Whether the object has lagged behind the evidence for longer than a working workflow would let it. */

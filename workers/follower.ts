@@ -17,7 +17,7 @@ export interface FollowerOptions {
 const batch = { batch: 10_000, max_bytes: 16 * 1024 * 1024 };
 const longPollMs = 500;
 /** In a busy stream, reading beats in batches costs a fraction of waking for each. */
-const batchEveryMs = 100;
+const pauseAfterMs = (count: number): number => (count < 50 ? 100 : 300);
 const behindAfterMs = 1_500;
 
 /**
@@ -90,7 +90,7 @@ export class Follower {
         const count = await reader.pull({ ...batch, no_wait: true });
         if (count > 0 && this.pending > 1_000) continue;
         this.caughtUpAtMs = askedAtMs;
-        if (count > 0) await sleep(batchEveryMs, signal);
+        if (count > 0) await sleep(pauseAfterMs(count), signal);
         else await reader.pull({ batch: 1, expires: nanos(longPollMs) });
       }
     } finally {

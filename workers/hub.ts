@@ -67,6 +67,7 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
     ...settings,
     ...hub,
     platform: platform.name,
+    mayLookLocally: () => temporalHealth.localLooks,
     // An agent that missed a change of its interval is told again before its grace period ends.
     onOverdue: (name) => assignments.tell(view.members.get(name), 'anyway'),
   });
@@ -82,7 +83,8 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
   registerGauges(metrics, hub, () => relay.queued);
 
   // Beats are read only for names in the roster, so it comes first.
-  await Promise.race([roster.synced, new Promise((resolve) => signal.addEventListener('abort', resolve))]);
+  const known = Promise.all([roster.synced, temporalHealth.check().catch(() => undefined)]);
+  await Promise.race([known, new Promise((resolve) => signal.addEventListener('abort', resolve))]);
   signal.throwIfAborted();
   const following = new AbortController();
   const followed = view.follower.run(following.signal);

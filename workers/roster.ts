@@ -28,6 +28,7 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
 
   const clusters = watchResource(kube, {
     resource: platform.resource,
+    quickStart: true,
     log,
     onDelete: ({ name }) => view.remove(name),
     onUpsert(object) {
@@ -67,6 +68,7 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
     return watchResource(kube, {
       resource: dependents.resource,
       labelSelector: dependents.labelSelector,
+      quickStart: true,
       log,
       onUpsert: (object) => owners.set(object.metadata.uid, dependents.clusterOf(object)),
       onDelete({ uid }) {

@@ -5,6 +5,7 @@ import type { Logger } from '../clients/log.js';
 import { followRotation, temporalConnectionOptions, type TemporalSettings } from '../clients/temporal-credentials.js';
 import { describeError, waitFor } from '../clients/waiting.js';
 import { deliveryTaskQueue, taskQueue } from '../domain/names.js';
+import { workerIdentity } from './replicas.js';
 
 export const workflowBundle = { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) };
 
@@ -53,6 +54,7 @@ export async function createWorkers(
   const common = { connection, namespace: settings.temporalNamespace, shutdownGraceTime: '2s' } as const;
   const main = {
     ...common,
+    identity: workerIdentity,
     taskQueue,
     workflowBundle: log.isLevelEnabled('debug') ? workflowBundle : withoutStackTraces(),
     activities: activities.main,

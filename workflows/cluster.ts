@@ -26,8 +26,8 @@ export async function cluster(carried: Actor): Promise<void> {
     (delivery) => (actor = step(actor, { kind: 'delivered', delivery }, Date.now())),
   );
 
-  for (;;) {
-    const backlog = inbox.some(({ signal }) => tellsOfBacklog(signal));
+  for (let backlog = false; ;) {
+    if (inbox.length > 0) backlog = inbox.some(({ signal }) => tellsOfBacklog(signal));
     for (const { signal, atMs } of inbox.splice(0)) actor = step(actor, { kind: 'signal', signal }, atMs);
     const next = plan(actor);
     if (!next && actor.outbox.length === 0) return;
@@ -42,6 +42,7 @@ export async function cluster(carried: Actor): Promise<void> {
     else {
       const input = await look(next.purpose, actor, backlog);
       actor = step(actor, input, Date.now());
+      backlog = false;
     }
   }
 }

@@ -8,6 +8,7 @@ import { type Flags, startService } from '../../sandbox/rollcall.js';
 import { startKubernetes } from '../../sandbox/servers/kubernetes.js';
 import { type NatsServer, startNats, startNatsCluster } from '../../sandbox/servers/nats.js';
 import { startTemporal } from '../../sandbox/servers/temporal.js';
+import { tunedNats, tunedTemporal } from '../tuning.js';
 import { auditArguments } from './audit.js';
 import type { Fault, Target } from './schedule.js';
 
@@ -25,8 +26,8 @@ export interface Rig {
 /** The real servers and two hub replicas, each of whose links runs through a proxy. */
 export async function startRig(dir: string, natsNodes: number): Promise<Rig> {
   const [nats, temporal, kubernetes] = await Promise.all([
-    natsNodes > 1 ? startNatsCluster({ dir, size: natsNodes }) : startNats({ dir }),
-    startTemporal({ dir }),
+    natsNodes > 1 ? startNatsCluster({ dir, size: natsNodes, ...tunedNats }) : startNats({ dir, ...tunedNats }),
+    startTemporal({ dir, ...tunedTemporal }),
     startKubernetes({ dir, controllers: [], apiServerArgs: await auditArguments(dir) }),
   ]);
   const natsServers = 'servers' in nats ? nats.servers : [nats];

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import type { Profiler } from 'node:inspector';
 import { join } from 'node:path';
 import type { Options } from '../options.js';
-import { say, until } from '../progress.js';
+import { pass, say, until } from '../progress.js';
 import { totals } from './stats.js';
 
 /** Milliseconds of the main thread, not counting callees. */
@@ -33,6 +33,11 @@ export async function profileDuring(
   const written = (): boolean => existsSync(dropFile(options));
   if (!(await until(written, 20_000, () => 'waiting for the profile'))) return void say('  no profile was written');
 
+  await pass(1_000, 'waiting for the profiles of other threads');
+  for (const name of readdirSync(options.out)) {
+    const thread = new RegExp(`^${process.pid}\\.cpuprofile\\.(\\d+)$`).exec(name)?.[1];
+    if (thread) renameSync(join(options.out, name), join(options.out, `${target.name}-thread-${thread}.cpuprofile`));
+  }
   const file = `${target.name}.cpuprofile`;
   renameSync(dropFile(options), join(options.out, file));
   return { file, ...summarise(JSON.parse(readFileSync(join(options.out, file), 'utf8')) as Profiler.Profile) };

@@ -1,4 +1,5 @@
 import { type Profile, profileDuring } from '../measure/profile.js';
+import { profileTemporal, type TemporalProfile } from '../measure/temporal-profile.js';
 import { type TemporalWork, temporalWork } from '../measure/temporal.js';
 import { memoryMiB, startUsage, type Usage } from '../measure/usage.js';
 import { type Lag, lagOf, type Lags, summariseLags } from '../measure/verdicts.js';
@@ -19,6 +20,7 @@ export interface Enrol {
   temporal: TemporalWork;
   signals: Record<string, number>;
   profile?: Profile;
+  temporalProfile?: TemporalProfile;
 }
 
 /** Undefined for a kept fleet, whose first enrolment is over. */
@@ -64,6 +66,7 @@ export async function enrol(rig: Rig): Promise<Enrol | undefined> {
   if (options.profile) await wait(graceMs);
   const target = { pid: rig.pids().rollcall, name: `enrol-${size}` };
   const profile = await profileDuring(options, target, () => wait(options.windowMs / 4));
+  const profiling = profileTemporal(options, rig.pids().temporal);
   await wait(Infinity);
   const [endMs, enrolled, usage] = [Date.now(), observer.everReady.size, finish()];
 
@@ -85,5 +88,6 @@ export async function enrol(rig: Rig): Promise<Enrol | undefined> {
     temporal: temporalWork((await rig.temporalMetrics()).since(temporalBefore)),
     signals: (await rig.hubMetrics()).by('rollcall_signals_total', 'why'),
     profile,
+    temporalProfile: await profiling,
   };
 }

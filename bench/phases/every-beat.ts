@@ -1,4 +1,5 @@
 import { sum } from '../measure/stats.js';
+import { profileTemporal, type TemporalProfile } from '../measure/temporal-profile.js';
 import { cores } from '../measure/usage.js';
 import { meanBeatGapMs } from '../options.js';
 import { pass, say } from '../progress.js';
@@ -16,6 +17,8 @@ export interface Step extends Window {
 
 export interface EveryBeat {
   steps: Step[];
+  /** At the last step's pace. */
+  temporalProfile?: TemporalProfile;
 }
 
 const mostSteps = 6;
@@ -46,6 +49,7 @@ export async function everyBeat(rig: Rig): Promise<EveryBeat> {
     steps.push({ ...window, asClusters: asFleet(beats), signalledAsClusters: asFleet(signalled), held });
     say(`  as ${asFleet(beats)} clusters it ${held ? 'holds' : 'falls behind'}: ${cores(usage).toFixed(2)} cores`);
   }
+  const temporalProfile = await profileTemporal(rig.options, rig.pids().temporal);
   await rig.agents.call('hasten', 0);
-  return { steps };
+  return { steps, temporalProfile };
 }

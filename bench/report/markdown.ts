@@ -1,5 +1,6 @@
 import { formatDuration } from '../../domain/duration.js';
 import { cleanText } from '../../domain/text.js';
+import { temporalParts } from '../measure/temporal-profile.js';
 import { cores, type Usage } from '../measure/usage.js';
 import type { Verdicts } from '../measure/verdicts.js';
 import type { Entry } from '../results.js';
@@ -41,6 +42,8 @@ function usageTable(results: Selection): string {
   const everyBeat = results.find('every-beat');
   const [step] = everyBeat?.figures.steps ?? [];
   if (everyBeat && step) add('`checkpointInterval: 0s`', everyBeat.clusters, step.usage, step.beats);
+  const last = everyBeat?.figures.steps.at(-1);
+  if (last && last !== step) add('The same, at its last step', last.asClusters, last.usage);
   const alone = results.find('relay-alone');
   if (alone) add('Relay and NATS alone', alone.clusters, alone.figures.usage, alone.figures.beats);
   const peer = results.find('peer')?.figures;
@@ -131,6 +134,20 @@ function otherTable(results: Selection): string {
   return table(['Measure', 'Figure'], rows);
 }
 
+function profileSection(results: Selection): string[] {
+  const parts = Object.keys(temporalParts);
+  const windows = { enrol: 'Enrolment', 'every-beat': '`checkpointInterval: 0s`, last step' } as const;
+  const rows = (['enrol', 'every-beat'] as const).flatMap((kind) => {
+    const { clusters = 0, figures } = results.profiled(kind) ?? {};
+    const profile = figures?.temporalProfile;
+    const cells =
+      profile && [...parts.map((part) => profile[part] ?? 0), total(profile)].map((each) => each.toFixed(2));
+    return cells ? [[windows[kind], whole(clusters), ...cells]] : [];
+  });
+  const head = ['Window', 'Clusters', ...parts, 'All'];
+  return rows.length > 0 ? [`## Temporal's profile\n\nIn cores, sampled with \`perf\`.\n\n${table(head, rows)}`] : [];
+}
+
 /** A folder's name says nothing to a reader on another machine. */
 function commandOf({ args }: Entry): string {
   const folderFlags = ['--out', '--state-dir'];
@@ -159,6 +176,7 @@ export function markdown(results: Selection): string {
     `## CPU and memory\n\n${usageTable(results)}`,
     `## Verdict times\n\n${verdictTable(results)}`,
     `## Other figures\n\n${otherTable(results)}`,
+    ...profileSection(results),
   ];
   const used = results.entries.filter((entry) => results.used.has(entry));
   const distinct = (read: (entry: Entry) => string): string[] => [...new Set(used.map(read))];

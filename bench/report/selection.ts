@@ -33,6 +33,17 @@ export class Selection {
     return this.find(kind, this.clusters)?.figures;
   }
 
+  /** The largest fleet on which Temporal was profiled. */
+  profiled<K extends 'enrol' | 'every-beat'>(kind: K): Measured<K> | undefined {
+    const profiled = this.entries.filter(({ figures }) => figures && 'temporalProfile' in figures);
+    const entry = latest(
+      profiled.toSorted((a, b) => a.clusters - b.clusters),
+      kind,
+    );
+    if (entry) this.used.add(entry);
+    return entry;
+  }
+
   /** At the peer's size, or else at full size. */
   likePeer<K extends 'scattered' | 'burst'>(kind: K): Measured<K> | undefined {
     return this.find(kind, this.find('peer')?.clusters ?? this.clusters) ?? this.find(kind, this.clusters);

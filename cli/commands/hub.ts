@@ -36,7 +36,7 @@ export function addHubCommand(program: Command): void {
     const webhook = url !== undefined && secretFile !== undefined ? { url, secretFile } : undefined;
 
     // Left alone, V8 lets a busy heap grow to four times what is in use, and a mass outage would set the hub's size.
-    setFlagsFromString('--heap-growing-percent=70');
+    setFlagsFromString('--heap-growing-percent=100');
     await runService(values, async (log, signal) => {
       if (webhook) await (await import('../../activities/webhook.js')).readSecrets(webhook.secretFile);
       const { runHub } = await import('../../workers/hub.js');

@@ -99,7 +99,10 @@ function readSignal({ workflowExecutionSignaledEventAttributes: signalled }: His
 }
 
 /** A local activity leaves one marker, in the workflow task that it ran in. */
-function readLocalLook({ markerRecordedEventAttributes: marker }: HistoryEvent, events: HistoryEvent[]): Happening | undefined {
+function readLocalLook(
+  { markerRecordedEventAttributes: marker }: HistoryEvent,
+  events: HistoryEvent[],
+): Happening | undefined {
   if (marker?.markerName !== 'core_local_activity') return undefined;
   const { activity_type: name } = first<{ activity_type: string }>(marker.details?.data);
   const purpose = purposes.find((each) => each === name);

@@ -28,6 +28,8 @@ export interface WatchOptions extends Selection {
   onSynced?(): unknown;
   /** The silence after which a connection is taken for dead. */
   stallMs?: number;
+  /** The first list comes from the server's cache, which is several times quicker. The watch makes up for its lag. */
+  quickStart?: boolean;
 }
 
 export interface Watch {
@@ -61,6 +63,7 @@ class ResourceWatch implements Watch {
   #fresh = false;
   #error: Error | undefined;
   #failures = 0;
+  #lists = 0;
 
   constructor(
     private readonly kube: Kube,
@@ -115,7 +118,13 @@ class ResourceWatch implements Watch {
 
   async #list(): Promise<void> {
     const timeoutMs = Math.min(listPageTimeoutMs, Math.max(5_000, this.options.stallMs ?? defaultStallMs));
-    const { items, resourceVersion } = await this.kube.list(this.options.resource, { ...this.#selection, timeoutMs });
+    // A later list may follow a restore from backup, and must not come from a cache that has yet to notice it.
+    const cached = this.options.quickStart && this.#lists++ === 0;
+    const { items, resourceVersion } = await this.kube.list(this.options.resource, {
+      ...this.#selection,
+      timeoutMs,
+      cached,
+    });
     const present = new Set(items.map(keyOf));
     for (const key of this.#known.keys()) if (!present.has(key)) this.#remove(key);
     for (const item of items) this.#upsert(item, 'list');

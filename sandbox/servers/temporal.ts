@@ -21,6 +21,8 @@ export interface TemporalServer extends Server {
   port: number;
   namespace: string;
   uiUrl: string | undefined;
+  /** Of its HTTP API. */
+  httpUrl: string;
   metricsUrl: string;
   dbFile: string;
   process: SupervisedProcess;
@@ -41,7 +43,8 @@ export async function startTemporal(options: TemporalOptions): Promise<TemporalS
     const [httpPort, metricsPort] = [await ports.take(), await ports.take()];
     const uiPort = ui ? await ports.take(options.uiPort ?? USUAL_UI_PORT) : undefined;
     const uiUrl = uiPort === undefined ? undefined : `http://${LOOPBACK}:${uiPort}`;
-    const api = `http://${LOOPBACK}:${httpPort}/api/v1/namespaces/${NAMESPACE}`;
+    const httpUrl = `http://${LOOPBACK}:${httpPort}`;
+    const api = `${httpUrl}/api/v1/namespaces/${NAMESPACE}`;
 
     const process = await startProcess({
       name: 'temporal',
@@ -66,6 +69,16 @@ export async function startTemporal(options: TemporalOptions): Promise<TemporalS
     });
     const stop = (): Promise<void> => process.kill().then(ports.release);
     const metricsUrl = `http://${LOOPBACK}:${metricsPort}/metrics`;
-    return { address: `${LOOPBACK}:${port}`, port, namespace: NAMESPACE, uiUrl, metricsUrl, dbFile, process, stop };
+    return {
+      address: `${LOOPBACK}:${port}`,
+      port,
+      namespace: NAMESPACE,
+      uiUrl,
+      httpUrl,
+      metricsUrl,
+      dbFile,
+      process,
+      stop,
+    };
   });
 }

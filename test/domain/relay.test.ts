@@ -9,9 +9,9 @@ import { at, beatAt, clusterOf, epoch, evidenceAt, startMs } from './fixtures.js
 import { fleetOf } from './timeline.js';
 
 /** A new relay over clusters that are Ready since a beat at 0 s. No workflow answers it. */
-function relayOver(names: string[], checkpointInterval: CheckpointInterval = 1e12) {
+function relayOver(names: string[], checkpointInterval: CheckpointInterval = 1e12, local = true) {
   const members = new Members();
-  const relay = new Relay(members, { checkpointInterval, brakeThreshold: 0.55 });
+  const relay = new Relay(members, { checkpointInterval, brakeThreshold: 0.55, mayLookLocally: () => local });
   let seq = 10;
   const moment = (second: number): Moment => ({
     nowMs: at(second),
@@ -72,6 +72,13 @@ describe('news', () => {
     ];
     const news = reports.map((report, index) => (beat(index + 1, 'a', report), sent(index + 1).length));
     expect(news).toEqual([1, 0, 1, 1, 1]);
+  });
+
+  it('is found by a scan when the relay was not told of the beat, as with one that came too fast', () => {
+    const { members, sent } = relayOver(['a']);
+    expect(sent(1)).toEqual([]);
+    members.hear(members.get('a')!, 'lease', { healthy: true }, { epoch, seq: 99, atMs: at(2) });
+    expect(sent(2)).toEqual(['a changed']);
   });
 
   it('calls nobody overdue while the hub is deaf', () => {
@@ -139,6 +146,60 @@ describe('the queue', () => {
     const { join, sent } = relayOver([]);
     fleetOf(100).forEach(join);
     expect(sent(0)).toHaveLength(limits.enrolmentsInFlight);
+  });
+
+  it('has only so many verdicts under way, and sends the next when one is written or given up on', () => {
+    const { members, relay, moment, sent } = relayOver(fleetOf(200));
+    const first = sent(40);
+    expect([first.length, sent(41).length]).toEqual([limits.verdictsInFlight, 0]);
+    const { cluster, standing, beat } = members.get(first[0]!.split(' ')[0]!)!;
+    const written = members.upsert(cluster, judge(standing, cluster, evidenceAt(41, beat)), false, at(41));
+    relay.onObject(written, moment(41), 41_000);
+    expect([sent(41.5).length, sent(44).length]).toEqual([1, limits.verdictsInFlight]);
+  });
+
+  it('does not hold back overdue beats whose verdict is still to come', () => {
+    const names = fleetOf(200);
+    const { beat, sent } = relayOver(names);
+    names.slice(100).forEach((name) => beat(19, name));
+    expect(sent(20)).toHaveLength(100);
+  });
+
+  it.each([
+    ['many verdicts', limits.backlog, 40, true],
+    ['fewer', limits.backlog - 1, 40, undefined],
+    ['many checkpoints', 200, 15, undefined],
+  ])('with %s waiting, says whether that is a backlog', (_, size, second, backlog) => {
+    const { relay, moment } = relayOver(fleetOf(size), 10_000);
+    for (const each of [0, second]) relay.scan(moment(each), each * 1000);
+    expect(relay.take(moment(second), second * 1000)!.signal.payload.backlog).toBe(backlog);
+  });
+
+  it('tells of no backlog while an older replica runs', () => {
+    const { relay, moment } = relayOver(fleetOf(200), 1e12, false);
+    relay.scan(moment(40), 40_000);
+    expect(relay.take(moment(40), 40_000)!.signal.payload.backlog).toBeUndefined();
+  });
+
+  it('does not let reviews that go unanswered hold back news', () => {
+    const names = fleetOf(100);
+    const { members, beat, sent } = relayOver([...names, 'dead']);
+    for (const name of names) {
+      const { cluster, standing } = members.get(name)!;
+      const ill = { ...standing!, verdict: 'unhealthy' as const, reason: 'Full', notReadySinceMs: at(1), revision: 2 };
+      members.upsert({ ...cluster, hold: { untilMs: at(999) } }, ill, false, at(1));
+      beat(18, name, { healthy: false, reason: 'Full' });
+    }
+    expect(sent(19)).toHaveLength(100);
+    expect(sent(20)).toEqual(['dead overdue']);
+  });
+
+  it('keeps up its rate of reminders when a large fleet has drifted', () => {
+    const names = fleetOf(6_000);
+    const { members, sent } = relayOver(names);
+    for (const { cluster, standing } of members.values()) members.upsert(cluster, standing, true, at(0));
+    const counts = Array.from({ length: 15 }, (_, second) => sent(second + 1).length);
+    expect(Math.min(...counts.slice(-5))).toBeGreaterThanOrEqual(limits.enrolmentsInFlight);
   });
 
   it('tells a removed cluster without starting its workflow', () => {

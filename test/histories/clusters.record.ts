@@ -47,7 +47,10 @@ async function dies(name: string, spec: object = {}, metadata: object = {}) {
 }
 
 /** Makes the API server refuse the hub's writes to clusters that are labelled `frozen`. */
-async function refuseFrozen() {
+let freezing: Promise<void> | undefined;
+const refuseFrozen = () => (freezing ??= freeze());
+
+async function freeze() {
   const admission = { group: 'admissionregistration.k8s.io', version: 'v1' };
   const resources = ['clusters', 'clusters/status'];
   await world.kube.create(
@@ -178,6 +181,31 @@ describe('what touches the whole fleet', () => {
     await cluster.reaches('evicted');
     await record(world, 'paused');
     await record(world, 'fleet', 'fleet');
+  });
+
+  test('a backlog, in which looks are local activities', async () => {
+    await refuseFrozen();
+    await world.hub.process.stop();
+    const failing = await world.create('backlog-failing', never, { labels: { frozen: 'yes' } });
+    const cluster = await world.create('backlog', never);
+    const others = await Promise.all(
+      Array.from({ length: 40 }, (_, at) => world.create(`c-${at}`, { accepted: false })),
+    );
+    for (const each of [failing, cluster]) each.startBeating();
+    world.hub = await world.startHub(timings);
+
+    await eventually(async () =>
+      expect((await failing.runs())[0]!.some((e) => e.activityTaskFailedEventAttributes)).toBe(true),
+    );
+    await failing.patch({ metadata: { labels: { frozen: null } } });
+    await Promise.all([
+      failing.reaches('ready'),
+      cluster.reaches('ready'),
+      ...others.map((each) => each.reaches('waiting')),
+    ]);
+    cluster.stopBeating();
+    await cluster.reaches('silent');
+    await Promise.all([record(world, 'backlog'), record(world, 'backlog-failing')]);
   });
 
   test('a deaf hub, the brake and webhooks', async () => {

@@ -87,6 +87,8 @@ test.each([
   ['paused', 'evicted', [/^due .*Paused/, /^permit/, /^evicted/]],
   ['failing-writes', 'silent', [/^failed could not mark Unknown.*changes are frozen/, /^silent/]],
   ['webhook', 'silent', [/^silent/, /^told sent the webhook for silent after 2 attempts.*503/]],
+  ['backlog', 'silent', [/^ready/, /^gap/, /^silent/]],
+  ['backlog-failing', 'ready', [/^failed could not enrol.*changes are frozen/, /^ready/]],
   ['deaf-and-braked', 'silent', [/^deaf/, /^silent/, /^due .*Braked/]],
   ['continued', 'ready', [/^workflow started/, /^silent/, /^workflow continued as new/]],
   ['terminated', 'evicted', [/^silent/, /^workflow terminated/, /^workflow started/, /^evicted/]],

@@ -61,6 +61,14 @@ test('lists, then reports changes until it is stopped', async () => {
   expect(it.logs).toEqual([]);
 });
 
+test('with a quick start, reports what the cache has and what it had yet to learn, each once', async () => {
+  const it = await scene('a', 'b');
+  await it.watch(api.admin, { quickStart: true }).synced;
+  await it.add('c');
+  await expect.poll(() => it.seen.map((line) => line.split(' ')[1])).toEqual(['a', 'b', 'c']);
+  expect(it.lists).toBe(1);
+});
+
 test('after an outage, reports only what changed', async () => {
   const it = await scene('changed', 'gone', 'replaced', 'same');
   const { kube, proxy } = await api.throughProxy();

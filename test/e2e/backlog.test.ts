@@ -1,0 +1,63 @@
+import { writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { within } from '../../clients/temporal.js';
+import { limits } from '../../domain/limits.js';
+import { allReplayLocalLooks } from '../../workers/replicas.js';
+import { eventually, type Member } from '../harness/member.js';
+import { G, useWorld } from '../harness/world.js';
+
+const world = useWorld({ hub: false });
+
+async function looksOf(cluster: Member) {
+  const events = (await cluster.runs()).flat();
+  return {
+    local: events.filter((e) => e.markerRecordedEventAttributes?.markerName === 'core_local_activity').length,
+    normal: events.flatMap((e) => e.activityTaskScheduledEventAttributes?.activityType?.name ?? []),
+  };
+}
+
+test('in a backlog, looks are local activities that write, explain and replay as others do', async () => {
+  const names = Array.from({ length: limits.backlog + 4 }, (_, index) => `c-${String(index).padStart(2, '0')}`);
+  const fleet = await Promise.all(names.map((name) => world.create(name, { startupGracePeriod: '1h' })));
+  world.hub = await world.startHub();
+  await Promise.all(fleet.map((cluster) => cluster.reaches('waiting')));
+  const [first, last] = [fleet[0]!, fleet.at(-1)!];
+  expect(await looksOf(last)).toMatchObject({ local: 0, normal: expect.arrayContaining(['enrol']) });
+
+  first.startBeating();
+  await first.reaches('ready');
+  first.stopBeating();
+  expect((await first.passes('silent')) - first.lastBeatAtMs).toBeGreaterThanOrEqual(G);
+  await first.reaches('evicted');
+  const { local, normal } = await looksOf(first);
+  expect(local).toBeGreaterThanOrEqual(1);
+  expect(normal).toContain('evict');
+  expect(normal).not.toContain('enrol');
+
+  const [explained, replayed] = await Promise.all([
+    world.run('explain', first.name, '-o', 'json'),
+    world.run('replay', first.name),
+  ]);
+  const kinds = JSON.parse(explained.stdout).timeline.map(({ kind }: any) => kind);
+  expect(kinds).toEqual(expect.arrayContaining(['waiting', 'ready', 'silent']));
+  expect(replayed.code, replayed.stdout).toBe(0);
+});
+
+test("such a history reads the same from Temporal's HTTP API, which writes payloads in a shorthand", async () => {
+  const file = `${world.stack.dir}/shorthand.json`;
+  const path = '/api/v1/namespaces/default/workflows/cluster:c-00/history';
+  writeFileSync(file, await (await fetch(world.stack.temporal.httpUrl + path)).text());
+  const [explained, replayed] = await Promise.all([world.run('explain', file), world.run('replay', file)]);
+  expect(explained.stdout, explained.stderr).toMatch(/waiting[^]*ready[^]*silent/i);
+  expect(replayed.code, replayed.stderr).toBe(0);
+});
+
+test('a worker of an older release is noticed', async () => {
+  expect(await allReplayLocalLooks(world.temporal)).toBe(true);
+  await world.hub.process.stop();
+  const poll = { namespace: 'default', taskQueue: { name: 'rollcall' }, identity: '1@older' };
+  within(world.temporal, 30_000, () => world.temporal.workflowService.pollWorkflowTaskQueue(poll)).catch(
+    () => undefined,
+  );
+  await eventually(async () => expect(await allReplayLocalLooks(world.temporal)).toBe(false));
+});
