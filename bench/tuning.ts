@@ -28,4 +28,4 @@ export const tunedTemporal = {
 } satisfies Partial<TemporalOptions>;
 
 /** A beat passes through four goroutines. On one thread they hand it on without waking another core each time. */
-export const tunedNats = { variables: { GOMAXPROCS: '1' } } satisfies Partial<NatsOptions>;
+export const tunedNats = { variables: { GOMAXPROCS: '1', GOGC: '300' } } satisfies Partial<NatsOptions>;

@@ -7,6 +7,12 @@ const autoMs = (fleetSize: number): number => Math.max(5 * 60_000, 500 * fleetSi
 export const checkpointPeriodMs = (interval: CheckpointInterval, fleetSize: number): number =>
   interval === 'auto' || interval === 0 ? autoMs(fleetSize) : interval;
 
+/** Checkpoints go out a few at a time, which costs the hub and Temporal much less than waking for each. */
+export function bunched(clockMs: number, periodMs: number): number {
+  const stepMs = Math.min(periodMs / 1_000, 5_000);
+  return Math.floor(clockMs / stepMs) * stepMs;
+}
+
 /** Long enough to span a checkpoint that a restart of the relay skipped. */
 export function vouchForMs(interval: CheckpointInterval, fleetSize: number, graceMs: number): number {
   return 2.5 * checkpointPeriodMs(interval, fleetSize) + graceMs;

@@ -1,6 +1,6 @@
 import { type BrakeThreshold, trips } from './brake.js';
 import { isCalm } from './calm.js';
-import { type CheckpointInterval, checkpointPeriodMs, vouchForMs } from './checkpoint.js';
+import { bunched, type CheckpointInterval, checkpointPeriodMs, vouchForMs } from './checkpoint.js';
 import { judge } from './judge.js';
 import { limits } from './limits.js';
 import type { Member, Members, Moment } from './members.js';
@@ -133,7 +133,7 @@ export class Relay {
     const { name } = member.cluster;
     let track = this.tracks.get(name);
     if (!track?.isOf(member)) {
-      track = new Track(member, clockMs + hashFraction(name) * this.periodMs());
+      track = new Track(member, bunched(clockMs + hashFraction(name) * this.periodMs(), this.periodMs()));
       this.tracks.set(name, track);
     }
     if (track.followStanding()) this.endLook(name);

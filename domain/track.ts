@@ -1,3 +1,4 @@
+import { bunched } from './checkpoint.js';
 import { limits } from './limits.js';
 import type { Member } from './members.js';
 import { type Told, toldByStanding } from './news.js';
@@ -93,7 +94,8 @@ export class Track {
   /** Any signal settles all that was owed. A `routine` one is only a checkpoint. */
   sent(routine: boolean, checkpointPeriodMs: number, clockMs: number): void {
     this.debtUntilMs = Math.max(this.debtUntilMs, clockMs) + this.signalCostMs() * (routine ? checkpointShare : 1);
-    if (clockMs >= this.nextCheckpointMs) this.nextCheckpointMs = clockMs + checkpointPeriodMs;
+    if (clockMs >= this.nextCheckpointMs)
+      this.nextCheckpointMs = bunched(clockMs + checkpointPeriodMs, checkpointPeriodMs);
     if (!routine && this.remindAtMs !== undefined)
       this.remindAtMs = Math.max(this.remindAtMs, clockMs + this.patienceMs());
     this.review = undefined;

@@ -24,7 +24,8 @@ async function warmUp(rig: Rig): Promise<void> {
     const finish = startUsage(rig.pids(), rig.agents.pid);
     await pass(rig.options.windowMs / 6, 'warming up');
     const usage = finish();
-    if (cores(usage) > 0.8 * lastCores && (usage.cpuMs.temporal ?? 0) < busyTemporalCores * usage.spanMs) return;
+    const level = slices >= 2 && cores(usage) > 0.9 * lastCores;
+    if (level && (usage.cpuMs.temporal ?? 0) < busyTemporalCores * usage.spanMs) return;
     lastCores = cores(usage);
   }
 }

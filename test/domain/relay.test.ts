@@ -106,6 +106,12 @@ describe('news', () => {
   });
 });
 
+it('sends the checkpoints of a large fleet in bunches, five seconds apart', () => {
+  const { sent } = relayOver(fleetOf(10_000), 'auto');
+  const counts = Array.from({ length: 16 }, (_, second) => sent(second).length);
+  expect(counts.flatMap((count, second) => (count > 0 ? second : []))).toEqual([0, 5, 10, 15]);
+});
+
 describe('the queue', () => {
   it('puts recoveries before overdue beats, and those before enrolment', () => {
     const { beat, join, sent } = relayOver(['dead', 'back', 'well']);
