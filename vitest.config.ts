@@ -1,15 +1,20 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** These need Helm or Prometheus, or check the benchmark and not the product. */
-const tooling = ['test/deploy/{charts,installed,monitoring}.test.ts', 'test/bench/benchmark.test.ts'];
+/** These need Helm or Prometheus, or check the benchmark or the simulation and not the product. */
+const tooling = [
+  'test/deploy/{charts,installed,monitoring}.test.ts',
+  'test/bench/benchmark.test.ts',
+  'test/simulation/safeguards.test.ts',
+];
 
 const longest = /test\/(e2e|cli\/operator|workers|platforms\/\w+\.test|sandbox\/sandbox|simulation)/;
 
 /** Long files start first, so that the run does not end with one of them alone. */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const rank = ({ moduleId }: TestSpecification): number => (moduleId.includes('/test/e2e/') ? 0 : longest.test(moduleId) ? 1 : 2);
+    const rank = ({ moduleId }: TestSpecification): number =>
+      moduleId.includes('/test/e2e/') ? 0 : longest.test(moduleId) ? 1 : 2;
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }

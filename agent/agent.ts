@@ -6,7 +6,7 @@ import type { Logger } from '../clients/log.js';
 import { connectNats, natsServers, type NatsSettings } from '../clients/nats.js';
 import { describeError, repeat, waitFor } from '../clients/waiting.js';
 import { inboxPrefix } from '../domain/names.js';
-import { Beater } from './beater.js';
+import { agentPingIntervalMs, Beater } from './beater.js';
 import { type Health, probeHealth, readClusterId } from './health.js';
 
 export interface AgentSettings extends NatsSettings {
@@ -78,7 +78,11 @@ export async function runAgent(
     beater?.beatNow();
   }
 
-  const options = { name: `rollcall-agent ${cluster}`, inboxPrefix: inboxPrefix(cluster), pingInterval: 60_000 };
+  const options = {
+    name: `rollcall-agent ${cluster}`,
+    inboxPrefix: inboxPrefix(cluster),
+    pingInterval: agentPingIntervalMs,
+  };
   const connecting = waitFor(
     `NATS at ${natsServers(settings).join(', ')}`,
     () => connectNats(settings, log, options),

@@ -17,6 +17,9 @@ export interface BeaterOptions {
 const maxJitter = 0.25;
 const askAgainMs = 10 * 60_000;
 
+/** Acks and answers show that the link lives. Frequent pings would only add to what a fleet costs NATS. */
+export const agentPingIntervalMs = 3_600_000;
+
 const statusMessages: Record<Assignment['status'], string> = {
   accepted: 'the hub has accepted this cluster: beating',
   'not-accepted': 'the hub has not accepted this cluster: not beating until it does',
@@ -33,6 +36,7 @@ export class Beater {
   private readonly beatAlarm: Alarm;
   private readonly askAlarm: Alarm;
   private abandonBeat?: () => void;
+  private reconnections = 0;
 
   constructor(
     private readonly nats: NatsConnection,
@@ -62,6 +66,7 @@ export class Beater {
 
   async run(): Promise<void> {
     onReconnect(this.nats, () => {
+      this.reconnections += 1;
       this.abandonBeat?.();
       this.beatNow();
       this.askNow();
@@ -102,9 +107,7 @@ export class Beater {
       problem = noStream
         ? 'no stream takes beats: has a hub started on this NATS account?'
         : `the beat was not confirmed: ${describeError(error)}`;
-      // The missing ack is the first sign of a link that has died without a word.
-      if (error instanceof NatsError && error.code === (ErrorCode.Timeout as string))
-        void this.nats.reconnect().catch(() => undefined);
+      this.reconnectAfterTimeout(error);
     }
     if (problem && problem !== this.problem) this.log.warn({ why: problem }, 'beats are not getting through');
     if (!problem && this.problem) this.log.info('beats are getting through');
@@ -114,8 +117,12 @@ export class Beater {
   private async keepAsking(): Promise<void> {
     for (let unanswered = 0; !this.signal.aborted;) {
       const ask: Ask = { clusterId: this.options.report().clusterId, stopped: !this.beating };
-      const reply = await this.request(prefixes.ask, JSON.stringify(ask), 6_000).catch(() => undefined);
-      const assignment = reply && parseAssignment(reply.data);
+      const { reconnections } = this;
+      const reply = await this.request(prefixes.ask, JSON.stringify(ask), 6_000).catch((error: unknown) => {
+        // While it beats, acks test the link. A question lost with an earlier link says nothing of this one.
+        if (!this.beating && reconnections === this.reconnections) this.reconnectAfterTimeout(error);
+      });
+      const assignment = reply ? parseAssignment(reply.data) : undefined;
       unanswered = assignment ? 0 : unanswered + 1;
       if (assignment) this.adopt(assignment);
 
@@ -123,6 +130,12 @@ export class Beater {
       const pauseMs = assignment ? settledMs : Math.min(250 * 2 ** unanswered, this.intervalMs, 10_000);
       await this.askAlarm.sleep(pauseMs * (1 + Math.random() * maxJitter));
     }
+  }
+
+  /** A missing reply is the first sign of a link that has died without a word. */
+  private reconnectAfterTimeout(error: unknown): void {
+    if (error instanceof NatsError && error.code === (ErrorCode.Timeout as string))
+      void this.nats.reconnect().catch(() => undefined);
   }
 
   private adopt(assignment: Assignment): void {

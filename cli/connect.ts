@@ -11,8 +11,9 @@ import { platformNamed } from '../platforms/index.js';
 import { platformNames } from '../platforms/platform.js';
 import { warn } from './output/print.js';
 import { natsKeys } from './settings/connections.js';
+import { wasGiven } from './settings/read.js';
 import { readingFrom, readingKeys } from './settings/reading.js';
-import { settings } from './settings/table.js';
+import type { settings } from './settings/table.js';
 import type { SettingValues } from './settings/types.js';
 
 /** The settings to read for `kube`, `store` and `hub`. */
@@ -95,7 +96,7 @@ export class Servers<Values> {
     const facts = pulse?.hub;
     const name = platformNames.find((each) => each === facts?.platform);
     const asked: string = values.platform;
-    if (facts && name && (asked === name || asked === settings.platform.default)) {
+    if (facts && name && (asked === name || !wasGiven(values, 'platform'))) {
       const { defaults, brakeGroupLabel } = facts;
       const reading = { platform: platformNamed(name, facts), defaults, brakeGroupLabel };
       return { source: 'pulse', reading, facts, pulse };

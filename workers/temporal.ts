@@ -23,11 +23,13 @@ export function installRuntime(log: Logger): void {
   const verbose = sdk.isLevelEnabled('debug');
   Runtime.install({
     shutdownSignals: [],
-    telemetryOptions: { logging: { filter: { core: verbose ? 'WARN' : 'ERROR', other: 'ERROR' }, forward: {} } },
+    telemetryOptions: { logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } },
     logger: new DefaultLogger(verbose ? 'DEBUG' : 'INFO', ({ level, message, meta }) => {
       // Activities log their own failures, in one line that names the cluster. Deliveries have no workflows.
       const routine = /^(Activity failed|No workflows registered)/.test(message);
-      const quiet = level === 'INFO' || (meta?.sdkComponent === 'worker' && routine);
+      // The core warns of each retry. But it alone tells of a history that this code cannot replay.
+      const chatter = level === 'WARN' && meta?.sdkComponent === 'core' && message !== 'Failing workflow task';
+      const quiet = level === 'INFO' || chatter || (meta?.sdkComponent === 'worker' && routine);
       sdk[quiet ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>)]({ ...meta, taskToken: undefined }, message);
     }),
   });

@@ -1,7 +1,7 @@
 // The simulated agents, in a process of their own. Each is the agent's own Beater, without the probe of its API server.
 import { readFileSync } from 'node:fs';
 import type { NatsConnection } from 'nats';
-import { Beater } from '../../agent/beater.js';
+import { agentPingIntervalMs, Beater } from '../../agent/beater.js';
 import { version } from '../../cli/version.js';
 import { createLogger } from '../../clients/log.js';
 import { connectNats } from '../../clients/nats.js';
@@ -34,7 +34,7 @@ const open = (name: string, prefix?: string): Promise<NatsConnection> =>
   connectNats(options, log, {
     name: `rollcall-agent ${name}`,
     inboxPrefix: prefix,
-    pingInterval: 60_000,
+    pingInterval: agentPingIntervalMs,
     timeout: 30_000,
   });
 

@@ -49,6 +49,12 @@ function adjustParsing(command: Command, switches: ReadonlySet<string>): void {
   };
 }
 
+const givenKeys = new WeakMap<object, ReadonlySet<string>>();
+
+/** Whether the user gave this one of the values that `readSettings` returned, though it may equal the default. */
+export const wasGiven = <Values extends object>(values: Values, key: keyof Values & string): boolean =>
+  givenKeys.get(values)?.has(key) ?? false;
+
 /** Takes each setting from its flag, else its variable, else the settings file, else its default. */
 export function readSettings<Table extends SettingTable, Key extends keyof Table & string>(
   command: Command,
@@ -61,7 +67,8 @@ export function readSettings<Table extends SettingTable, Key extends keyof Table
   const path = typeof flags.config === 'string' ? flags.config : readVariable(env, configVariable);
   const file = path ? readSettingsFile(path, Object.keys(table)) : new Map<string, FileEntry>();
 
-  const values = keys.map((key) => {
+  const given = new Set<string>();
+  const entries = keys.map((key) => {
     const setting = table[key] as Setting;
     const variable = variableOf(key, setting);
     const sources = [
@@ -71,9 +78,12 @@ export function readSettings<Table extends SettingTable, Key extends keyof Table
       { text: setting.default, origin: 'its default' },
     ];
     const source = sources.find(({ text }) => text !== undefined);
+    if (source && source !== sources.at(-1)) given.add(key);
     return [key, source?.text === undefined ? undefined : parseValue(key, setting, source.text.trim(), source.origin)];
   });
-  return Object.fromEntries(values) as SettingValues<Table, Key>;
+  const values = Object.fromEntries(entries) as SettingValues<Table, Key>;
+  givenKeys.set(values, given);
+  return values;
 }
 
 function parseValue(key: string, { type, secret }: Setting, text: string, origin: string): unknown {

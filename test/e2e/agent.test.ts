@@ -73,6 +73,19 @@ describe.concurrent('the agent', () => {
     await proxy.stop();
   });
 
+  test('it leaves a dead connection while it is told not to beat', async () => {
+    const proxy = await startProxy(world.stack.nats.port);
+    const cluster = await world.create('dead-and-idle', { accepted: false });
+    const env = { NATS_URL: `nats://127.0.0.1:${proxy.port}` };
+    const agent = await world.start('agent', { cluster: cluster.name }, { env, until: '/healthz' });
+    await eventually(() => expect(logOf(agent)).toContain('the hub has not accepted this cluster'));
+    proxy.swallow();
+    await cluster.patch({ spec: { accepted: true } });
+    await cluster.reaches('ready');
+    expect(logOf(agent)).toContain('reconnected to NATS');
+    await proxy.stop();
+  });
+
   test('it leaves a connection that has died without a word, and stays Ready', async () => {
     const proxy = await startProxy(world.stack.nats.port);
     const env = { NATS_URL: `nats://127.0.0.1:${proxy.port}` };

@@ -1,7 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { msToTs } from '@temporalio/common';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { within } from '../../clients/temporal.js';
+import { newActor } from '../../domain/actor.js';
+import { taskQueue } from '../../domain/names.js';
 import { startProxy } from '../../sandbox/proxy.js';
 import { installCrds } from '../../sandbox/rollcall.js';
 import { startNats } from '../../sandbox/servers/nats.js';
@@ -24,7 +28,9 @@ describe.concurrent('a hub that cannot work says why', () => {
     expect(await hubFails({})).toMatch(/clusters\.rollcall\.dev.*not installed.*rollcall crds/));
 
   test('no rights', async () => {
-    expect(await hubFails({ KUBECONFIG: world.stack.kubernetes.kubeconfigFor('user-1') })).toMatch(/missing the right to list clusters/);
+    expect(await hubFails({ KUBECONFIG: world.stack.kubernetes.kubeconfigFor('user-1') })).toMatch(
+      /missing the right to list clusters/,
+    );
   });
 
   test('no JetStream', async () => {
@@ -98,4 +104,22 @@ test('a hub waits for servers that are not up yet, and stops cleanly whether the
   expect(lines.at(-1).msg).toBe('stopped');
   expect((await world.store.lastPulse())!.tenure).toBe('released');
   await Promise.all(proxies.map((proxy) => proxy.stop()));
+});
+
+test('a hub logs a workflow whose history it cannot replay', async () => {
+  const { workflow, workflowService: service } = world.temporal;
+  const handle = await workflow.start('cluster', { workflowId: 'cluster:odd', taskQueue, args: [newActor('odd')] });
+  const { taskToken } = await within(world.temporal, 60_000, () =>
+    service.pollWorkflowTaskQueue({ namespace: 'default', taskQueue: { name: taskQueue } }),
+  );
+  const startTimerCommandAttributes = { timerId: '1', startToFireTimeout: msToTs('1h') };
+  await service.respondWorkflowTaskCompleted({
+    namespace: 'default',
+    taskToken,
+    commands: [{ commandType: 3, startTimerCommandAttributes }],
+  });
+  await handle.signal('roster', { version: 1, why: 'drift' });
+
+  const { logPath } = (await world.startHub()).process;
+  await eventually(() => expect(readFileSync(logPath, 'utf8')).toMatch(/"level":"warn".*Nondeterminism/));
 });

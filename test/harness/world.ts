@@ -78,6 +78,7 @@ export async function startWorld(options: WorldOptions = {}) {
 
   const services: Service[] = [];
   const members: Member[] = [];
+  let started = 0;
   const world = {
     stack,
     kube,
@@ -96,7 +97,7 @@ export async function startWorld(options: WorldOptions = {}) {
     ) {
       const env = { ...stack.env, KUBECONFIG: stack.kubernetes.kubeconfigFor('hub'), ...more.env };
       const service = await startService(command, {
-        name: `${command}-${services.length}`,
+        name: `${command}-${started++}`,
         dir: stack.dir,
         flags,
         ...more,

@@ -69,6 +69,7 @@ export const safeguards = [
     stampingBeats('report.sentAtMs ?? position.atMs'),
     'early verdict',
     'late verdict',
+    'late recovery',
   ),
   safeguard(
     "the workflow's own timing of the delay",

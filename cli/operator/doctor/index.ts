@@ -8,6 +8,7 @@ import type { HubValues, KnownHub, Servers } from '../../connect.js';
 import { painterFor } from '../../output/colour.js';
 import { printJson, printLines } from '../../output/print.js';
 import { startProgress } from '../../output/progress.js';
+import { wasGiven } from '../../settings/read.js';
 import { apiServerTimeMs } from '../clock.js';
 import { type Fleet, readFleet } from '../fleet.js';
 import { readSnapshot, type Snapshot } from '../snapshot.js';
@@ -83,13 +84,15 @@ async function examine(servers: DoctorServers, step: <T>(work: Promise<T>) => Pr
 /** The hub as it is, with the mode and switches that were given laid over it: that is how to check before a change. */
 async function assumedHub(servers: DoctorServers): Promise<KnownHub> {
   const hub = await servers.hub();
-  const { mode, mirrorLeases, manageLifecycle } = servers.values;
-  const defaults = { ...hub.reading.defaults, mode: mode ?? hub.reading.defaults.mode };
+  const { values } = servers;
+  const assumed = (key: 'mirrorLeases' | 'manageLifecycle'): boolean =>
+    (wasGiven(values, key) ? values : hub.facts)[key];
+  const defaults = { ...hub.reading.defaults, mode: values.mode ?? hub.reading.defaults.mode };
   const facts = {
     ...hub.facts,
     defaults,
-    mirrorLeases: mirrorLeases || hub.facts.mirrorLeases,
-    manageLifecycle: manageLifecycle || hub.facts.manageLifecycle,
+    mirrorLeases: assumed('mirrorLeases'),
+    manageLifecycle: assumed('manageLifecycle'),
   };
   if (canonical(facts) === canonical(hub.facts)) return hub;
   const platform = platformNamed(hub.reading.platform.name, facts);

@@ -162,3 +162,23 @@ test('doctor tells an admission policy that refuses the writes that RBAC allows'
     ]),
   );
 });
+
+test("a setting that is given wins over the hub's pulse, also where it is the default", async () => {
+  const switches = { mirrorLeases: true, manageLifecycle: false };
+  const defaults = { ...platformNamed('ocm', switches).defaults, maxHoldMs: 1 };
+  const hub = { platform: 'ocm', defaults, brakeGroupLabel: 'zone', ...switches };
+  const epoch = await world.store.ensure(1);
+  await world.store.putPulse(
+    { version: 1, holder: 'a', epoch, maxGapMs: 1e6, tenure: 'held', brakes: { groups: [] }, hub },
+    0,
+  );
+
+  const [plain, native, unmirrored] = await Promise.all([
+    doctor(),
+    doctor('--platform=native'),
+    doctor('--mirror-leases=false'),
+  ]);
+  expect(checksOf(plain, 'ok')).toContain("settings: platform ocm, mode observe, from the hub's pulse");
+  expect(native.stderr).toContain('runs on platform ocm, but this command uses native');
+  expect(checksOf(unmirrored, 'ok')).toContain("settings: platform ocm, mode observe, from this command's settings");
+});
