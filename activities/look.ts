@@ -42,6 +42,14 @@ class StaleEvidence extends Error {
   override name = 'StaleEvidence';
 }
 
+class TooEarly extends Error {
+  override name = 'TooEarly';
+
+  constructor(readonly byMs: number) {
+    super(`the grace period has ${byMs} ms to run`);
+  }
+}
+
 /** Looks, judges and writes. A conflict starts the whole check again, so a late write cannot land over newer truth. */
 export async function look(
   context: LookContext,
@@ -51,8 +59,12 @@ export async function look(
 ): Promise<LookResult> {
   for (let attempts = 1; ; attempts++) {
     try {
-      return await attempt(context, purpose, request, signal);
+      return await attempt(context, purpose, request, signal, attempts === 1);
     } catch (error) {
+      if (error instanceof TooEarly) {
+        await sleep(error.byMs + 1, signal);
+        continue;
+      }
       const conflict = isStatus(error, 409);
       if (conflict) context.metrics.conflicts.inc();
       if (!(conflict || error instanceof StaleEvidence) || attempts >= limits.conflictAttempts) throw error;
@@ -66,6 +78,7 @@ async function attempt(
   purpose: Purpose,
   request: LookRequest,
   signal: AbortSignal,
+  mayWait: boolean,
 ): Promise<LookResult> {
   const { kube, reading, ledger, witnesses } = context;
   const { platform, defaults } = reading;
@@ -83,6 +96,10 @@ async function attempt(
 
   const readAtMs = performance.now();
   const evidence = await readEvidence(witnesses, cluster, before, signal);
+  if (mayWait && purpose === 'markUnknown' && before) {
+    const earlyMs = (silenceDeadlineMs(before, cluster.policy, evidence) ?? Infinity) - evidence.nowMs;
+    if (earlyMs > 0 && earlyMs <= limits.earlyLookMs) throw new TooEarly(earlyMs);
+  }
   const dueMs = before && evictionDueMs(before, cluster.policy);
   if (dueMs !== undefined && dueMs <= evidence.nowMs) evidence.paused = await isPaused(kube, signal);
   const decision = decide(purpose, request, cluster, stored, evidence);

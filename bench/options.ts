@@ -102,7 +102,7 @@ export function readOptions(args: string[]): Options {
     .addOption(timed('--interval', 'The heartbeat interval.', '10s'))
     .addOption(timed('--grace', 'The grace period.', '40s'))
     .addOption(timed('--eviction-delay', 'The eviction delay.', '5m'))
-    .addOption(timed('--window', "rollcall's steady window. Other windows are half or a quarter of it.", '2m'))
+    .addOption(timed('--window', "rollcall's steady window. Other windows are half or a quarter of it.", '90s'))
     .addOption(timed('--soak', "The soak's length.", '30m'))
     .addOption(
       timed('--limit', 'The longest wait for a whole fleet to change state. Enrolment gets twice that.', '12m'),

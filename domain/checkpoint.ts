@@ -1,7 +1,7 @@
 export type CheckpointInterval = number | 'auto';
 
-/** Half a second a cluster keeps Temporal's load from checkpoints at two signals a second, whatever the fleet's size. */
-const autoMs = (fleetSize: number): number => Math.max(5 * 60_000, 500 * fleetSize);
+/** A second a cluster keeps Temporal's load from checkpoints at one signal a second, whatever the fleet's size. */
+const autoMs = (fleetSize: number): number => Math.max(5 * 60_000, 1_000 * fleetSize);
 
 /** The time between one cluster's checkpoints. At `0s` each beat is one, and this is the sweep of those that send none. */
 export const checkpointPeriodMs = (interval: CheckpointInterval, fleetSize: number): number =>

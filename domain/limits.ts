@@ -33,6 +33,8 @@ export const limits = {
 
   /** Whole checks in one activity, when its writes keep meeting conflicts. */
   conflictAttempts: 6,
+  /** A look this little before the end of the grace period waits for it, since the shortest timer may take a second. */
+  earlyLookMs: 1_000,
   /** Evidence older than this is read again before a write. */
   evidenceAgeMs: 2_000,
   /** Transitions that one workflow keeps for a sink that is down. The oldest go first. */

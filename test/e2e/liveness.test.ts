@@ -165,6 +165,23 @@ describe.concurrent('from heartbeat to eviction', () => {
     expect((await cluster.reaches('evicted')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(G + E);
   });
 
+  test('a look that comes a moment early waits for the deadline, and needs no second timer', async () => {
+    const cluster = await world.ready('early', { gracePeriod: '10s', evictionDelay: 'never' });
+    const { length: before } = await cluster.signals();
+    cluster.stopBeating();
+    const overdue = await eventually(async () => {
+      const signal = (await cluster.signals()).slice(before).find(({ why }) => why === 'overdue');
+      expect(signal).toBeDefined();
+      return signal;
+    });
+    // This makes the workflow take the store's clock to be ahead.
+    await cluster.workflow.signal('heartbeat', { ...overdue, nowMs: Date.now() + 700 });
+
+    expect((await cluster.reaches('silent')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(10_000);
+    const looks = (await cluster.runs()).flat().map((e) => e.activityTaskScheduledEventAttributes?.activityType?.name);
+    expect(looks.filter((name) => name === 'markUnknown')).toHaveLength(1);
+  });
+
   test('signals that make no sense do not harm a workflow', async () => {
     const cluster = await world.ready('pestered');
     for (const name of ['heartbeat', 'roster', 'permit']) {
