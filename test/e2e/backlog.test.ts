@@ -56,8 +56,14 @@ test('a worker of an older release is noticed', async () => {
   expect(await allReplayLocalLooks(world.temporal)).toBe(true);
   await world.hub.process.stop();
   const poll = { namespace: 'default', taskQueue: { name: 'rollcall' }, identity: '1@older' };
-  within(world.temporal, 30_000, () => world.temporal.workflowService.pollWorkflowTaskQueue(poll)).catch(
-    () => undefined,
-  );
-  await eventually(async () => expect(await allReplayLocalLooks(world.temporal)).toBe(false));
+  const { temporal } = world;
+  const noticed = new AbortController();
+  const polling = temporal
+    .withAbortSignal(noticed.signal, () =>
+      within(temporal, 90_000, () => temporal.workflowService.pollWorkflowTaskQueue(poll)),
+    )
+    .catch(() => undefined);
+  await eventually(async () => expect(await allReplayLocalLooks(temporal)).toBe(false));
+  noticed.abort();
+  await polling;
 });

@@ -166,7 +166,7 @@ describe.concurrent('from heartbeat to eviction', () => {
   });
 
   test('a look that comes a moment early waits for the deadline, and needs no second timer', async () => {
-    const cluster = await world.ready('early', { gracePeriod: '10s', evictionDelay: 'never' });
+    const cluster = await world.ready('looked-at-early', { gracePeriod: '10s', evictionDelay: 'never' });
     const { length: before } = await cluster.signals();
     cluster.stopBeating();
     const overdue = await eventually(async () => {
