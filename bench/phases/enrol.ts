@@ -66,7 +66,7 @@ export async function enrol(rig: Rig): Promise<Enrol | undefined> {
   if (options.profile) await wait(graceMs);
   const target = { pid: rig.pids().rollcall, name: `enrol-${size}` };
   const profile = await profileDuring(options, target, () => wait(options.windowMs / 4));
-  const profiling = profileTemporal(options, rig.pids().temporal);
+  const profiling = profileTemporal(options, rig.pids().temporal).then((parts) => ({ parts, endMs: Date.now() }));
   await wait(Infinity);
   const [endMs, enrolled, usage] = [Date.now(), observer.everReady.size, finish()];
 
@@ -78,6 +78,7 @@ export async function enrol(rig: Rig): Promise<Enrol | undefined> {
   }
   const { wrongVerdicts } = observer;
   await rig.revive([...dying]);
+  const profiled = await profiling;
   return {
     enrolled,
     tookMs: endMs - startMs,
@@ -88,6 +89,7 @@ export async function enrol(rig: Rig): Promise<Enrol | undefined> {
     temporal: temporalWork((await rig.temporalMetrics()).since(temporalBefore)),
     signals: (await rig.hubMetrics()).by('rollcall_signals_total', 'why'),
     profile,
-    temporalProfile: await profiling,
+    // A small fleet is enrolled before the profile ends, which then shows an idle server.
+    temporalProfile: profiled.endMs <= endMs ? profiled.parts : undefined,
   };
 }
