@@ -107,9 +107,13 @@ export function decide(
   const known = latestStanding(cluster.uid, request.standing);
   const found = latestStanding(cluster.uid, stored, known);
   const knownBeat = known && request.beat;
+  const beat =
+    read.beat && found ? withKnownRun(read.beat, knownBeat, found, cluster.policy) : (read.beat ?? knownBeat);
+  // Once the store's clock has stepped back, a beat from before a rebind would seem to be from after it.
+  const misdated = beat && beat.atMs > read.nowMs && cluster.rebind !== undefined && found?.clusterId === undefined;
   const evidence: Evidence = {
     ...read,
-    beat: read.beat && found ? withKnownRun(read.beat, knownBeat, found, cluster.policy) : (read.beat ?? knownBeat),
+    beat: misdated ? { ...beat, clusterId: undefined } : beat,
     countdown: request.countdown,
     permitUntilMs: purpose === 'evict' && request.permit?.uid === cluster.uid ? request.permit.untilMs : undefined,
   };
