@@ -35,7 +35,7 @@ export interface Selection {
 export interface ListOptions extends Selection, CallOptions {
   /** Objects in each page. Every page is read. */
   limit?: number;
-  /** From the server's cache, in one page. It is far quicker, and may be a moment behind: for showing, not deciding. */
+  /** From the server's cache, in one page. It is far quicker, and may be a moment behind: show it, or watch from it. */
   cached?: boolean;
 }
 
