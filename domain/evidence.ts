@@ -1,4 +1,4 @@
-import { type Beat, checkIdentity, isDoubt } from './beat.js';
+import { type Beat, checkIdentity, isDoubt, isLater } from './beat.js';
 import type { Policy } from './policy.js';
 import type { Standing } from './standing.js';
 
@@ -35,8 +35,10 @@ export function countedBeat(standing: Standing, evidence: Evidence): Beat | unde
 }
 
 /** A beat from before a rebind may be the old cluster's, so its id is not recorded. */
-export const mayBind = (standing: Standing | undefined, beat: Beat): boolean =>
-  beat.atMs > (standing?.rebound?.atMs ?? -Infinity);
+export function mayBind(standing: Standing | undefined, beat: Beat): boolean {
+  const rebound = standing?.rebound;
+  return !rebound || (beat.atMs > rebound.atMs && (!rebound.lastBeat || isLater(beat, rebound.lastBeat)));
+}
 
 const showsLife = (beat: Beat, policy: Policy): boolean =>
   beat.healthy || !policy.illHealthIsSilence || isDoubt(beat.reason);

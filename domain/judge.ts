@@ -60,7 +60,7 @@ function withoutFutureTimes(standing: Standing, nowMs: number): Standing {
   };
 }
 
-function takeInTerms(before: Standing, cluster: Cluster, { nowMs, firstSeenMs }: Evidence): Standing {
+function takeInTerms(before: Standing, cluster: Cluster, { nowMs, firstSeenMs, beat }: Evidence): Standing {
   const standing = { ...before, terms: termsOf(cluster), gracePeriodMs: cluster.policy.gracePeriodMs };
   if (standing.gracePeriodMs < before.gracePeriodMs) {
     const periodMs = graceMs(before, cluster.policy, nowMs);
@@ -68,7 +68,8 @@ function takeInTerms(before: Standing, cluster: Cluster, { nowMs, firstSeenMs }:
   }
   if (cluster.accepted) standing.watchedSinceMs ??= Math.min(firstSeenMs ?? nowMs, nowMs);
   if (cluster.rebind !== undefined && cluster.rebind !== before.rebound?.token) {
-    standing.rebound = { token: cluster.rebind, atMs: nowMs };
+    const lastBeat = beat && { epoch: beat.epoch, seq: beat.seq, atMs: beat.atMs };
+    standing.rebound = { token: cluster.rebind, atMs: nowMs, lastBeat };
     standing.clusterId = undefined;
   }
   return standing;

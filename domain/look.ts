@@ -109,11 +109,9 @@ export function decide(
   const knownBeat = known && request.beat;
   const beat =
     read.beat && found ? withKnownRun(read.beat, knownBeat, found, cluster.policy) : (read.beat ?? knownBeat);
-  // Once the store's clock has stepped back, a beat from before a rebind would seem to be from after it.
-  const misdated = beat && beat.atMs > read.nowMs && cluster.rebind !== undefined && found?.clusterId === undefined;
   const evidence: Evidence = {
     ...read,
-    beat: misdated ? { ...beat, clusterId: undefined } : beat,
+    beat,
     countdown: request.countdown,
     permitUntilMs: purpose === 'evict' && request.permit?.uid === cluster.uid ? request.permit.untilMs : undefined,
   };

@@ -1,3 +1,4 @@
+import type { Position } from './beat.js';
 import type { Policy } from './policy.js';
 
 export const verdicts = ['waiting', 'ready', 'unhealthy', 'silent'] as const;
@@ -37,7 +38,8 @@ export interface Standing {
   /** Its stock agent writes True and False, so rollcall must not. */
   viaLease?: boolean;
   clusterId?: string;
-  rebound?: { token: string; atMs: number };
+  /** The beat that was last at the rebind is known by its place, since the store's clock may step back past it. */
+  rebound?: { token: string; atMs: number; lastBeat?: Position };
 
   gracePeriodMs: number;
   /** A longer grace period, which stays in force while the agent speeds up. */

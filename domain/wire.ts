@@ -7,6 +7,7 @@ import { type Standing, states, verdicts, waitReasons } from './standing.js';
 
 const time = z.number().min(0).max(1e14);
 const hearing = z.object({ sinceMs: time, sinceSeq: z.number() });
+const position = z.object({ epoch: z.number(), seq: z.number(), atMs: time });
 
 const delay = z.union([time, z.literal('never')]);
 
@@ -60,7 +61,7 @@ const standingSchema: z.ZodType<Standing> = z.object({
   heard: z.boolean(),
   viaLease: z.boolean().optional(),
   clusterId: z.string().max(256).optional(),
-  rebound: z.object({ token: z.string().max(256), atMs: time }).optional(),
+  rebound: z.object({ token: z.string().max(256), atMs: time, lastBeat: position.optional() }).optional(),
   gracePeriodMs: time,
   formerGrace: z.object({ periodMs: time, untilMs: time }).optional(),
   notReadySinceMs: time.optional(),
