@@ -10,14 +10,19 @@ export interface Governed {
   moment(): Moment | undefined;
   claims(moment: Moment): Claim[];
   evictionsPerMinute: number;
+  /** Starts this workflow if it has been lost. It never throws. */
+  revive(workflowId: string): Promise<void>;
 }
 
 export function fleetActivities(fleet: Governed): FleetActivities {
   return {
-    choosePermits(granted) {
+    async choosePermits(granted) {
       const moment = fleet.moment();
-      if (!moment) return Promise.reject(new Error('this replica is behind the beat store'));
-      return Promise.resolve(tick(fleet.claims(moment), granted, fleet.evictionsPerMinute, moment.nowMs));
+      if (!moment) throw new Error('this replica is behind the beat store');
+      const chosen = tick(fleet.claims(moment), granted, fleet.evictionsPerMinute, moment.nowMs);
+      // An object that waits only for a permit lags behind nothing, so the relay cannot tell that its workflow is gone.
+      await Promise.all(chosen.grants.map(({ workflowId }) => fleet.revive(workflowId)));
+      return chosen;
     },
   };
 }

@@ -11,6 +11,7 @@ import { workflowUrl } from '../domain/names.js';
 import { evictionClaims } from '../domain/permits.js';
 import { hearingAt } from '../domain/pulse.js';
 import { Assignments } from './assignments.js';
+import { reviveCluster } from './cluster-start.js';
 import { reportConflicts } from './conflicts.js';
 import { connectHubKubernetes, connectHubStore, connectHubTemporal } from './connect.js';
 import { registerGauges } from './gauges.js';
@@ -74,6 +75,7 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
   const fleet: Governed = {
     evictionsPerMinute: settings.evictionsPerMinute,
     moment: () => view.moment(),
+    revive: (workflowId) => reviveCluster(temporal, workflowId, platform.name, log),
     claims: (moment) => [
       ...evictionClaims(view.members.due(), moment),
       ...parts.flatMap((part) => part.claims?.(moment) ?? []),

@@ -3,12 +3,10 @@ import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
 import { within } from '../clients/temporal.js';
 import { describeError, repeat, sleep } from '../clients/waiting.js';
-import { newActor } from '../domain/actor.js';
 import { limits } from '../domain/limits.js';
 import type { Moment } from '../domain/members.js';
-import { clusterWorkflowId, taskQueue } from '../domain/names.js';
 import { type Outgoing, Relay, type RelayOptions } from '../domain/relay.js';
-import { searchAttributes } from '../domain/search.js';
+import { clusterStart } from './cluster-start.js';
 import type { View } from './view.js';
 
 export interface RelayContext extends RelayOptions {
@@ -101,16 +99,13 @@ export class RelayWorker {
 
   private async send({ cluster, signal, start }: Outgoing): Promise<void> {
     const { temporal, platform } = this.context;
-    const workflowId = clusterWorkflowId(cluster);
+    const options = clusterStart(cluster, platform);
     try {
-      if (!start) return await temporal.workflow.getHandle(workflowId).signal(signal.name, signal.payload);
+      if (!start) return await temporal.workflow.getHandle(options.workflowId).signal(signal.name, signal.payload);
       await temporal.workflow.signalWithStart('cluster', {
-        workflowId,
-        taskQueue,
-        args: [newActor(cluster)],
+        ...options,
         signal: signal.name,
         signalArgs: [signal.payload],
-        typedSearchAttributes: [{ key: searchAttributes.platform, value: platform }],
       });
     } catch (error) {
       if (!(error instanceof WorkflowNotFoundError)) throw error;

@@ -41,7 +41,7 @@ export async function fleet(carried: Fleet): Promise<void> {
     setCurrentDetails(`${tick.waiting} waiting for a permit.`);
 
     for (const { workflowId, permit } of tick.grants) {
-      // A workflow that is gone is restarted by the relay, and claims again.
+      // A workflow that has just gone is started again with its next permit.
       await getExternalWorkflowHandle(workflowId)
         .signal('permit', permit)
         .catch((error: unknown) => {

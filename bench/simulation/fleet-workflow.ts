@@ -36,7 +36,7 @@ export class FleetWorkflow {
     this.ticksLeft = waiting > 0 ? emptyTicksBeforeRest : this.ticksLeft - 1;
     for (const { workflowId, permit } of grants) {
       const cluster = workflowId.slice(clusterWorkflowId('').length);
-      temporal.send({ cluster, signal: { name: 'permit', payload: permit }, start: false });
+      temporal.send({ cluster, signal: { name: 'permit', payload: permit }, start: true });
     }
     this.tickAfter(periodMs);
   }

@@ -94,3 +94,15 @@ test(
   const endsMs = permits.flat().map(({ untilMs }) => untilMs).sort();
   for (let at = 1; at < endsMs.length; at++) expect(endsMs[at] - endsMs[at - 1]).toBeGreaterThanOrEqual(1_400);
 });
+
+test('a cluster that loses its workflow while it waits for a permit is evicted in its turn', async () => {
+  const dead = fleet.slice(0, 5);
+  silence(dead);
+  const lost = await eventually(() => {
+    const queued = dead.filter(({ waiting }) => waiting?.startsWith('RateLimited'));
+    expect(queued.length).toBeGreaterThanOrEqual(2);
+    return queued;
+  });
+  await Promise.all(lost.map((cluster) => cluster.workflow.terminate()));
+  await Promise.all(dead.map((cluster) => cluster.reaches('evicted')));
+});

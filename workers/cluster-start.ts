@@ -1,0 +1,30 @@
+import type { Client, WorkflowStartOptions } from '@temporalio/client';
+import type { Logger } from '../clients/log.js';
+import { within } from '../clients/temporal.js';
+import { describeError } from '../clients/waiting.js';
+import { newActor } from '../domain/actor.js';
+import { clusterWorkflowId, taskQueue } from '../domain/names.js';
+import { searchAttributes } from '../domain/search.js';
+
+export const clusterStart = (cluster: string, platform: string): WorkflowStartOptions => ({
+  workflowId: clusterWorkflowId(cluster),
+  taskQueue,
+  args: [newActor(cluster)],
+  typedSearchAttributes: [{ key: searchAttributes.platform, value: platform }],
+});
+
+/** Starts a cluster's workflow if it is not running, and adds nothing to the history of one that is. */
+export async function reviveCluster(
+  temporal: Client,
+  workflowId: string,
+  platform: string,
+  log: Logger,
+): Promise<void> {
+  const prefix = clusterWorkflowId('');
+  if (!workflowId.startsWith(prefix)) return;
+  const cluster = workflowId.slice(prefix.length);
+  const options = { ...clusterStart(cluster, platform), workflowIdConflictPolicy: 'USE_EXISTING' } as const;
+  await within(temporal, 2_000, () => temporal.workflow.start('cluster', options)).catch((error: unknown) =>
+    log.warn({ cluster, why: describeError(error) }, 'cannot tell whether the workflow that gets a permit is running'),
+  );
+}
