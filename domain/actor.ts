@@ -3,7 +3,7 @@ import { countedBeat, type Evidence, lastSignMs, overdueAfterMs, withKnownRun } 
 import { limits } from './limits.js';
 import type { LookResult, Purpose, Sighting } from './look.js';
 import type { Cluster } from './policy.js';
-import type { ClusterSignal, HeartbeatSignal, Permit } from './signals.js';
+import { type ClusterSignal, type HeartbeatSignal, type Permit, tellsOfBacklog } from './signals.js';
 import { graceMs, type Standing } from './standing.js';
 import type { Delivery } from './transition.js';
 
@@ -31,6 +31,8 @@ export interface Actor {
   known?: Knowledge;
   gone?: boolean;
   review?: boolean;
+  /** The relay's last signal told of a backlog. */
+  backlog?: true;
   permit?: Permit;
   failure?: { purpose: Purpose; message: string; attempts: number; retryAtMs: number };
   outbox: Delivery[];
@@ -57,6 +59,7 @@ export function step(actor: Actor, input: Input, nowMs: number): Actor {
         ...newActor(actor.name),
         known: takeSighting(actor.known, result, startedAtMs, nowMs),
         review: actor.review && result.outcome === 'dropped' ? true : undefined,
+        backlog: actor.backlog,
         permit: permitSpent ? undefined : actor.permit,
         outbox: [...actor.outbox, ...result.deliveries].slice(-limits.outboxLength),
       };
@@ -83,7 +86,7 @@ function takeSignal(before: Actor, signal: ClusterSignal, nowMs: number): Actor 
   // News ends a back-off, so that a failing write never holds up newer input.
   const routine = signal.name === 'heartbeat' && signal.payload.why === 'checkpoint';
   const failure = before.failure && !routine ? { ...before.failure, retryAtMs: nowMs } : before.failure;
-  const actor = { ...before, failure, gone: undefined };
+  const actor = { ...before, failure, gone: undefined, backlog: tellsOfBacklog(signal) || undefined };
   switch (signal.name) {
     case 'roster':
       return { ...actor, review: true };

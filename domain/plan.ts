@@ -12,6 +12,11 @@ export interface Plan {
   purpose: Purpose;
   cause: Cause;
   atMs: number;
+  /**
+   * When the timer fires, if that is later. Until then the look waits for a signal, so that the relay paces it.
+   * A replay does not compare the lengths of timers, so releases that know nothing of this agree on the history.
+   */
+  timerAtMs?: number;
 }
 
 const marking: Record<Verdict, Purpose> = {
@@ -59,8 +64,13 @@ function planKnown(actor: Actor, known: Knowledge): Plan {
   if (known.unfinished) {
     timers.push({ purpose: cluster.deleting ? 'leave' : 'check', cause: 'retry', atMs: known.unfinished.retryAtMs });
   }
-  return timers.reduce((soonest, timer) => (timer.atMs < soonest.atMs ? timer : soonest));
+  const next = soonest(timers);
+  // Under the brake this look would only write why the eviction waits, and in a backlog verdicts come first.
+  if (next.cause !== 'eviction' || !actor.backlog || !evidence.brake) return next;
+  return { ...next, timerAtMs: soonest(timers.filter((timer) => timer !== next)).atMs };
 }
+
+const soonest = (timers: Plan[]): Plan => timers.reduce((first, timer) => (timer.atMs < first.atMs ? timer : first));
 
 /** The deadlines that the workflow is counting down to. Silence is not one of them while the relay vouches. */
 export function upcoming({ cluster, standing, evidence, vouchedUntilMs }: Knowledge): Deadline[] {

@@ -5,7 +5,7 @@ export type Priority = (typeof priorities)[number];
 /** Clusters that are owed a signal. Each is in it once, and has at most one signal under way. */
 export class SignalQueue {
   private readonly lanes = new Map(priorities.map((priority) => [priority, new Set<string>()]));
-  private readonly laneOf = new Map<string, Set<string>>();
+  private readonly laneOf = new Map<string, Priority>();
   private readonly taken = new Set<string>();
 
   get size(): number {
@@ -21,11 +21,16 @@ export class SignalQueue {
     return this.laneOf.has(name) || this.taken.has(name);
   }
 
+  priorityOf(name: string): Priority | undefined {
+    return this.laneOf.get(name);
+  }
+
   put(name: string, priority: Priority): void {
-    const lane = this.lanes.get(priority) as Set<string>;
-    if (lane.has(name)) return;
-    this.laneOf.get(name)?.delete(name);
-    this.laneOf.set(name, lane.add(name));
+    const former = this.laneOf.get(name);
+    if (former === priority) return;
+    if (former) this.lanes.get(former)?.delete(name);
+    this.lanes.get(priority)?.add(name);
+    this.laneOf.set(name, priority);
   }
 
   /** The next cluster with no signal under way. It has one from now until `release`. */

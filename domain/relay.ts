@@ -16,6 +16,8 @@ export interface RelayOptions {
   brakeThreshold: BrakeThreshold;
   /** Whether every replica could replay a look that ran as a local activity. */
   mayLookLocally?(): boolean;
+  /** In place of `limits.backlog`. */
+  backlog?: number;
 }
 
 type RelaySignal = Exclude<ClusterSignal, { name: 'permit' }>;
@@ -77,18 +79,26 @@ export class Relay {
 
   /** Finds what the passing of time has made news: overdue beats, checkpoints, and objects that lag behind. */
   scan(moment: Moment, clockMs: number): void {
-    const sights: Sight[] = [];
     const hearing = hearingAt(moment.pulse, moment.nowMs);
-    for (const member of this.members.values()) {
-      const track = isCalm(member, moment.nowMs, hearing) ? this.tracks.get(member.cluster.name) : undefined;
-      if (!track?.isOf(member) || !track.isResting(clockMs)) sights.push(sightOf(member, moment));
-    }
-    const overdue = sights.filter((sight) => sight.overdue && sight.member.standing?.verdict !== 'silent');
-    this.unjudged = overdue.length;
-    this.massOverdue = trips(overdue.length, this.members.size, this.options.brakeThreshold);
+    const restless: Member[] = [];
+    for (const member of this.members.values())
+      if (!isCalm(member, moment.nowMs, hearing) || !this.resting(member, clockMs)) restless.push(member);
 
     // The rules are applied to at most 2,000 clusters a second, however many are down.
-    const checkEveryMs = sights.length / 2;
+    const checkEveryMs = restless.length / 2;
+    const sights: Sight[] = [];
+    this.unjudged = 0;
+    for (const member of restless) {
+      const silent = member.standing?.verdict === 'silent';
+      // In a mass outage most of the fleet has nothing to say, or waits in a lane that it cannot be moved up from.
+      if (silent && this.resting(member, clockMs)?.isDueForCheck(checkEveryMs, false, clockMs) === false) continue;
+      const lane = this.queue.priorityOf(member.cluster.name);
+      const sight = lane === 'overdue' || lane === 'recovery' ? undefined : sightOf(member, moment);
+      if (sight) sights.push(sight);
+      if (!silent && (sight?.overdue ?? lane === 'overdue')) this.unjudged += 1;
+    }
+    this.massOverdue = trips(this.unjudged, this.members.size, this.options.brakeThreshold);
+
     for (const sight of sights) {
       const track = this.track(sight.member, clockMs);
       track.noteTime(clockMs);
@@ -140,13 +150,22 @@ export class Relay {
     return track;
   }
 
+  /** The member's track, if that owes its workflow nothing. */
+  private resting(member: Member, clockMs: number): Track | undefined {
+    const track = this.tracks.get(member.cluster.name);
+    return track?.isOf(member) && track.isResting(clockMs) ? track : undefined;
+  }
+
   private endLook(name: string): void {
     this.underWay.reviews.delete(name);
     this.underWay.verdicts.delete(name);
   }
 
   private hasBacklog(): boolean {
-    return Math.max(this.queue.urgent, this.unjudged) >= limits.backlog && (this.options.mayLookLocally?.() ?? false);
+    return (
+      Math.max(this.queue.urgent, this.unjudged) >= (this.options.backlog ?? limits.backlog) &&
+      (this.options.mayLookLocally?.() ?? false)
+    );
   }
 
   private periodMs(): number {
@@ -157,7 +176,10 @@ export class Relay {
     const mayRemind = clockMs >= this.remindersFromMs;
     // One that waits in the queue needs no reminder, and in a mass outage that is most of the fleet.
     if (this.queue.has(sight.member.cluster.name) || !track.isDueForCheck(everyMs, mayRemind, clockMs)) return;
-    if (!track.hasLaggedTooLong(lags(sight), clockMs) || !mayRemind) return;
+    // All that a silent cluster can lack under the brake is the reason why its eviction waits. Verdicts come first.
+    const canWait =
+      sight.overdue && sight.evidence.brake && sight.member.standing?.verdict === 'silent' && this.hasBacklog();
+    if (!track.hasLaggedTooLong(!canWait && lags(sight), clockMs) || !mayRemind) return;
     this.remindersFromMs = Math.max(this.remindersFromMs, clockMs - 1_000) + 1_000 / limits.remindersPerSecond;
     track.remind(graceOf(sight), clockMs);
   }

@@ -60,9 +60,10 @@ function occasion(purpose: Purpose, { standing, cluster: { policy }, evidence }:
 }
 
 /** What a timer waits for. The UI draws timers as bars, so given the actor, each also says how things stand. */
-export function timerSummary({ cause }: Pick<Plan, 'cause'>, actor?: Actor): string {
+export function timerSummary({ cause, timerAtMs }: Pick<Plan, 'cause' | 'timerAtMs'>, actor?: Actor): string {
   if (cause === 'retry' && actor?.failure) return `could not ${looks[actor.failure.purpose]}; try again`;
   if (!actor?.known) return causes[cause];
+  if (timerAtMs !== undefined) return `braked in a backlog: the relay will say when the ${causes[cause]}`;
   if (cause === 'grace') return `beat overdue: ${causes.grace}`;
   return cause === 'fallback' ? `${atRest(actor.known)} (fallback timer)` : causes[cause];
 }

@@ -37,9 +37,10 @@ export async function cluster(carried: Actor): Promise<void> {
     const due = next !== undefined && next.atMs <= Date.now();
     show(actor, due);
     if (!next) await condition(() => inbox.length > 0 || actor.outbox.length === 0);
-    else if (!due)
-      await condition(() => inbox.length > 0, next.atMs - Date.now(), { summary: timerSummary(next, actor) });
-    else {
+    else if (!due) {
+      const timeoutMs = (next.timerAtMs ?? next.atMs) - Date.now();
+      await condition(() => inbox.length > 0, timeoutMs, { summary: timerSummary(next, actor) });
+    } else {
       const input = await look(next.purpose, actor, backlog);
       actor = step(actor, input, Date.now());
       backlog = false;

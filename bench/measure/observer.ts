@@ -13,6 +13,8 @@ export class Observer {
   readonly dead = new Set<string>();
   readonly everReady = new Set<string>();
   readonly evicted = new Set<string>();
+  /** Their eviction is due, and the brake stops it. */
+  readonly braked = new Set<string>();
   /** Changes to Unknown of something that was alive. */
   wrongVerdicts = 0;
   private readonly seen = new Map<string, { status?: Status; sinceMs: number }>();
@@ -59,11 +61,12 @@ export class Observer {
     await this.watch.stop();
   }
 
-  private take({ metadata: { name, labels }, status: content }: KubeObject): void {
+  private take({ metadata: { name, labels, annotations }, status: content }: KubeObject): void {
     const { conditions } = (content ?? {}) as { conditions?: { type: string; status: Status }[] };
     const status = conditions?.find(({ type }) => type === 'Ready')?.status;
     const before = this.seen.get(name);
     if (labels?.[keys.state] === 'evicted') this.evicted.add(name);
+    if (annotations?.[keys.evictionWaiting]?.startsWith('Braked')) this.braked.add(name);
     if (before && before.status === status) return;
     if (before && status === 'Unknown' && !this.dead.has(name)) this.wrongVerdicts += 1;
     if (status === 'True') this.everReady.add(name);

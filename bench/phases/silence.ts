@@ -14,6 +14,8 @@ export interface Silence {
   silentForMs: number;
   ready?: Wave;
   evictions: number;
+  /** Evictions that were seen to be due, and stopped by the brake. */
+  braked: number;
   hubPeakMiB: number;
 }
 
@@ -34,16 +36,21 @@ export async function silence(rig: Rig, keep: (figures: Silence) => void): Promi
   const { observer, names } = rig;
   const { graceMs, evictionDelayMs } = rig.options.timings;
   observer.evicted.clear();
+  observer.braked.clear();
   const startMs = Date.now();
   const unknown = await wave(rig, 'Unknown', () => rig.kill(names));
 
-  // "No evictions" says nothing unless some were due.
+  // "No evictions" says nothing unless some were due, and were looked at.
   const firstMs = names.reduce((ms, name) => Math.min(ms, observer.since(name, 'Unknown') ?? ms), Date.now());
-  await pass(firstMs + evictionDelayMs + graceMs / 2 - Date.now(), 'staying silent until evictions are due');
+  await pass(firstMs + evictionDelayMs - Date.now(), 'staying silent until evictions are due');
+  const stopped = (): boolean => observer.braked.size + observer.evicted.size >= names.length / 100;
+  if (!(await until(stopped, rig.options.limitMs, () => `${observer.braked.size} evictions are braked`, 500)))
+    throw new Error('The evictions that are due were not looked at within --limit');
+  await pass(graceMs / 2, 'staying silent');
   const silentForMs = Date.now() - startMs;
   const figures = (ready?: Wave): Silence => {
     const hubPeakMiB = memoryMiB(rig.pids().rollcall, 'VmHWM');
-    return { unknown, silentForMs, ready, evictions: observer.evicted.size, hubPeakMiB };
+    return { unknown, silentForMs, ready, evictions: observer.evicted.size, braked: observer.braked.size, hubPeakMiB };
   };
   keep(figures());
   keep(figures(await wave(rig, 'True', () => rig.revive(names))));

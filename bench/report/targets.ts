@@ -107,8 +107,8 @@ export const targets: Target[] = [
     measure: 'All fall silent: evictions',
     target: '0',
     judge: (all) =>
-      given(all.full('silence'), ({ evictions, silentForMs }) => ({
-        ours: `${evictions} in ${time(silentForMs)} of silence`,
+      given(all.full('silence'), ({ evictions, braked, silentForMs }) => ({
+        ours: `${evictions} in ${time(silentForMs)} of silence, with ${whole(braked)} braked`,
         met: evictions === 0,
       })),
   },

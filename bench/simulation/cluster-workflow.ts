@@ -54,7 +54,7 @@ export class ClusterWorkflow {
     else if (next.atMs <= this.nowMs) this.look(next.purpose);
     else {
       this.busy = false;
-      time.after(next.atMs - this.nowMs, () => timer === this.timer && this.advance());
+      time.after((next.timerAtMs ?? next.atMs) - this.nowMs, () => timer === this.timer && this.advance());
     }
   }
 

@@ -34,7 +34,10 @@ function checkVerdict({ time, truth }: World, record: Life): void {
   if (shown?.verdict !== 'silent') {
     const startingUp = (shown?.verdict ?? 'waiting') === 'waiting' || shown?.heard === false;
     const signMs = lifeless ? last.runFromMs : (last?.atMs ?? acceptedAtMs);
-    expect('late verdict', signMs, startingUp ? Math.max(policy.startupGracePeriodMs, graceMs) + promptMs : graceMs);
+    const waitMs = startingUp ? Math.max(policy.startupGracePeriodMs, graceMs) + promptMs : graceMs;
+    // A beat that is remembered from a lost stream can be placed only by its time, which a step back has made later.
+    const misplacedMs = signMs < truth.streamMadeAtMs ? Math.min(truth.lostMs(signMs), 2 * graceMs) : 0;
+    expect('late verdict', signMs, waitMs + misplacedMs);
   }
   if (!last || lifeless || time.nowMs - last.atMs >= policy.gracePeriodMs) return;
   if (shown?.verdict === (last.kind === 'good' ? 'ready' : 'unhealthy')) return;

@@ -131,7 +131,9 @@ export class Replica {
 
     this.members.noteFirstSight(before.nowMs);
     const active = this.pulse?.holder === this.id;
-    this.relay = active ? (this.relay ?? new Relay(this.members, this.world.setup)) : undefined;
+    this.relay = active
+      ? (this.relay ?? new Relay(this.members, { ...this.world.setup, mayLookLocally: () => true }))
+      : undefined;
     this.feed((relay, moment) => {
       relay.scan(moment, this.clockMs);
       this.wakeFleet(moment);

@@ -12,6 +12,7 @@ export interface Setup {
   evictionsPerMinute: number;
   brakeThreshold: BrakeThreshold;
   checkpointInterval: CheckpointInterval;
+  backlog: number;
 }
 
 export function drawPace(random: Random): Pick<Policy, 'heartbeatIntervalMs' | 'gracePeriodMs'> {
@@ -22,8 +23,11 @@ export function drawPace(random: Random): Pick<Policy, 'heartbeatIntervalMs' | '
 export const drawDelayMs = (random: Random): number => random.pick([0, 30_000, 60_000, 120_000, 300_000]);
 
 export function drawSetup(random: Random): Setup {
+  const clusters = random.between(6, 20);
   return {
-    clusters: random.between(6, 20),
+    clusters,
+    // No fleet here is large enough for the hub's own figure.
+    backlog: clusters % 3 === 0 ? Infinity : 3,
     regions: random.between(1, 3),
     replicas: random.between(1, 3),
     defaults: {

@@ -66,6 +66,7 @@ export class Truth {
   troubleUntilMs = 2_000;
   /** No write is called for from then on. */
   calmFromMs = Infinity;
+  streamMadeAtMs = -Infinity;
   /** When each group, and the fleet under '', last surely called for the brake, and last might have. */
   readonly surelyBrakedAtMs = new Map<string, number>();
   readonly maybeBrakedAtMs = new Map<string, number>();
@@ -98,6 +99,7 @@ export class Truth {
   }
 
   streamMade(): void {
+    this.streamMadeAtMs = this.time.nowMs;
     this.outages.push({ fromMs: -Infinity, untilMs: this.time.nowMs });
   }
 

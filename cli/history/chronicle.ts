@@ -1,7 +1,7 @@
 import { defaultPayloadConverter, type Payload } from '@temporalio/common';
 import type { Actor } from '../../domain/actor.js';
 import type { Chronicle, Entry, Happening } from '../../domain/history/entries.js';
-import { type LookResult, purposes } from '../../domain/look.js';
+import { type LookResult, type Purpose, purposes } from '../../domain/look.js';
 import { clusterWorkflowId } from '../../domain/names.js';
 import { isWellFormed } from '../../domain/signals.js';
 import type { Sink, Transition } from '../../domain/transition.js';
@@ -70,8 +70,8 @@ function entriesOf({ runId, events }: Run, workflowId: string): Entry[] {
 
 const activityOf = (event: HistoryEvent | undefined): string =>
   event?.activityTaskScheduledEventAttributes?.activityType?.name ?? '';
-const purposeOf = (event: HistoryEvent): (typeof purposes)[number] | undefined =>
-  purposes.find((purpose) => purpose === activityOf(event));
+const purposeNamed = (activity: string): Purpose | undefined => purposes.find((purpose) => purpose === activity);
+const purposeOf = (event: HistoryEvent): Purpose | undefined => purposeNamed(activityOf(event));
 
 function read(event: HistoryEvent, events: HistoryEvent[]): Happening | undefined {
   const started = event.workflowExecutionStartedEventAttributes;
@@ -105,7 +105,7 @@ function readLocalLook(
 ): Happening | undefined {
   if (marker?.markerName !== 'core_local_activity') return undefined;
   const { activity_type: name } = first<{ activity_type: string }>(marker.details?.data);
-  const purpose = purposes.find((each) => each === name);
+  const purpose = purposeNamed(name);
   if (!purpose) return undefined;
   if (marker.failure) return { kind: 'failed', purpose, message: rootMessage(marker.failure) };
 

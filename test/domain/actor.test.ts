@@ -37,6 +37,30 @@ describe('the actor', () => {
     expect(plan(hear(ready, news('overdue', 10, 30), 30))).toMatchObject({ purpose: 'markUnknown', atMs: at(50) });
   });
 
+  describe('after a verdict', () => {
+    const silent = (backlog: true | undefined, brake: Evidence['brake']) =>
+      look(hear(ready, { ...news('overdue', 10, 50), backlog }, 50), 'markUnknown', {
+        ...evidenceAt(50, beatAt(10)),
+        brake,
+      });
+    const onTime = { purpose: 'requestEviction', cause: 'eviction', atMs: at(350) };
+
+    it.each(['fleet', 'group'] as const)(
+      "in a backlog, under the %s's brake, leaves the eviction to the relay",
+      (brake) => {
+        expect(plan(silent(true, brake))).toEqual({ ...onTime, timerAtMs: at(840) });
+      },
+    );
+
+    it('times the eviction itself without a backlog, or without a brake', () => {
+      expect([plan(silent(undefined, 'fleet')), plan(silent(true, undefined))]).toEqual([onTime, onTime]);
+    });
+
+    it('times it again once a signal tells of no backlog', () => {
+      expect(plan(hear(silent(true, 'fleet'), news('overdue', 10, 99), 99))).toEqual(onTime);
+    });
+  });
+
   it('ends with the same plan however signals repeat and cross', () => {
     const all = [news('checkpoint', 10, 11), news('overdue', 10, 30), news('resumed', 35, 35), news('overdue', 35, 55)];
     const orders = fc.shuffledSubarray([...all, ...all], { minLength: 8 });

@@ -208,6 +208,26 @@ describe('the queue', () => {
     expect(Math.min(...counts.slice(-5))).toBeGreaterThanOrEqual(limits.enrolmentsInFlight);
   });
 
+  it.each([
+    ['after the verdicts that wait, if they are braked', true, []],
+    ['at once if they are not', false, ['due drift']],
+  ])('reminds of evictions that are due %s', (_, braked, during) => {
+    const names = fleetOf(limits.backlog);
+    const { members, moment, beat, sent } = relayOver(['due', ...names]);
+    const { cluster, standing, beat: last } = members.get('due')!;
+    members.upsert(cluster, judge(standing, cluster, evidenceAt(40, last)), false, at(40));
+    const reminders = (second: number) => {
+      const now = moment(second);
+      if (braked) now.pulse!.brakes.fleetUntilMs = at(999);
+      return sent(second, { now }).filter((line) => line.startsWith('due'));
+    };
+    // Overdue from 340 s, with no verdict until they beat again.
+    names.forEach((name) => beat(320, name));
+    expect([340, 345, 350].flatMap(reminders)).toEqual(during);
+    names.forEach((name) => beat(351, name));
+    expect([...during, ...[351, 352, 357].flatMap(reminders)]).toEqual(['due drift']);
+  });
+
   it('tells a removed cluster without starting its workflow', () => {
     const { members, relay, moment } = relayOver(['a']);
     members.remove('a');

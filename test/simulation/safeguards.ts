@@ -125,7 +125,7 @@ export const safeguards = [
   safeguard(
     'reminding a lost workflow',
     2,
-    ['relay', 'track.hasLaggedTooLong(lags(sight), clockMs)', 'false'],
+    ['relay', 'track.hasLaggedTooLong(!canWait && lags(sight), clockMs)', 'false'],
     'late verdict',
     'late recovery',
     'late failure',
