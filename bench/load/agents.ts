@@ -11,6 +11,7 @@ import { hashFraction } from '../../domain/text.js';
 import { serve } from '../child.js';
 import { clusterIdOf } from '../names.js';
 import { inParallel } from '../pacing.js';
+import { runInBackground } from './background.js';
 
 export interface AgentOptions {
   natsUrl: string;
@@ -22,6 +23,9 @@ const sharedConnections = 8;
 const spareFiles = 200;
 /** Agents ask for their assignment again this often. */
 const askPeriodMs = 10 * 60_000;
+
+// The NATS client makes an error for each request that succeeds, and its stack is a third of the cost of a beat.
+Error.stackTraceLimit = 0;
 
 const log = createLogger({ level: 'silent', format: 'json' });
 const running = new Map<string, { stopping: AbortController; beater?: Beater }>();
@@ -112,4 +116,5 @@ const agents = {
 };
 
 export type Agents = typeof agents;
+runInBackground();
 serve(agents);

@@ -6,6 +6,7 @@ import { percentile } from '../measure/stats.js';
 import type { Timings } from '../options.js';
 import { inParallel } from '../pacing.js';
 import { leaseRef, leases, nodes } from '../peer/resources.js';
+import { runInBackground } from './background.js';
 
 export interface Renewals {
   renewals: number;
@@ -129,4 +130,5 @@ const methods = {
 };
 
 export type Renewers = typeof methods;
+runInBackground();
 serve(methods);

@@ -4,6 +4,7 @@ import { version } from '../../cli/version.js';
 import { prefixes } from '../../domain/names.js';
 import { serve } from '../child.js';
 import { clusterIdOf, fleetNames } from '../names.js';
+import { runInBackground } from './background.js';
 
 const tickMs = 5;
 let acks = 0;
@@ -43,4 +44,5 @@ const senders = {
 };
 
 export type Senders = typeof senders;
+runInBackground();
 serve(senders);
