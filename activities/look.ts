@@ -16,7 +16,7 @@ import {
 } from '../domain/look.js';
 import { keys } from '../domain/names.js';
 import type { Cluster } from '../domain/policy.js';
-import { evictionDueMs, latestStanding, type Standing } from '../domain/standing.js';
+import { latestStanding, type Standing } from '../domain/standing.js';
 import { cleanText } from '../domain/text.js';
 import type { Delivery, Sink, Transition } from '../domain/transition.js';
 import { readCluster, type Reading } from '../platforms/cluster.js';
@@ -100,9 +100,10 @@ async function attempt(
     const earlyMs = (silenceDeadlineMs(before, cluster.policy, evidence) ?? Infinity) - evidence.nowMs;
     if (earlyMs > 0 && earlyMs <= limits.earlyLookMs) throw new TooEarly(earlyMs);
   }
-  const dueMs = before && evictionDueMs(before, cluster.policy);
-  if (dueMs !== undefined && dueMs <= evidence.nowMs) evidence.paused = await isPaused(kube, signal);
-  const decision = decide(purpose, request, cluster, stored, evidence);
+  let decision = decide(purpose, request, cluster, stored, evidence);
+  // No eviction happens with the pause unread, and only one that waits has need of it.
+  if (decision.standing.wait !== undefined)
+    decision = decide(purpose, request, cluster, stored, { ...evidence, paused: await isPaused(kube, signal) });
   const { standing, dropped } = decision;
   const seen = {
     cluster,

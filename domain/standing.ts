@@ -81,7 +81,7 @@ export function evictionDueMs(standing: Standing, policy: Policy): number | unde
 /** Whether two standings say the same. An undefined field counts as an absent one, as it does in JSON. */
 export const isSameStanding = (a: Standing, b: Standing): boolean => isSameData(a, b);
 
-function isSameData(a: unknown, b: unknown): boolean {
+export function isSameData(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
   const [left, right] = [a, b] as [Record<string, unknown>, Record<string, unknown>];

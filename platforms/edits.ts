@@ -4,8 +4,8 @@ import type { KubeObject, Resource } from '../clients/kubernetes/objects.js';
 import { describeWait } from '../domain/eviction.js';
 import { keys } from '../domain/names.js';
 import type { Cluster } from '../domain/policy.js';
-import { type Standing, stateOf } from '../domain/standing.js';
-import { canonical, formatTime } from '../domain/text.js';
+import { isSameData, type Standing, stateOf } from '../domain/standing.js';
+import { formatTime } from '../domain/text.js';
 import { type Readiness, UnexpectedShape, type Write } from './platform.js';
 
 /** Edits that change rollcall's part of an object and keep every other writer's. */
@@ -77,12 +77,14 @@ export function patchFor(current: unknown, wanted: Record<string, unknown>): Rec
     if (isRecord(value)) {
       const inner = patchFor(existing, value);
       if (inner) patch[field] = inner;
-    } else if (existing !== value && canonical(existing ?? []) !== canonical(value ?? [])) {
+    } else if (existing !== value && !isSameJson(existing ?? [], value ?? [])) {
       patch[field] = Array.isArray(value) && value.length === 0 ? null : (value ?? null);
     }
   }
   return Object.keys(patch).length > 0 ? patch : undefined;
 }
+
+const isSameJson = (a: unknown, b: unknown): boolean => Array.isArray(a) === Array.isArray(b) && isSameData(a, b);
 
 /** For `patchFor`: `wanted` as a whole, with every other field of `current` removed. */
 export function replacing(current: unknown, wanted: object): Record<string, unknown> {

@@ -37,6 +37,8 @@ export function addHubCommand(program: Command): void {
 
     // Left alone, V8 lets a busy heap grow to four times what is in use, and a mass outage would set the hub's size.
     setFlagsFromString('--heap-growing-percent=100');
+    // When the hub is busy so are its cores, and helper threads then only add to what a collection costs.
+    setFlagsFromString('--no-parallel-scavenge');
     await runService(values, async (log, signal) => {
       if (webhook) await (await import('../../activities/webhook.js')).readSecrets(webhook.secretFile);
       const { runHub } = await import('../../workers/hub.js');

@@ -61,6 +61,8 @@ const status = {
       type: 'object',
       description: "The hub's own record, from which a lost workflow is rebuilt. Not for editing.",
       'x-kubernetes-preserve-unknown-fields': true,
+      // It has one writer. Tracking an owner for each of its fields would make every write dearer.
+      'x-kubernetes-map-type': 'atomic',
     },
   },
 };
