@@ -25,7 +25,7 @@ export const limits = {
   verdictsInFlight: 32,
   /** With this many clusters waiting for a signal or a verdict, the look after each signal is a local activity. */
   backlog: 32,
-  /** Reminders to workflows whose object lags behind the store. */
+  /** Reminders to workflows whose object lags behind the store; and as many again of evictions that are due. */
   remindersPerSecond: 10,
   uncachedAssignmentReads: 8,
   /** Braked groups that a pulse names. With more, the whole fleet is braked. */

@@ -109,9 +109,11 @@ export function decide(
   const knownBeat = known && request.beat;
   const beat =
     read.beat && found ? withKnownRun(read.beat, knownBeat, found, cluster.policy) : (read.beat ?? knownBeat);
+  // `mayBind` would refuse this id too, but not in a release, or for a rebind, that has no `rebound.lastBeat`.
+  const misdated = beat && beat.atMs > read.nowMs && cluster.rebind !== undefined && found?.clusterId === undefined;
   const evidence: Evidence = {
     ...read,
-    beat,
+    beat: misdated ? { ...beat, clusterId: undefined } : beat,
     countdown: request.countdown,
     permitUntilMs: purpose === 'evict' && request.permit?.uid === cluster.uid ? request.permit.untilMs : undefined,
   };

@@ -46,7 +46,7 @@ export class Relay {
   private massOverdue = false;
   /** Clusters that were overdue at the last scan, and had no verdict yet. */
   private unjudged = 0;
-  private remindersFromMs = -Infinity;
+  private readonly remindersFromMs = { eviction: -Infinity, repair: -Infinity };
 
   constructor(
     private readonly members: Members,
@@ -173,14 +173,17 @@ export class Relay {
   }
 
   private checkLag(sight: Sight, track: Track, everyMs: number, clockMs: number): void {
-    const mayRemind = clockMs >= this.remindersFromMs;
+    const { cluster, standing, drifted } = sight.member;
+    // Such an object can lag only in its eviction. After a mass outage thousands do, and must not hold up repairs.
+    const kind = sight.overdue && standing?.verdict === 'silent' && !drifted ? 'eviction' : 'repair';
+    const mayRemind = clockMs >= this.remindersFromMs[kind];
     // One that waits in the queue needs no reminder, and in a mass outage that is most of the fleet.
-    if (this.queue.has(sight.member.cluster.name) || !track.isDueForCheck(everyMs, mayRemind, clockMs)) return;
-    // All that a silent cluster can lack under the brake is the reason why its eviction waits. Verdicts come first.
-    const canWait =
-      sight.overdue && sight.evidence.brake && sight.member.standing?.verdict === 'silent' && this.hasBacklog();
+    if (this.queue.has(cluster.name) || !track.isDueForCheck(everyMs, mayRemind, clockMs)) return;
+    // Under the brake a look would only write why the eviction waits, so verdicts come first.
+    const canWait = kind === 'eviction' && sight.evidence.brake !== undefined && this.hasBacklog();
     if (!track.hasLaggedTooLong(!canWait && lags(sight), clockMs) || !mayRemind) return;
-    this.remindersFromMs = Math.max(this.remindersFromMs, clockMs - 1_000) + 1_000 / limits.remindersPerSecond;
+    this.remindersFromMs[kind] =
+      Math.max(this.remindersFromMs[kind], clockMs - 1_000) + 1_000 / limits.remindersPerSecond;
     track.remind(graceOf(sight), clockMs);
   }
 

@@ -1,3 +1,4 @@
+# Written from the source by `npx vitest run test/deploy/copies.test.ts -u`.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -51,8 +52,7 @@ spec:
             spec:
               type: object
               default: {}
-              description: Durations are Go's, such as 90s. One that is left out, or cannot be
-                used, is the hub's.
+              description: Durations are Go's, such as 90s. One that is left out, or cannot be used, is the hub's.
               properties:
                 accepted:
                   type: boolean
@@ -66,15 +66,13 @@ spec:
                   description: Silence before a cluster is Unknown. At least three intervals.
                 startupGracePeriod:
                   type: string
-                  description: The same for a cluster never heard, from when the hub first sees it
-                    accepted.
+                  description: The same for a cluster never heard, from when the hub first sees it accepted.
                 evictionDelay:
                   type: string
                   description: From the verdict that ends Ready to eviction, or never.
                 failureThreshold:
                   type: string
-                  description: How long a Ready cluster must report ill health before Ready is
-                    False.
+                  description: How long a Ready cluster must report ill health before Ready is False.
                 recoveryThreshold:
                   type: string
                   description: How long it must report good health before Ready is True again.
@@ -141,7 +139,6 @@ spec:
                   description: When the eviction delay ends, while one runs.
                 standing:
                   type: object
-                  description: The hub's own record, from which a lost workflow is rebuilt. Not
-                    for editing.
+                  description: The hub's own record, from which a lost workflow is rebuilt. Not for editing.
                   x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-map-type: atomic
