@@ -1,6 +1,7 @@
 import type { Actor, Knowledge } from '../actor.js';
 import { type Beat, isDoubt } from '../beat.js';
 import { describeWait } from '../eviction.js';
+import { plan } from '../plan.js';
 import { type State, stateOf } from '../standing.js';
 import { lookSummary, nextDeadline, timerSummary } from '../story.js';
 import { type Change, recordedChanges } from './changes.js';
@@ -57,12 +58,15 @@ export function explain(chronicle: Chronicle, storedBeat?: Beat): Explanation {
   };
 }
 
-function nextFor({ known, gone }: Actor): Explanation['next'] {
+function nextFor(actor: Actor): Explanation['next'] {
+  const { known, gone } = actor;
   if (!known) return { what: gone ? 'nothing' : 'the hub enrols the cluster' };
   const wait = describeWait(known.standing, known.cluster);
   if (wait) return { what: `the eviction is due, and waits. ${wait}` };
   const deadline = nextDeadline(known);
-  return deadline ? { what: timerSummary({ cause: deadline.kind }), atMs: deadline.atMs } : { what: whyNothing(known) };
+  if (!deadline) return { what: whyNothing(known) };
+  const braked = plan(actor)?.timerAtMs === undefined ? '' : '; the brake was on at the last look';
+  return { what: timerSummary({ cause: deadline.kind }) + braked, atMs: deadline.atMs };
 }
 
 function whyNothing({ standing, cluster, unfinished }: Knowledge): string {

@@ -148,7 +148,7 @@ class OtherHub {
 
   /** What a look at this time would have read, as far as the observations on either side of it tell. */
   private evidenceAt(nowMs: number, next?: Observation): Evidence {
-    const { evidence, standing } = this.last;
+    const { evidence, standing, cluster } = this.last;
     const later = next?.evidence.hearing;
     const hearing = later && later.sinceMs <= nowMs ? later : evidence.hearing;
     const stretch = this.stretchAt(nowMs);
@@ -156,7 +156,11 @@ class OtherHub {
       stretch?.silent === false
         ? { ...stretch.beat, atMs: nowMs, seq: Math.max(stretch.beat.seq, hearing?.sinceSeq ?? 0) }
         : stretch?.beat;
-    const governor = isGoverned(standing) ? { paused: evidence.paused, brake: evidence.brake } : permitted;
+    // In a backlog, an eviction can be due under the brake for minutes before a look records that.
+    const unrecorded =
+      evidence.brake && !standing.wait && nowMs >= (evictionDueMs(standing, cluster.policy) ?? Infinity);
+    const governor =
+      isGoverned(standing) || unrecorded ? { paused: evidence.paused, brake: evidence.brake } : permitted;
     return { nowMs, hearing, beat, firstSeenMs: evidence.firstSeenMs, ...governor };
   }
 

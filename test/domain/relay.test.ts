@@ -228,6 +228,24 @@ describe('the queue', () => {
     expect([...during, ...[351, 352, 357].flatMap(reminders)]).toEqual(['due drift']);
   });
 
+  it('repairs a silent cluster at once, however many evictions are due or verdicts wait', () => {
+    const [due, unjudged] = [fleetOf(300), fleetOf(limits.backlog).map((name) => `late-${name}`)];
+    for (const braked of [false, true]) {
+      const { members, moment, beat, sent } = relayOver([...due, 'drifted', ...unjudged]);
+      for (const name of [...due, 'drifted']) {
+        const { cluster, standing, beat: last } = members.get(name)!;
+        members.upsert(cluster, judge(standing, cluster, evidenceAt(40, last)), name === 'drifted', at(40));
+      }
+      unjudged.forEach((name) => beat(320, name));
+      const lines = [340, 345].flatMap((second) => {
+        const now = moment(second);
+        if (braked) now.pulse!.brakes.fleetUntilMs = at(999);
+        return sent(second, { now });
+      });
+      expect(lines).toContain('drifted drift');
+    }
+  });
+
   it('tells a removed cluster without starting its workflow', () => {
     const { members, relay, moment } = relayOver(['a']);
     members.remove('a');

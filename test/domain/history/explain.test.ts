@@ -83,3 +83,17 @@ test('the bar is to scale, and a spell too short for a cell is not lost', () => 
     `${'─'.repeat(16)}░${'─'.repeat(15)}${'▒'.repeat(16)}${'█'.repeat(16)}`,
   );
 });
+
+test('an eviction that is left to the relay in a backlog names the brake', () => {
+  const { next } = explain(
+    play(
+      [
+        ['well', 21],
+        ['silent', 300],
+      ],
+      {},
+      { massOutage: true },
+    ),
+  );
+  expect(next).toEqual({ what: 'eviction delay ends; the brake was on at the last look', atMs: T0 + 180_000 });
+});

@@ -34,6 +34,8 @@ export interface Troubles {
   losing?: Span;
   paused?: Span;
   deaf?: Span;
+  /** The brake is on throughout, and the relay has a backlog. */
+  massOutage?: boolean;
   holdUntilSeconds?: number;
 }
 
@@ -51,7 +53,12 @@ export function play(script: Script, settings: Partial<Policy> = {}, troubles: T
   const doing = script.flatMap(([what, seconds]) => Array(seconds).fill(what));
   const members = new Members();
   const member = members.upsert(cluster, undefined, false, T0);
-  const relay = new Relay(members, { checkpointInterval: 'auto', brakeThreshold: 'off' });
+  const relay = new Relay(members, {
+    checkpointInterval: 'auto',
+    brakeThreshold: 'off',
+    backlog: 0,
+    mayLookLocally: () => troubles.massOutage === true,
+  });
   let actor = newActor(cluster.name);
   let stored: Standing | undefined;
   let hearing = { sinceMs: T0 - 3_600_000, sinceSeq: 0 };
@@ -67,6 +74,7 @@ export function play(script: Script, settings: Partial<Policy> = {}, troubles: T
     };
     if (during(troubles.deaf)) hearing = { sinceMs: nowMs + tickMs, sinceSeq: seq + 1 };
     const pulse = { atMs: nowMs, seq, maxGapMs: 2_000, previous: { atMs: nowMs, hearing } } as any;
+    if (troubles.massOutage) pulse.brakes = { fleetUntilMs: Infinity, groups: [] };
     const moment = { nowMs, pulse: during(troubles.deaf) ? undefined : pulse, paused: during(troubles.paused) };
 
     if (seconds % 10 === 0 && doing[seconds] !== 'silent' && !during(troubles.deaf)) {
@@ -79,8 +87,8 @@ export function play(script: Script, settings: Partial<Policy> = {}, troubles: T
     if (!actor.permit && evictionClaims([member], moment).length > 0)
       feed({ kind: 'signal', signal: { name: 'permit', payload: { version: 1, uid: 'u', untilMs: nowMs + 10_000 } } });
 
-    const { purpose, atMs } = plan(actor)!;
-    if (atMs > nowMs) continue;
+    const { purpose, atMs, timerAtMs = atMs } = plan(actor)!;
+    if (timerAtMs > nowMs) continue;
     const { dropped, standing, evidence } = decide(
       purpose,
       lookRequest(actor, nowMs),
