@@ -24,7 +24,7 @@ const spareFiles = 200;
 /** Agents ask for their assignment again this often. */
 const askPeriodMs = 10 * 60_000;
 
-// The NATS client makes an error for each request that succeeds, and its stack is a third of the cost of a beat.
+// The NATS client makes an error for each request that succeeds, and nothing here reads its stack.
 Error.stackTraceLimit = 0;
 
 const log = createLogger({ level: 'silent', format: 'json' });
