@@ -65,11 +65,12 @@ export function usePlatform(name: PlatformName, flags: Flags = {}, controllers: 
       await fixture.createCluster(world.kube, cluster, options);
       return world.member(cluster);
     },
-    /** A new cluster that beats over NATS, once its condition says so. */
+    /** A new cluster that beats over NATS, once both its writes have landed: the status, and the rest. */
     async ready(cluster: string, options?: ClusterOptions) {
       const member = await hub.create(cluster, options);
       member.startBeating();
       await hub.shows(member, 'True');
+      await member.reaches('ready');
       return member;
     },
     conditionOf: (member: Member) => member.object && platform.conditionOf(member.object),
