@@ -31,7 +31,12 @@ export const taskQueue = 'rollcall';
 /** Deliveries have a queue of their own, so that a slow receiver cannot take a verdict's slot. */
 export const deliveryTaskQueue = 'rollcall-deliveries';
 export const fleetWorkflowId = 'fleet';
-export const clusterWorkflowId = (cluster: string): string => `cluster:${cluster}`;
+const clusterWorkflowPrefix = 'cluster:';
+export const clusterWorkflowId = (cluster: string): string => clusterWorkflowPrefix + cluster;
+
+/** The cluster whose workflow has this id, or undefined for any other workflow. */
+export const clusterOfWorkflow = (workflowId: string): string | undefined =>
+  workflowId.startsWith(clusterWorkflowPrefix) ? workflowId.slice(clusterWorkflowPrefix.length) : undefined;
 
 /** A workflow's page in the Temporal UI, if the UI's address is known. */
 export function workflowUrl(

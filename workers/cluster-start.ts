@@ -3,7 +3,7 @@ import type { Logger } from '../clients/log.js';
 import { within } from '../clients/temporal.js';
 import { describeError } from '../clients/waiting.js';
 import { newActor } from '../domain/actor.js';
-import { clusterWorkflowId, taskQueue } from '../domain/names.js';
+import { clusterOfWorkflow, clusterWorkflowId, taskQueue } from '../domain/names.js';
 import { searchAttributes } from '../domain/search.js';
 
 export const clusterStart = (cluster: string, platform: string): WorkflowStartOptions => ({
@@ -20,9 +20,8 @@ export async function reviveCluster(
   platform: string,
   log: Logger,
 ): Promise<void> {
-  const prefix = clusterWorkflowId('');
-  if (!workflowId.startsWith(prefix)) return;
-  const cluster = workflowId.slice(prefix.length);
+  const cluster = clusterOfWorkflow(workflowId);
+  if (cluster === undefined) return;
   const options = { ...clusterStart(cluster, platform), workflowIdConflictPolicy: 'USE_EXISTING' } as const;
   await within(temporal, 2_000, () => temporal.workflow.start('cluster', options)).catch((error: unknown) =>
     log.warn({ cluster, why: describeError(error) }, 'cannot tell whether the workflow that gets a permit is running'),

@@ -1,4 +1,4 @@
-import { clusterWorkflowId } from '../../domain/names.js';
+import { clusterOfWorkflow } from '../../domain/names.js';
 import { evictionClaims, type Granted, tick } from '../../domain/permits.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
@@ -35,8 +35,8 @@ export class FleetWorkflow {
     this.granted = granted;
     this.ticksLeft = waiting > 0 ? emptyTicksBeforeRest : this.ticksLeft - 1;
     for (const { workflowId, permit } of grants) {
-      const cluster = workflowId.slice(clusterWorkflowId('').length);
-      temporal.send({ cluster, signal: { name: 'permit', payload: permit }, start: true });
+      const cluster = clusterOfWorkflow(workflowId);
+      if (cluster !== undefined) temporal.send({ cluster, signal: { name: 'permit', payload: permit }, start: true });
     }
     this.tickAfter(periodMs);
   }

@@ -2,7 +2,7 @@ import { defaultPayloadConverter, type Payload } from '@temporalio/common';
 import type { Actor } from '../../domain/actor.js';
 import type { Chronicle, Entry, Happening } from '../../domain/history/entries.js';
 import { type LookResult, type Purpose, purposes } from '../../domain/look.js';
-import { clusterWorkflowId } from '../../domain/names.js';
+import { clusterOfWorkflow } from '../../domain/names.js';
 import { isWellFormed } from '../../domain/signals.js';
 import type { Sink, Transition } from '../../domain/transition.js';
 import { eventIdOf, type HistoryEvent, type Recording, type Run, timeOf, typeOf } from './runs.js';
@@ -37,7 +37,7 @@ export function chronicleOf(recording: Recording): Chronicle {
     throw new UnreadableHistory(`${workflowId} is not a cluster's workflow: its type is ${type}, not "cluster"`);
   }
   return {
-    name: workflowId.slice(clusterWorkflowId('').length),
+    name: clusterOfWorkflow(workflowId) ?? workflowId,
     entries: runs.flatMap((run) => entriesOf(run, workflowId)),
     untilMs: Math.max(fetchedAtMs ?? 0, timeOf(runs.at(-1)?.events.at(-1) ?? {})),
   };

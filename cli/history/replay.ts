@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { TemporalSettings } from '../../clients/temporal.js';
 import { type WhatIf, whatIf } from '../../domain/history/what-if.js';
 import { formatSettings } from '../../domain/history/words.js';
-import { clusterWorkflowId } from '../../domain/names.js';
+import { clusterOfWorkflow } from '../../domain/names.js';
 import { hash } from '../../domain/text.js';
 import type { Servers } from '../connect.js';
 import { painterFor } from '../output/colour.js';
@@ -37,7 +37,7 @@ export async function runReplay(servers: Servers<TemporalSettings>, options: Rep
     const recordings = other && read.some(isClusterRecording) ? read.filter(isClusterRecording) : read;
     source = { count: recordings.length, recordings };
   } else {
-    source = await everyRunning(servers, runs, (id) => !other || id.startsWith(clusterWorkflowId('')));
+    source = await everyRunning(servers, runs, (id) => !other || clusterOfWorkflow(id) !== undefined);
     // An upgrade must not pass its check by looking in the wrong place.
     if (source.count === 0)
       throw new UnknownWorkflow(
