@@ -3,7 +3,8 @@ import { formatDuration } from './duration.js';
 import { judgeEviction } from './eviction.js';
 import { countedBeat, type Evidence, isFresh, mayBind, silentSinceMs } from './evidence.js';
 import { type Cluster, type Policy, termsOf } from './policy.js';
-import { graceMs, isSameStanding, type Standing, stateOf, type Verdict } from './standing.js';
+import { isSameData } from './same-data.js';
+import { graceMs, type Standing, stateOf, type Verdict } from './standing.js';
 import { formatTime } from './text.js';
 
 /**
@@ -18,7 +19,7 @@ export function judge(previous: Standing | undefined, cluster: Cluster, evidence
   let standing = takeInTerms(withoutFutureTimes(before, nowMs), cluster, evidence);
   standing = cluster.accepted ? judgeLiveness(standing, cluster.policy, evidence) : suspend(standing, nowMs);
   standing = judgeEviction(standing, cluster, evidence);
-  if (before === previous && isSameStanding(standing, previous)) return previous;
+  if (before === previous && isSameData(standing, previous)) return previous;
 
   const announced = standing.announcedAtMs !== undefined && before.announcedAtMs === undefined;
   const moved = standing.verdict !== before.verdict || stateOf(standing) !== stateOf(before) || announced;

@@ -77,15 +77,3 @@ export function evictionDueMs(standing: Standing, policy: Policy): number | unde
   if (standing.notReadySinceMs === undefined || standing.evictedAtMs !== undefined) return undefined;
   return policy.evictionDelayMs === 'never' ? undefined : standing.notReadySinceMs + policy.evictionDelayMs;
 }
-
-/** Whether two standings say the same. An undefined field counts as an absent one, as it does in JSON. */
-export const isSameStanding = (a: Standing, b: Standing): boolean => isSameData(a, b);
-
-export function isSameData(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
-  const [left, right] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
-  for (const field in left) if (!isSameData(left[field], right[field])) return false;
-  for (const field in right) if (left[field] === undefined && right[field] !== undefined) return false;
-  return true;
-}

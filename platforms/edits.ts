@@ -4,7 +4,8 @@ import type { KubeObject, Resource } from '../clients/kubernetes/objects.js';
 import { describeWait } from '../domain/eviction.js';
 import { keys } from '../domain/names.js';
 import type { Cluster } from '../domain/policy.js';
-import { isSameData, type Standing, stateOf } from '../domain/standing.js';
+import { isSameData } from '../domain/same-data.js';
+import { type Standing, stateOf } from '../domain/standing.js';
 import { formatTime } from '../domain/text.js';
 import { type Readiness, UnexpectedShape, type Write } from './platform.js';
 
@@ -77,14 +78,12 @@ export function patchFor(current: unknown, wanted: Record<string, unknown>): Rec
     if (isRecord(value)) {
       const inner = patchFor(existing, value);
       if (inner) patch[field] = inner;
-    } else if (existing !== value && !isSameJson(existing ?? [], value ?? [])) {
+    } else if (!isSameData(existing ?? [], value ?? [])) {
       patch[field] = Array.isArray(value) && value.length === 0 ? null : (value ?? null);
     }
   }
   return Object.keys(patch).length > 0 ? patch : undefined;
 }
-
-const isSameJson = (a: unknown, b: unknown): boolean => Array.isArray(a) === Array.isArray(b) && isSameData(a, b);
 
 /** For `patchFor`: `wanted` as a whole, with every other field of `current` removed. */
 export function replacing(current: unknown, wanted: object): Record<string, unknown> {
