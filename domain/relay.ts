@@ -86,17 +86,8 @@ export class Relay {
 
     // The rules are applied to at most 2,000 clusters a second, however many are down.
     const checkEveryMs = restless.length / 2;
-    const sights: Sight[] = [];
-    this.unjudged = 0;
-    for (const member of restless) {
-      const silent = member.standing?.verdict === 'silent';
-      // In a mass outage most of the fleet has nothing to say, or waits in a lane that it cannot be moved up from.
-      if (silent && this.resting(member, clockMs)?.isDueForCheck(checkEveryMs, false, clockMs) === false) continue;
-      const lane = this.queue.priorityOf(member.cluster.name);
-      const sight = lane === 'overdue' || lane === 'recovery' ? undefined : sightOf(member, moment);
-      if (sight) sights.push(sight);
-      if (!silent && (sight?.overdue ?? lane === 'overdue')) this.unjudged += 1;
-    }
+    const { sights, unjudged } = this.survey(restless, checkEveryMs, moment, clockMs);
+    this.unjudged = unjudged;
     this.massOverdue = trips(this.unjudged, this.members.size, this.options.brakeThreshold);
 
     for (const sight of sights) {
@@ -137,6 +128,27 @@ export class Relay {
       this.endLook(cluster);
     }
     this.consider(sightOf(member, moment), track, clockMs);
+  }
+
+  /** The members that need a closer look, and how many are overdue without a verdict. */
+  private survey(
+    restless: Member[],
+    checkEveryMs: number,
+    moment: Moment,
+    clockMs: number,
+  ): { sights: Sight[]; unjudged: number } {
+    const sights: Sight[] = [];
+    let unjudged = 0;
+    for (const member of restless) {
+      const silent = member.standing?.verdict === 'silent';
+      // In a mass outage most of the fleet has nothing to say, or waits in a lane that it cannot be moved up from.
+      if (silent && this.resting(member, clockMs)?.isDueForCheck(checkEveryMs, false, clockMs) === false) continue;
+      const lane = this.queue.priorityOf(member.cluster.name);
+      const sight = lane === 'overdue' || lane === 'recovery' ? undefined : sightOf(member, moment);
+      if (sight) sights.push(sight);
+      if (!silent && (sight?.overdue ?? lane === 'overdue')) unjudged += 1;
+    }
+    return { sights, unjudged };
   }
 
   private track(member: Member, clockMs: number): Track {

@@ -26,8 +26,9 @@ export async function cluster(carried: Actor): Promise<void> {
     (delivery) => (actor = step(actor, { kind: 'delivered', delivery }, Date.now())),
   );
 
-  for (let backlog = false; ;) {
-    if (inbox.length > 0) backlog = inbox.some(({ signal }) => tellsOfBacklog(signal));
+  // Unlike `actor.backlog`, this ends with the next look. Histories replay only if it does.
+  for (let lookInBacklog = false; ;) {
+    if (inbox.length > 0) lookInBacklog = inbox.some(({ signal }) => tellsOfBacklog(signal));
     for (const { signal, atMs } of inbox.splice(0)) actor = step(actor, { kind: 'signal', signal }, atMs);
     const next = plan(actor);
     if (!next && actor.outbox.length === 0) return;
@@ -41,9 +42,9 @@ export async function cluster(carried: Actor): Promise<void> {
       const timeoutMs = (next.timerAtMs ?? next.atMs) - Date.now();
       await condition(() => inbox.length > 0, timeoutMs, { summary: timerSummary(next, actor) });
     } else {
-      const input = await look(next.purpose, actor, backlog);
+      const input = await look(next.purpose, actor, lookInBacklog);
       actor = step(actor, input, Date.now());
-      backlog = false;
+      lookInBacklog = false;
     }
   }
 }

@@ -43,7 +43,17 @@ function relayOver(names: string[], checkpointInterval: CheckpointInterval = 1e1
     }
     return lines;
   };
-  return { members, relay, moment, beat, join, sent };
+  /** Gives a cluster the verdict that its beat at 0 s earns at 40 s. */
+  const silence = (name: string, drifted = false) => {
+    const { cluster, standing, beat: last } = members.get(name)!;
+    members.upsert(cluster, judge(standing, cluster, evidenceAt(40, last)), drifted, at(40));
+  };
+  const sentUnder = (braked: boolean) => (second: number) => {
+    const now = moment(second);
+    if (braked) now.pulse!.brakes.fleetUntilMs = at(999);
+    return sent(second, { now });
+  };
+  return { members, relay, moment, beat, join, sent, silence, sentUnder };
 }
 
 describe('news', () => {
@@ -213,14 +223,9 @@ describe('the queue', () => {
     ['at once if they are not', false, ['due drift']],
   ])('reminds of evictions that are due %s', (_, braked, during) => {
     const names = fleetOf(limits.backlog);
-    const { members, moment, beat, sent } = relayOver(['due', ...names]);
-    const { cluster, standing, beat: last } = members.get('due')!;
-    members.upsert(cluster, judge(standing, cluster, evidenceAt(40, last)), false, at(40));
-    const reminders = (second: number) => {
-      const now = moment(second);
-      if (braked) now.pulse!.brakes.fleetUntilMs = at(999);
-      return sent(second, { now }).filter((line) => line.startsWith('due'));
-    };
+    const { beat, silence, sentUnder } = relayOver(['due', ...names]);
+    silence('due');
+    const reminders = (second: number) => sentUnder(braked)(second).filter((line) => line.startsWith('due'));
     // Overdue from 340 s, with no verdict until they beat again.
     names.forEach((name) => beat(320, name));
     expect([340, 345, 350].flatMap(reminders)).toEqual(during);
@@ -231,17 +236,11 @@ describe('the queue', () => {
   it('repairs a silent cluster at once, however many evictions are due or verdicts wait', () => {
     const [due, unjudged] = [fleetOf(300), fleetOf(limits.backlog).map((name) => `late-${name}`)];
     for (const braked of [false, true]) {
-      const { members, moment, beat, sent } = relayOver([...due, 'drifted', ...unjudged]);
-      for (const name of [...due, 'drifted']) {
-        const { cluster, standing, beat: last } = members.get(name)!;
-        members.upsert(cluster, judge(standing, cluster, evidenceAt(40, last)), name === 'drifted', at(40));
-      }
+      const { beat, silence, sentUnder } = relayOver([...due, 'drifted', ...unjudged]);
+      due.forEach((name) => silence(name));
+      silence('drifted', true);
       unjudged.forEach((name) => beat(320, name));
-      const lines = [340, 345].flatMap((second) => {
-        const now = moment(second);
-        if (braked) now.pulse!.brakes.fleetUntilMs = at(999);
-        return sent(second, { now });
-      });
+      const lines = [340, 345].flatMap(sentUnder(braked));
       expect(lines).toContain('drifted drift');
     }
   });
