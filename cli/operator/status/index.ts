@@ -53,7 +53,10 @@ export async function readStatus(
     warnings.push("the hub's settings are not known, so deadlines follow this command's own");
 
   const nowMs = typeof snapshot === 'object' ? snapshot.nowMs : await apiServerTimeMs(kube);
-  const orphans = typeof snapshot === 'object' ? await readPendingOrphans(await servers.store()) : undefined;
+  const leaveOut = (error: unknown): undefined =>
+    void warnings.push(`pending orphans are left out, since they cannot be read: ${describeError(error)}`);
+  const orphans =
+    typeof snapshot === 'object' ? await servers.store().then(readPendingOrphans).catch(leaveOut) : undefined;
   return { status: fleetStatus(hub, { nowMs, objects, snapshot, pause, orphans }, filters), warnings };
 }
 

@@ -1,8 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { connect } from 'nats';
 import { describe, expect, test } from 'vitest';
+import { Store } from '../../../clients/store.js';
 import { taskQueue } from '../../../domain/names.js';
 import { newKeeper } from '../../../domain/orphans/keeper.js';
+import { orphanSubjects } from '../../../domain/orphans/names.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import { platformNamed } from '../../../platforms/index.js';
 import { namespaces } from '../../../platforms/native/lifecycle.js';
@@ -141,6 +144,24 @@ describe('status', () => {
     const result = await rollcall(['status', '-l', 'team=status', '-o', 'json'], withoutNats());
     expect(json(result)).toMatchObject({ hub: { state: 'unknown', braked: 'unknown' }, counts: { evicted: 1 } });
     expect(result.stderr).toContain(`Cannot reach NATS at nats://127.0.0.1:${port.number}`);
+  });
+
+  test('where the orphans cannot be read it warns, and shows the clusters', async ({ onTestFinished }) => {
+    const deny = 'permissions: { publish: { deny: "$JS.API.STREAM.MSG.GET.>" } }';
+    const other = await startNats({
+      dir: `${world.stack.dir}/strict-nats`,
+      config: `no_auth_user: reader\nauthorization { users: [{ user: reader, password: unused, ${deny} }] }`,
+    });
+    const nats = await connect({ servers: other.url });
+    onTestFinished(() => nats.close().then(other.stop));
+    const store = await Store.open(nats);
+    await store.ensure(1);
+    await store.put(`${orphanSubjects.pending}s-fine`, '{}');
+
+    const env = { ...world.stack.env, NATS_URL: other.url };
+    const result = await rollcall(['status', '-l', 'team=status', '-o', 'json'], env);
+    expect(json(result)).toMatchObject({ counts: { total: 5 }, orphans: { count: 0 } });
+    expect(result.stderr).toMatch(/pending orphans are left out, since they cannot be read: .*Permissions Violation/);
   });
 
   test('without the API server it fails in one line', async () => {
