@@ -39,6 +39,7 @@ export interface Options {
   burst: number;
   timings: Timings;
   windowMs: number;
+  steadyMs: number;
   soakMs: number;
   limitMs: number;
   connectionPerAgent: boolean;
@@ -80,6 +81,7 @@ interface Flags extends Pick<Options, 'clusters' | 'peerClusters' | 'relayCluste
   grace: number;
   evictionDelay: number;
   window: number;
+  steady: number;
   soak: number;
   limit: number;
   connectionPerAgent?: true;
@@ -102,7 +104,11 @@ export function readOptions(args: string[]): Options {
     .addOption(timed('--interval', 'The heartbeat interval.', '10s'))
     .addOption(timed('--grace', 'The grace period.', '40s'))
     .addOption(timed('--eviction-delay', 'The eviction delay.', '5m'))
-    .addOption(timed('--window', "rollcall's steady window. Other windows are half or a quarter of it.", '90s'))
+    .addOption(
+      timed('--window', 'Short windows are half or a quarter of this. If given, it also sets --steady.', '90s'),
+    )
+    // The API server checks its cache against etcd every five minutes. A shorter window holds all of that or none.
+    .addOption(timed('--steady', "rollcall's steady window.", '5m'))
     .addOption(timed('--soak', "The soak's length.", '30m'))
     .addOption(
       timed('--limit', 'The longest wait for a whole fleet to change state. Enrolment gets twice that.', '12m'),
@@ -117,12 +123,14 @@ export function readOptions(args: string[]): Options {
   if (flags.grace < intervalsPerGrace * flags.interval) command.error('--grace must be at least three intervals.');
   if (Math.min(flags.clusters, flags.peerClusters ?? Infinity) < 4) command.error('A fleet needs 4 clusters or more.');
 
+  const isGiven = (flag: keyof Flags): boolean => command.getOptionValueSource(flag) === 'cli';
   const chosen = phaseNames.filter((name) => (flags.only?.includes(name) ?? true) && !flags.skip?.includes(name));
   return {
     ...flags,
     phases: flags.report ? [] : chosen,
     timings: { intervalMs: flags.interval, graceMs: flags.grace, evictionDelayMs: flags.evictionDelay },
     windowMs: flags.window,
+    steadyMs: isGiven('window') && !isGiven('steady') ? flags.window : flags.steady,
     soakMs: flags.soak,
     limitMs: flags.limit,
     connectionPerAgent: flags.connectionPerAgent ?? false,

@@ -31,10 +31,9 @@ async function warmUp(rig: Rig): Promise<void> {
 }
 
 async function healthyWindow(rig: Rig): Promise<Steady> {
-  const { windowMs } = rig.options;
   await rig.settle();
   await warmUp(rig);
-  const window = await measureWindow(rig, windowMs);
+  const window = await measureWindow(rig, rig.options.steadyMs);
   return {
     ...window,
     connectionPerAgent: rig.connectionPerAgent,
