@@ -1,6 +1,6 @@
 import { type Profile, profileDuring } from '../measure/profile.js';
 import { profileTemporal, type TemporalProfile } from '../measure/temporal-profile.js';
-import { type TemporalWork, temporalWork } from '../measure/temporal.js';
+import { countersCaughtUp, type TemporalWork, temporalWork } from '../measure/temporal.js';
 import { memoryMiB, startUsage, type Usage } from '../measure/usage.js';
 import { type Lag, lagOf, type Lags, summariseLags } from '../measure/verdicts.js';
 import { pick } from '../names.js';
@@ -79,6 +79,7 @@ export async function enrol(rig: Rig): Promise<Enrol | undefined> {
   const { wrongVerdicts } = observer;
   await rig.revive([...dying]);
   const profiled = await profiling;
+  await countersCaughtUp(rig.stack.temporal);
   return {
     enrolled,
     tookMs: endMs - startMs,

@@ -2,6 +2,7 @@ import { connectTemporal, within } from '../../clients/temporal.js';
 import type { Actor } from '../../domain/actor.js';
 import { clusterWorkflowId, taskQueue } from '../../domain/names.js';
 import { mapValues, sum } from '../measure/stats.js';
+import { countersCaughtUp } from '../measure/temporal.js';
 import { pick } from '../names.js';
 import { inParallel, spreadOver } from '../pacing.js';
 import { pass } from '../progress.js';
@@ -43,7 +44,7 @@ export async function measureRenewal(rig: Rig, steady: Window): Promise<Renewal>
         }),
       );
     });
-    await pass(1_500, 'letting the queries pass');
+    await countersCaughtUp(rig.stack.temporal);
 
     const window = await measureWindow(rig, async () => {
       await spreadOver(renewals, spanMs, (renew) => within(client, 30_000, renew));

@@ -29,12 +29,13 @@ describe('the benchmark', () => {
     for (const { code, stderr } of runs) expect(code, stderr).toBe(0);
 
     const entries = readEntries(out);
-    expect(latest(entries, 'enrol')?.figures.enrolled).toBe(8);
+    const enrol = latest(entries, 'enrol')!.figures;
+    expect(enrol.enrolled).toBe(8);
+    expect(enrol.temporal.actions.grpc_SignalWithStartWorkflowExecution).toBeGreaterThanOrEqual(8);
     const steady = latest(entries, 'steady')!.figures;
     expect(steady.beats).toBeGreaterThan(0);
     expect(Object.keys(steady.usage.cpuMs)).toEqual(['rollcall', 'nats', 'temporal', 'apiServer', 'etcd']);
     expect(steady.usage.cpuMs.rollcall).toBeGreaterThan(0);
-    expect(latest(entries, 'enrol')?.figures.temporal.actions).not.toEqual({});
     const peer = latest(entries, 'peer')!.figures;
     expect(peer.readAndUpdate.renewals + peer.updateOnly.renewals).toBeGreaterThan(0);
     for (const lags of [latest(entries, 'burst')?.figures, peer.burst]) expect(lags).toMatchObject({ missing: 0 });
