@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Verdicts } from './measure/verdicts.js';
 import type { Timings } from './options.js';
@@ -66,11 +66,22 @@ export function replaceFile(path: string, content: string): void {
   renameSync(`${path}.${process.pid}`, path);
 }
 
+/** Not `recursive`, which fails if the folder is removed while it looks at it. */
+function makeLock(lock: string): boolean {
+  try {
+    mkdirSync(lock);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    throw error;
+  }
+}
+
 /** A save takes milliseconds, so a lock that lasts for seconds was left by a run that was killed. */
 function withLock(lock: string, work: () => void): void {
-  const endMs = performance.now() + 3_000;
-  // With `recursive`, the result is undefined if the folder was there.
-  while (mkdirSync(lock, { recursive: true }) === undefined && performance.now() < endMs);
+  const ageMs = (): number => Math.abs(Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()));
+  mkdirSync(dirname(lock), { recursive: true });
+  while (!makeLock(lock) && ageMs() < 10_000);
   try {
     work();
   } finally {

@@ -1,0 +1,35 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, utimesSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, onTestFinished, test } from 'vitest';
+import { type Entry, readEntries, saveEntry } from '../../bench/results.js';
+
+const built = new URL('../../dist/bench/results.js', import.meta.url);
+
+function folder() {
+  const root = mkdtempSync(join(tmpdir(), 'rollcall-results-'));
+  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  return root;
+}
+
+test('the lock of a run that was killed does not stop the next', () => {
+  const out = folder();
+  mkdirSync(join(out, 'results.json.lock'));
+  utimesSync(join(out, 'results.json.lock'), 0, 0);
+  saveEntry(out, { id: 'next' } as Entry);
+  expect(readEntries(out)).toEqual([{ id: 'next' }]);
+});
+
+test('runs that save into one new folder at once all keep their results', async () => {
+  const out = join(folder(), 'new', 'folder');
+  const program = `
+    import { saveEntry } from ${JSON.stringify(built)};
+    const [, out, run] = process.argv;
+    for (let at = 0; at < 100; at++) saveEntry(out, { id: run + at });`;
+  const save = (run: string) => promisify(execFile)(process.execPath, ['--input-type=module', '-e', program, out, run]);
+
+  await Promise.all(['a', 'b', 'c'].map(save));
+  expect(readEntries(out)).toHaveLength(300);
+});
