@@ -110,6 +110,7 @@ describe('past the limits', () => {
     flipper.stopBeating();
     other.stopBeating();
     const fromMs = Date.now();
+    other.beat();
     let sent = 0;
     const flood = setInterval(() => {
       while (sent < Math.min(Date.now() - fromMs, 60_000))

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { hearingAt } from '../../domain/pulse.js';
 import { eventually } from '../harness/member.js';
 import { E, G, useWorld } from '../harness/world.js';
 
@@ -6,11 +7,17 @@ const world = useWorld();
 
 describe.concurrent('from heartbeat to eviction', () => {
   test('a beating cluster is Ready, by way of a heartbeat signal', async () => {
-    const cluster = await world.ready('alive.eu.example');
+    // A workflow reads for itself a beat that is already there when it starts.
+    const cluster = await world.create('alive.eu.example', { startupGracePeriod: '5m' });
+    await cluster.reaches('waiting');
+    cluster.startBeating();
+    await cluster.reaches('ready');
     expect(cluster.condition).toMatchObject({ status: 'True', reason: 'HeartbeatReceived' });
     expect(cluster.taints).toEqual([]);
     await eventually(async () => expect(await cluster.eventReasons()).toEqual(['HeartbeatReceived']));
-    await eventually(async () => expect((await cluster.signals())[0]).toMatchObject({ beat: { healthy: true } }));
+    await eventually(async () =>
+      expect((await cluster.signals()).find(({ why }) => why === 'heard')).toMatchObject({ beat: { healthy: true } }),
+    );
   });
 
   test("a silent one is Unknown after G and evicted after E; recovery removes our taints and keeps a user's", async () => {
@@ -146,10 +153,13 @@ describe.concurrent('from heartbeat to eviction', () => {
     beats = 0;
     cluster.startBeating(alternating);
     await eventually(() => expect(beats).toBeGreaterThan(20));
-    const wellFromMs = Date.now();
     expect(cluster.states).toEqual(['ready', 'unhealthy']);
+
+    cluster.startBeating({ healthy: false, reason: 'StillIll' });
+    await eventually(() => expect(cluster.condition.reason).toBe('StillIll'));
+    const wellFromMs = Date.now();
     cluster.startBeating();
-    expect((await cluster.reaches('ready')) - wellFromMs).toBeGreaterThanOrEqual(2_000);
+    expect((await cluster.reaches('ready')) - wellFromMs).toBeGreaterThanOrEqual(3_000);
   });
 
   test('a bad setting on one cluster gets a Warning and the default', async () => {
@@ -165,9 +175,15 @@ describe.concurrent('from heartbeat to eviction', () => {
     expect((await cluster.reaches('evicted')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(G + E);
   });
 
-  test('a look that comes a moment early waits for the deadline, and needs no second timer', async () => {
-    const cluster = await world.ready('looked-at-early', { gracePeriod: '10s', evictionDelay: 'never' });
+  /** Gives the number of looks, or undefined if the hub was deaf meanwhile, which rightly moves the deadline. */
+  async function looksWhenEarly(name: string) {
+    const cluster = await world.ready(name, { gracePeriod: '10s', evictionDelay: 'never' });
     const { length: before } = await cluster.signals();
+    const hearingSinceMs = async () => {
+      const pulse = await world.store.lastPulse();
+      return hearingAt(pulse, pulse!.atMs)?.sinceMs;
+    };
+    const heardSinceMs = await hearingSinceMs();
     cluster.stopBeating();
     const overdue = await eventually(async () => {
       const signal = (await cluster.signals()).slice(before).find(({ why }) => why === 'overdue');
@@ -179,7 +195,14 @@ describe.concurrent('from heartbeat to eviction', () => {
 
     expect((await cluster.reaches('silent')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(10_000);
     const looks = (await cluster.runs()).flat().map((e) => e.activityTaskScheduledEventAttributes?.activityType?.name);
-    expect(looks.filter((name) => name === 'markUnknown')).toHaveLength(1);
+    const heardThroughout = heardSinceMs !== undefined && heardSinceMs === (await hearingSinceMs());
+    return heardThroughout ? looks.filter((each) => each === 'markUnknown').length : undefined;
+  }
+
+  test('a look that comes a moment early waits for the deadline, and needs no second timer', async () => {
+    let looks: number | undefined;
+    for (let round = 0; looks === undefined && round < 4; round++) looks = await looksWhenEarly(`early-look-${round}`);
+    expect(looks).toBe(1);
   });
 
   test('signals that make no sense do not harm a workflow', async () => {

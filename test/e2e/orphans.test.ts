@@ -97,10 +97,11 @@ describe.concurrent('an orphan', () => {
 
     const removedAtMs = Date.now();
     await here.removeWork('app');
-    const sinceMs = await here.marked('app');
+    const [sinceMs, dueMs] = await Promise.all([here.marked('app'), here.dueMs()]);
     expect(sinceMs).toBeGreaterThanOrEqual(removedAtMs);
+    expect(dueMs).toBeGreaterThanOrEqual(removedAtMs + 4_000);
     expect(Date.parse((await here.record('app')).status.evictionStartTime)).toBe(sinceMs);
-    const lateMs = (await here.deleted('app')) - sinceMs - 4_000;
+    const lateMs = (await here.deleted('app')) - dueMs!;
     expect(lateMs).toBeGreaterThanOrEqual(0);
     expect(lateMs).toBeLessThan(30_000);
 
@@ -343,6 +344,9 @@ describe('an empty restored hub with 20 clusters', () => {
   });
 
   test('shows what a release would let go, and releases nothing unasked', async () => {
+    await eventually(async () =>
+      expect((await readPendingOrphans(world.store)).census).toMatchObject({ affected: 20, counted: 20 }),
+    );
     const [text, json, unasked] = await Promise.all([
       world.run('orphans'),
       world.run('orphans', '-o', 'json'),

@@ -12,7 +12,7 @@ const isActive = async (hub) => (await world.metric('rollcall_relay_active', hub
 const dies = async (name: string, evictionDelay: string) => {
   const cluster = await world.ready(name, { evictionDelay });
   cluster.stopBeating();
-  await cluster.reaches('silent');
+  await cluster.passes('silent');
   return { cluster, sinceMs: cluster.object.status.standing.notReadySinceMs as number };
 };
 
