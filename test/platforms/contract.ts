@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { termsOf } from '../../domain/policy.js';
+import { readCluster } from '../../platforms/cluster.js';
 import type { PlatformName } from '../../platforms/platform.js';
 import { eventually, type Member } from '../harness/member.js';
 import { E, G } from '../harness/world.js';
@@ -94,7 +96,13 @@ export function contract(hub: PlatformHub, words: Words) {
   test('a healthy cluster causes no writes', async () => {
     const cluster = await hub.ready('calm');
     const writes = () => world.writesBy(hubUser).filter(({ objectRef }) => objectRef?.name === 'calm').length;
-    await eventually(async () => expect(hub.platform.standingOf(await cluster.get())?.verdict).toBe('ready'));
+    // The first verdict can change the cluster's terms, which takes one more write.
+    const reading = { ...(await world.store.lastPulse())!.hub!, platform: hub.platform };
+    await eventually(async () => {
+      const object = await cluster.get();
+      const terms = termsOf(readCluster(reading, object));
+      expect(hub.platform.standingOf(object)).toMatchObject({ verdict: 'ready', terms });
+    });
     await world.hearsFor(G);
     const settled = writes();
     await world.hearsFor(2 * G);

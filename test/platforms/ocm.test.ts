@@ -49,12 +49,16 @@ describe.concurrent('Open Cluster Management', () => {
   });
 
   test('the agent starts and stops with acceptance, follows the Lease duration, and logs each', async () => {
-    const cluster = await hub.create('joins', { spec: { hubAcceptsClient: false, leaseDurationSeconds: 2 } });
+    const cluster = await hub.create('joins', {
+      spec: { hubAcceptsClient: false, leaseDurationSeconds: 2 },
+      timings: { failureThreshold: '1m' },
+    });
     const accept = (status: string) => hub.setCondition(cluster, 'HubAcceptedManagedCluster', status, 'ByAnAdmin');
     const agent = await world.start('agent', { cluster: 'joins', heartbeatInterval: '500ms' }, { until: '/healthz' });
     const told = () => logOf(agent).filter(({ intervalMs }) => intervalMs !== undefined);
     const lastBeat = async () => (await world.store.last('rollcall.v1.beat.joins'))?.seq;
     await eventually(() => expect(told().at(-1).msg).toMatch(/not accepted/));
+    await eventually(async () => expect(await (await fetch(`${agent.url}/readyz`)).text()).toBe('ok\n'));
 
     await accept('True');
     await hub.shows(cluster, 'True');

@@ -107,7 +107,7 @@ describe('status', () => {
     const [, ill, later, sooner, gone] = await Promise.all([
       world.ready('s-fine', {}, labels),
       world.ready('s-ill', { evictionDelay: 'never' }, labels),
-      world.ready('s-later', { evictionDelay: '2h' }, labels),
+      world.ready('s-later', { evictionDelay: '119m' }, labels),
       world.ready('s-sooner', { evictionDelay: '1h' }, labels),
       world.ready(
         's-tombstone',

@@ -25,7 +25,7 @@ describe('a stack', () => {
   let stack: Stack;
   beforeAll(async () => {
     const dynamicConfig = { 'limit.maxIDLength': 255 };
-    stack = await startStack({ temporal: { ui: true, dynamicConfig }, kubernetes: { auditLog: true } });
+    stack = await startStack({ temporal: { ui: true, uiPort: 0, dynamicConfig }, kubernetes: { auditLog: true } });
   });
   afterAll(() => stack?.stop());
 

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { parseStanding } from '../../../domain/wire.js';
 import { startProxy } from '../../../sandbox/proxy.js';
 import { eventually } from '../../harness/member.js';
+import { logOf } from '../../platforms/hub.js';
 import { G, useStockHub } from './hub.js';
 import { leaseSuite } from './suite.js';
 
@@ -37,13 +38,14 @@ test("a clean takeover carries the bridge's hearing on, and the new holder bridg
   for (const name of world.versions.keys()) await world.kube.delete({ resource: world.resource, name });
   const cluster = await hub.create('handed-over', { timings: { gracePeriod: '2m' } });
   hub.agent(cluster);
-  const first = await world.startHub();
-  world.hub = await world.startHub();
+  const replicas = [await world.startHub(), await world.startHub()];
   await cluster.reaches('ready');
   await hub.bridgeHearsFor(1_000);
   const before = (await world.store.lastPulse())!;
+  const holder = replicas.find((each) => logOf(each).some(({ replica }) => replica === before.holder))!;
+  world.hub = replicas.find((each) => each !== holder)!;
 
-  await first.process.stop();
+  await holder.process.stop();
   await eventually(async () => expect((await world.store.lastPulse())!.holder).not.toBe(before.holder));
   await eventually(async () =>
     expect(await world.metric('rollcall_lease_beats_total{cause="renewal"}')).toBeGreaterThan(1),

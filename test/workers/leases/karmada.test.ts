@@ -21,8 +21,12 @@ test('when the API server has been down for 3G, none of 50 clusters on stock age
   await world.hearsFor(3 * G);
   expect(await hub.bridgeSinceMs()).toBeUndefined();
   const restartedAtMs = Date.now();
-  await apiServer.start();
+  const starting = apiServer.start();
+  // The bridge may hear before the server calls itself ready, and the grace period runs from then.
+  const hearing = eventually(async () => expect(await hub.bridgeSinceMs()).toBeDefined(), 180_000);
+  await Promise.race([starting, hearing]);
   for (const { agent } of fleet) agent.start();
+  await Promise.all([starting, hearing]);
 
   expect((await doomed.cluster.reaches('silent')) - restartedAtMs).toBeGreaterThanOrEqual(G);
   await eventually(() => expect(fleet.every(({ agent }) => agent.lastRenewalAtMs > restartedAtMs)).toBe(true));

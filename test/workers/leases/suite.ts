@@ -125,8 +125,12 @@ export function leaseSuite(hub: StockHub) {
         await hub.shows(cluster, 'False');
         await hub.isMirrored(cluster, 2);
       } else {
-        await world.hearsFor(1_500);
-        const { renewTime } = (await hub.lease(cluster)).spec;
+        const renewTime = await eventually(async () => {
+          const { spec } = await hub.lease(cluster);
+          await world.hearsFor(1_500);
+          expect((await hub.lease(cluster)).spec.renewTime).toBe(spec.renewTime);
+          return spec.renewTime;
+        });
         await hub.shows(cluster, 'Unknown');
         expect((await hub.lease(cluster)).spec.renewTime).toBe(renewTime);
       }

@@ -44,7 +44,11 @@ async function withOnly(user: string, rights: Right[]) {
 
 describe.concurrent('node agents', () => {
   test('one that stops renewing shows on the hub and evicts nothing, with only the rights that are listed', async () => {
-    const cluster = await world.create('edge', { startupGracePeriod: '5m', gracePeriod: '10s' });
+    const cluster = await world.create('edge', {
+      startupGracePeriod: '5m',
+      gracePeriod: '10s',
+      failureThreshold: '1m',
+    });
     const flags = { node: 'node-a', nodeLeaseDuration: '3s' };
     const [nodeAgent] = await Promise.all([
       world.start('node-agent', flags, { env: await withOnly('user-1', nodeAgentRights), until: '/healthz' }),
@@ -70,6 +74,8 @@ describe.concurrent('node agents', () => {
       spec: { holderIdentity: 'gardener-node-agent-node-a', leaseDurationSeconds: 3 },
     });
 
+    await cluster.reaches('ready');
+    const { states } = cluster;
     expect(await nodeAgent.process.stop()).toBe(0);
     // A time that is far ahead does not keep it fresh.
     const lastRenewalAtMs = Date.now();
@@ -81,7 +87,7 @@ describe.concurrent('node agents', () => {
     });
     expect(Date.now() - lastRenewalAtMs).toBeGreaterThanOrEqual(3_000);
     await world.hearsFor(E);
-    expect(cluster.states).toEqual(['ready']);
+    expect(cluster.states).toEqual(states);
     expect(cluster.taints).toEqual([]);
 
     await nodeAgent.process.start();
