@@ -10,7 +10,7 @@ const main = fileURLToPath(new URL('../../dist/bench/main.js', import.meta.url))
 const root = mkdtempSync(join(tmpdir(), 'rollcall-bench-'));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
 
-const small = '--clusters 8 --peer-clusters 8 --relay-clusters 50 --interval 500ms --grace 3s --window 3s'.split(' ');
+const small = '--clusters 8 --peer-clusters 8 --relay-clusters 50 --interval 500ms --grace 6s --window 3s'.split(' ');
 const bench = (out: string, ...args: string[]) =>
   new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) =>
     execFile(process.execPath, [main, ...small, '--out', out, ...args], { timeout: 280_000 }, (error, stdout, stderr) =>
@@ -24,7 +24,7 @@ describe('the benchmark', () => {
     const out = join(root, 'both');
     const runs = await Promise.all([
       bench(out, '--only', 'enrol,steady,burst'),
-      bench(out, '--only', 'peer,relay-alone'),
+      bench(out, '--only', 'peer,relay-alone', '--window', '8s'),
     ]);
     for (const { code, stderr } of runs) expect(code, stderr).toBe(0);
 
@@ -37,7 +37,7 @@ describe('the benchmark', () => {
     expect(Object.keys(steady.usage.cpuMs)).toEqual(['rollcall', 'nats', 'temporal', 'apiServer', 'etcd']);
     expect(steady.usage.cpuMs.rollcall).toBeGreaterThan(0);
     const peer = latest(entries, 'peer')!.figures;
-    expect(peer.readAndUpdate.renewals + peer.updateOnly.renewals).toBeGreaterThan(0);
+    for (const { renewals } of [peer.readAndUpdate, peer.updateOnly]) expect(renewals).toBeGreaterThan(0);
     for (const lags of [latest(entries, 'burst')?.figures, peer.burst]) expect(lags).toMatchObject({ missing: 0 });
     expect(latest(entries, 'burst')?.figures.minMs).toBeGreaterThanOrEqual(0);
     expect(latest(entries, 'relay-alone')?.figures.beats).toBeGreaterThan(0);

@@ -122,10 +122,13 @@ describe('an observing hub that Prometheus scrapes', () => {
   });
 
   test('the gauges tell the state of the fleet, and the alerts follow', async () => {
-    expect(await valuesOf('rollcall_clusters{state="silent"}')).toEqual([3]);
-    expect(await valuesOf('rollcall_disagreements{rollcall="Unknown", stock="True"}')).toEqual([3]);
-    expect(await valuesOf('sum(rollcall_disagreements)')).toEqual([3]);
-    expect(await valuesOf('rollcall_credential_expiry_timestamp_seconds')).toEqual([expiresAtSeconds]);
+    // A scrape that is too slow leaves a gap in every series.
+    await eventually(async () => {
+      expect(await valuesOf('rollcall_clusters{state="silent"}')).toEqual([3]);
+      expect(await valuesOf('rollcall_disagreements{rollcall="Unknown", stock="True"}')).toEqual([3]);
+      expect(await valuesOf('sum(rollcall_disagreements)')).toEqual([3]);
+      expect(await valuesOf('rollcall_credential_expiry_timestamp_seconds')).toEqual([expiresAtSeconds]);
+    });
     const expected = [
       'RollcallClustersNotReady',
       'RollcallGroupBraked',
@@ -157,9 +160,9 @@ describe('an observing hub that Prometheus scrapes', () => {
   });
 
   test("a cluster's series vanish with it", async () => {
-    expect(await query('{name="eu-1"}')).toHaveLength(4);
+    await eventually(async () => expect(await query('{name="eu-1"}')).toHaveLength(4));
     await world.kube.delete(world.member('eu-1').ref);
-    await eventually(async () => expect(await query('{name="eu-1"}')).toEqual([]));
+    await eventually(async () => expect(await valuesOf('rollcall_hub_info unless on() {name="eu-1"}')).toEqual([1]));
   });
 
   test('every metric that an alert or the docs name is exported, and per-cluster series only on request', async () => {
