@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, vi } from 'vitest';
 import { leaseResource } from '../../../clients/kubernetes/leases.js';
-import { platformFixture } from '../../../sandbox/platforms/index.js';
+import { type ClusterOptions, platformFixture } from '../../../sandbox/platforms/index.js';
 import type { Flags } from '../../../sandbox/rollcall.js';
 import { StockAgent, type StockAgentOptions } from '../../../sandbox/stock/agent.js';
 import { StockController } from '../../../sandbox/stock/controller.js';
@@ -62,8 +62,8 @@ export function useStockHub(platform: StockPlatform, flags: Flags = {}) {
       running.push(controller);
       return controller.start();
     },
-    async onStock(name: string, options: Partial<StockAgentOptions> = {}) {
-      const cluster = await hub.create(name);
+    async onStock(name: string, options: Partial<StockAgentOptions> = {}, timings?: ClusterOptions['timings']) {
+      const cluster = await hub.create(name, { timings });
       const agent = hub.agent(cluster, options);
       await cluster.reaches('ready');
       await hub.shows(cluster, 'True');

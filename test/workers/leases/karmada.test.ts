@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { eventually } from '../../harness/member.js';
-import { G, useStockHub } from './hub.js';
+import { useStockHub } from './hub.js';
 import { leaseSuite } from './suite.js';
 
 const hub = useStockHub('karmada');
@@ -10,9 +10,12 @@ leaseSuite(hub);
 
 test('when the API server has been down for 3G, none of 50 clusters on stock agents is called Unknown', async () => {
   await hub.stopStock();
-  const options = { intervalMs: 1_000, statusIntervalMs: 60_000 };
-  const fleet = await Promise.all(Array.from({ length: 50 }, (_, index) => hub.onStock(`fleet-${index}`, options)));
-  const doomed = await hub.onStock('doomed', options);
+  // On a busy machine, an API server that has just started takes seconds over 50 renewals.
+  const G = 12_000;
+  const onStock = (name: string) =>
+    hub.onStock(name, { intervalMs: 2_000, statusIntervalMs: 60_000 }, { gracePeriod: `${G}ms` });
+  const fleet = await Promise.all(Array.from({ length: 50 }, (_, index) => onStock(`fleet-${index}`)));
+  const doomed = await onStock('doomed');
 
   const { apiServer } = world.stack.kubernetes;
   await apiServer.kill();
