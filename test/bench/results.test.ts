@@ -1,21 +1,15 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, utimesSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { type Entry, readEntries, saveEntry } from '../../bench/results.js';
+import { scratchDir } from '../sandbox/programs/fixtures.js';
 
 const built = new URL('../../dist/bench/results.js', import.meta.url);
 
-function folder() {
-  const root = mkdtempSync(join(tmpdir(), 'rollcall-results-'));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
-  return root;
-}
-
 test('the lock of a run that was killed does not stop the next', () => {
-  const out = folder();
+  const out = scratchDir();
   mkdirSync(join(out, 'results.json.lock'));
   utimesSync(join(out, 'results.json.lock'), 0, 0);
   saveEntry(out, { id: 'next' } as Entry);
@@ -23,7 +17,7 @@ test('the lock of a run that was killed does not stop the next', () => {
 });
 
 test('runs that save into one new folder at once all keep their results', async () => {
-  const out = join(folder(), 'new', 'folder');
+  const out = join(scratchDir(), 'new', 'folder');
   const program = `
     import { saveEntry } from ${JSON.stringify(built)};
     const [, out, run] = process.argv;

@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { hearingAt } from '../../domain/pulse.js';
 import { eventually } from '../harness/member.js';
 import { E, G, useWorld } from '../harness/world.js';
 
@@ -179,11 +178,7 @@ describe.concurrent('from heartbeat to eviction', () => {
   async function looksWhenEarly(name: string) {
     const cluster = await world.ready(name, { gracePeriod: '10s', evictionDelay: 'never' });
     const { length: before } = await cluster.signals();
-    const hearingSinceMs = async () => {
-      const pulse = await world.store.lastPulse();
-      return hearingAt(pulse, pulse!.atMs)?.sinceMs;
-    };
-    const heardSinceMs = await hearingSinceMs();
+    const hearing = await world.hearing();
     cluster.stopBeating();
     const overdue = await eventually(async () => {
       const signal = (await cluster.signals()).slice(before).find(({ why }) => why === 'overdue');
@@ -195,7 +190,7 @@ describe.concurrent('from heartbeat to eviction', () => {
 
     expect((await cluster.reaches('silent')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(10_000);
     const looks = (await cluster.runs()).flat().map((e) => e.activityTaskScheduledEventAttributes?.activityType?.name);
-    const heardThroughout = heardSinceMs !== undefined && heardSinceMs === (await hearingSinceMs());
+    const heardThroughout = hearing !== undefined && hearing.sinceMs === (await world.hearing())?.sinceMs;
     return heardThroughout ? looks.filter((each) => each === 'markUnknown').length : undefined;
   }
 

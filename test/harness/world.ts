@@ -143,13 +143,18 @@ export async function startWorld(options: WorldOptions = {}) {
       return lines.map((line) => JSON.parse(line)).filter((entry) => entry.user.username === user);
     },
 
+    /** The spell of hearing that the last pulse proves, if any. */
+    async hearing() {
+      const pulse = await world.store.lastPulse();
+      const hearing = pulse && hearingAt(pulse, pulse.atMs);
+      return hearing && { sinceMs: hearing.sinceMs, untilMs: pulse.atMs };
+    },
     /** Shows that a whole spell of hearing has passed, so that "nothing happened" is not for lack of time. */
     async hearsFor(ms: number) {
       const from = Date.now();
       const heardMs = async () => {
-        const pulse = await world.store.lastPulse();
-        const hearing = hearingAt(pulse, pulse?.atMs ?? 0);
-        return hearing ? pulse!.atMs - Math.max(from, hearing.sinceMs) : 0;
+        const hearing = await world.hearing();
+        return hearing ? hearing.untilMs - Math.max(from, hearing.sinceMs) : 0;
       };
       await vi.waitFor(async () => expect(await heardMs()).toBeGreaterThanOrEqual(ms), {
         interval: 250,
