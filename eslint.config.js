@@ -13,7 +13,8 @@ const layers = {
   library: ['domain', 'clients', 'agent'],
   workers: ['domain', 'clients', 'platforms', 'activities'],
   sandbox: ['domain', 'clients', 'platforms', 'agent'],
-  cli: ['domain', 'clients', 'platforms', 'activities', 'workers', 'agent', 'sandbox'],
+  reports: ['domain', 'clients', 'platforms'],
+  cli: ['domain', 'clients', 'platforms', 'activities', 'workers', 'reports', 'agent', 'sandbox'],
 };
 
 const only = (packages, message) => ({ regex: `^(?!\\.|(${packages.join('|')})$)`, message });
@@ -26,7 +27,7 @@ const furtherLimits = {
 const typesOnly = { workflows: ['activities'], workers: ['workflows'] };
 
 function importRules([layer, allowed]) {
-  const patterns = [...Object.keys(layers), 'test', 'bench']
+  const patterns = [...Object.keys(layers), 'test', 'bench', 'simulation']
     .filter((other) => other !== layer && !allowed.includes(other))
     .map((other) => ({
       regex: `^(\\.\\./)+${other}/`,
@@ -46,7 +47,7 @@ export default defineConfig(
   js.configs.recommended,
   tseslint.configs.recommended,
   {
-    files: [...Object.keys(layers), 'bench'].map((layer) => `${layer}/**/*.ts`),
+    files: [...Object.keys(layers), 'bench', 'simulation'].map((layer) => `${layer}/**/*.ts`),
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {

@@ -1,8 +1,8 @@
 import { activityInfo, ApplicationFailure, cancellationSignal } from '@temporalio/activity';
 import { describeError } from '../clients/waiting.js';
-import { limits } from '../domain/limits.js';
-import { type LookRequest, type LookResult, type Purpose, purposes } from '../domain/look.js';
-import { cleanText } from '../domain/text.js';
+import { type LookRequest, type LookResult, type Purpose, purposes } from '../domain/liveness/look.js';
+import { limits } from '../domain/protocol/limits.js';
+import { cleanText } from '../domain/text/text.js';
 import { look, type LookContext } from './look.js';
 
 export type ClusterActivities = Record<Purpose, (request: LookRequest) => Promise<LookResult>>;

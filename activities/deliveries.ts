@@ -1,7 +1,7 @@
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
 import { describeError } from '../clients/waiting.js';
-import type { Sink, Transition } from '../domain/transition.js';
+import type { Sink, Transition } from '../domain/liveness/transition.js';
 import { asFailure } from './cluster.js';
 
 export interface DeliveryActivities {

@@ -4,10 +4,10 @@ import type { Kube } from '../clients/kubernetes/client.js';
 import { isStatus } from '../clients/kubernetes/errors.js';
 import { microTime, type Resource } from '../clients/kubernetes/objects.js';
 import type { Logger } from '../clients/log.js';
-import { clusterWorkflowId } from '../domain/names.js';
-import type { Mode } from '../domain/policy.js';
-import { cleanText } from '../domain/text.js';
-import type { Transition } from '../domain/transition.js';
+import type { Mode } from '../domain/liveness/policy.js';
+import type { Transition } from '../domain/liveness/transition.js';
+import { clusterWorkflowId } from '../domain/protocol/names.js';
+import { cleanText } from '../domain/text/text.js';
 import type { Warning } from '../platforms/platform.js';
 
 const eventResource: Resource = { group: 'events.k8s.io', version: 'v1', plural: 'events', kind: 'Event' };

@@ -1,12 +1,12 @@
 import type { Store } from '../clients/store.js';
-import { type Beat, isSame, loneBeat, nextBeat, parseReport } from '../domain/beat.js';
-import type { Evidence } from '../domain/evidence.js';
-import type { Members } from '../domain/members.js';
-import { prefixes } from '../domain/names.js';
-import type { Cluster } from '../domain/policy.js';
-import { brakeOn, hearingAt } from '../domain/pulse.js';
-import { combine, keepingLease, type Source, withBridgeHearing } from '../domain/sources.js';
-import { graceMs, type Standing } from '../domain/standing.js';
+import { type Beat, isSame, loneBeat, nextBeat, parseReport } from '../domain/liveness/beat.js';
+import type { Evidence } from '../domain/liveness/evidence.js';
+import type { Cluster } from '../domain/liveness/policy.js';
+import { combine, keepingLease, type Source, withBridgeHearing } from '../domain/liveness/sources.js';
+import { graceMs, type Standing } from '../domain/liveness/standing.js';
+import { prefixes } from '../domain/protocol/names.js';
+import type { Members } from '../domain/relay/fleet.js';
+import { brakeOn, hearingAt } from '../domain/relay/pulse.js';
 
 export interface Witnesses {
   store: Store;

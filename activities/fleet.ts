@@ -1,5 +1,5 @@
-import type { Moment } from '../domain/members.js';
-import { type Claim, type Granted, type Tick, tick } from '../domain/permits.js';
+import { type Claim, type Granted, type Tick, tick } from '../domain/eviction/permits.js';
+import type { Moment } from '../domain/relay/fleet.js';
 
 export interface FleetActivities {
   choosePermits(granted: Granted): Promise<Tick>;

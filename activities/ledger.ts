@@ -1,10 +1,10 @@
 import type { Kube } from '../clients/kubernetes/client.js';
 import type { KubeObject } from '../clients/kubernetes/objects.js';
 import type { Store } from '../clients/store.js';
-import { prefixes } from '../domain/names.js';
-import type { Cluster } from '../domain/policy.js';
-import type { Standing } from '../domain/standing.js';
-import { parseStanding } from '../domain/wire.js';
+import type { Cluster } from '../domain/liveness/policy.js';
+import type { Standing } from '../domain/liveness/standing.js';
+import { prefixes } from '../domain/protocol/names.js';
+import { parseStanding } from '../domain/protocol/wire.js';
 import { applyWrite } from '../platforms/edits.js';
 import type { Platform, Situation } from '../platforms/platform.js';
 

@@ -3,9 +3,7 @@ import { isStatus } from '../clients/kubernetes/errors.js';
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
 import { describeError, sleep } from '../clients/waiting.js';
-import { type CheckpointInterval, vouchForMs } from '../domain/checkpoint.js';
-import { silenceDeadlineMs } from '../domain/judge.js';
-import { limits } from '../domain/limits.js';
+import { silenceDeadlineMs } from '../domain/liveness/judge.js';
 import {
   decide,
   type Decision,
@@ -13,16 +11,18 @@ import {
   type LookResult,
   type Purpose,
   withoutHalfEviction,
-} from '../domain/look.js';
-import { keys } from '../domain/names.js';
-import type { Cluster } from '../domain/policy.js';
-import { latestStanding, type Standing } from '../domain/standing.js';
-import { cleanText } from '../domain/text.js';
-import type { Delivery, Sink, Transition } from '../domain/transition.js';
+} from '../domain/liveness/look.js';
+import type { Cluster } from '../domain/liveness/policy.js';
+import { latestStanding, type Standing } from '../domain/liveness/standing.js';
+import type { Delivery, Sink, Transition } from '../domain/liveness/transition.js';
+import { limits } from '../domain/protocol/limits.js';
+import { keys } from '../domain/protocol/names.js';
+import { type CheckpointInterval, vouchForMs } from '../domain/relay/checkpoint.js';
+import { cleanText } from '../domain/text/text.js';
 import { readCluster, type Reading } from '../platforms/cluster.js';
 import { isPaused } from '../platforms/pause.js';
-import { readEvidence, type Witnesses } from './evidence.js';
 import type { Events } from './events.js';
+import { readEvidence, type Witnesses } from './evidence.js';
 import type { Entry, Ledger } from './ledger.js';
 
 export interface LookContext {

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { unescape } from 'node:querystring';
-import type { Transition } from '../domain/transition.js';
+import type { Transition } from '../domain/liveness/transition.js';
 
 export interface Webhook {
   url: string;

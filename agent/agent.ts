@@ -5,7 +5,7 @@ import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
 import type { Logger } from '../clients/log.js';
 import { connectNats, natsServers, type NatsSettings } from '../clients/nats.js';
 import { describeError, repeat, waitFor } from '../clients/waiting.js';
-import { inboxPrefix } from '../domain/names.js';
+import { inboxPrefix } from '../domain/protocol/names.js';
 import { agentPingIntervalMs, Beater } from './beater.js';
 import { type Health, probeHealth, readClusterId } from './health.js';
 

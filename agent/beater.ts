@@ -2,8 +2,8 @@ import { ErrorCode, type NatsConnection, NatsError } from 'nats';
 import type { Logger } from '../clients/log.js';
 import { onReconnect } from '../clients/nats.js';
 import { describeError } from '../clients/waiting.js';
-import { type Ask, type Assignment, parseAssignment, shouldBeat } from '../domain/assignment.js';
-import { prefixes } from '../domain/names.js';
+import { type Ask, type Assignment, parseAssignment, shouldBeat } from '../domain/protocol/assignment.js';
+import { prefixes } from '../domain/protocol/names.js';
 import { Alarm } from './alarm.js';
 
 export interface BeaterOptions {

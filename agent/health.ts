@@ -1,6 +1,6 @@
 import type { Kube } from '../clients/kubernetes/client.js';
 import { describeError } from '../clients/waiting.js';
-import { cleanText } from '../domain/text.js';
+import { cleanText } from '../domain/text/text.js';
 
 export type Health = { healthy: true } | { healthy: false; reason: string; message: string };
 

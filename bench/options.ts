@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { parseDuration } from '../domain/duration.js';
-import { intervalsPerGrace } from '../domain/policy.js';
+import { intervalsPerGrace } from '../domain/liveness/policy.js';
+import { parseDuration } from '../domain/text/duration.js';
 
 /** In the order in which they run. Those up to `soak` share one enrolled fleet. */
 export const phases = {

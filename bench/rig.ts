@@ -1,8 +1,8 @@
 import { connect, type NatsConnection } from 'nats';
 import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
 import { Store } from '../clients/store.js';
-import { formatDuration } from '../domain/duration.js';
-import { prefixes } from '../domain/names.js';
+import { prefixes } from '../domain/protocol/names.js';
+import { formatDuration } from '../domain/text/duration.js';
 import { clusterCrd, clusterResource } from '../platforms/native/crd.js';
 import type { SupervisedProcess } from '../sandbox/process.js';
 import { type Flags, installCrds, type Service, startService } from '../sandbox/rollcall.js';

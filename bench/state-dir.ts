@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatDuration } from '../domain/duration.js';
+import { formatDuration } from '../domain/text/duration.js';
 import type { Timings } from './options.js';
 
 export class StateDirInUse extends Error {

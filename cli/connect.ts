@@ -5,10 +5,11 @@ import type { NatsSettings } from '../clients/nats.js';
 import type { Store } from '../clients/store.js';
 import type { TemporalSettings } from '../clients/temporal.js';
 import { describeError, Misconfigured } from '../clients/waiting.js';
-import type { HubFacts, StoredPulse } from '../domain/pulse.js';
+import type { HubFacts } from '../domain/relay/pulse.js';
 import type { Reading } from '../platforms/cluster.js';
 import { platformNamed } from '../platforms/index.js';
 import { platformNames } from '../platforms/platform.js';
+import type { KnownHub } from '../reports/status/report.js';
 import { warn } from './output/print.js';
 import { natsKeys } from './settings/connections.js';
 import { wasGiven } from './settings/read.js';
@@ -25,15 +26,6 @@ export type HubValues = SettingValues<typeof settings, (typeof hubKeys)[number]>
 /** A command cannot use a server. The message is one line that names it. */
 export class Unreachable extends Error {
   override readonly name = 'Unreachable';
-}
-
-/** How the hub is set up: from its pulse, or failing that from this command's own settings. */
-export interface KnownHub {
-  source: 'pulse' | 'settings';
-  reading: Reading;
-  facts: HubFacts;
-  /** The last one, however old. */
-  pulse?: StoredPulse;
 }
 
 /** One command's connections. Each is opened, and its library loaded, when it is first asked for. */

@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { purposes } from '../domain/look.js';
-import { states } from '../domain/standing.js';
+import { purposes } from '../domain/liveness/look.js';
+import { states } from '../domain/liveness/standing.js';
 
 export type Series = Iterable<[labels: Record<string, string>, value: number]>;
 

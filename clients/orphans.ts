@@ -1,10 +1,10 @@
 import type { z } from 'zod';
-import { streamName } from '../domain/names.js';
 import { type Census, isBraked } from '../domain/orphans/census.js';
 import { describeWait, dueMsOf, isReleased, type Release } from '../domain/orphans/gate.js';
 import { orphanSubjects } from '../domain/orphans/names.js';
 import { censusSchema, listingSchema, pendingSchema, releaseSchema } from '../domain/orphans/wire.js';
-import { parseWith } from '../domain/wire.js';
+import { streamName } from '../domain/protocol/names.js';
+import { parseWith } from '../domain/protocol/wire.js';
 import { mapLimited } from './limited.js';
 import type { Store } from './store.js';
 

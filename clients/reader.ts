@@ -1,5 +1,5 @@
 import { createInbox, type Msg } from 'nats';
-import { streamName } from '../domain/names.js';
+import { streamName } from '../domain/protocol/names.js';
 import type { Store } from './store.js';
 
 const answerWithinMs = 2_000;

@@ -8,9 +8,9 @@ import {
   StorageType,
   type StreamInfo,
 } from 'nats';
-import { probeSubject, pulseSubject, streamName, streamSubjects } from '../domain/names.js';
-import type { Pulse, StoredPulse } from '../domain/pulse.js';
-import { parsePulse } from '../domain/wire.js';
+import { probeSubject, pulseSubject, streamName, streamSubjects } from '../domain/protocol/names.js';
+import { parsePulse } from '../domain/protocol/wire.js';
+import type { Pulse, StoredPulse } from '../domain/relay/pulse.js';
 import { Misconfigured } from './waiting.js';
 
 export interface Stored {

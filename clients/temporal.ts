@@ -1,5 +1,5 @@
 import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
-import { searchAttributes } from '../domain/search.js';
+import { searchAttributes } from '../domain/protocol/search.js';
 import {
   followRotation,
   type TemporalConnectionOptions,

@@ -2,7 +2,7 @@ import pino, { type Logger } from 'pino';
 import { Beater } from '../agent/beater.js';
 import { connectNats, type NatsSettings } from '../clients/nats.js';
 import { describeError } from '../clients/waiting.js';
-import { inboxPrefix, isClusterName } from '../domain/names.js';
+import { inboxPrefix, isClusterName } from '../domain/protocol/names.js';
 
 /** For programs that send their own beats. It loads nothing of Temporal or Kubernetes. */
 

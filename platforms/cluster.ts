@@ -1,7 +1,7 @@
 import type { KubeObject } from '../clients/kubernetes/objects.js';
-import { isClusterName, keys } from '../domain/names.js';
-import { applyOverrides, type Cluster, type Hold, type Policy } from '../domain/policy.js';
-import { cleanText, parseTime } from '../domain/text.js';
+import { applyOverrides, type Cluster, type Hold, type Policy } from '../domain/liveness/policy.js';
+import { isClusterName, keys } from '../domain/protocol/names.js';
+import { cleanText, parseTime } from '../domain/text/text.js';
 import { type Platform, UnexpectedShape } from './platform.js';
 
 /** How this hub reads its cluster objects. */

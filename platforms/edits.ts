@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { Kube } from '../clients/kubernetes/client.js';
 import type { KubeObject, Resource } from '../clients/kubernetes/objects.js';
-import { describeWait } from '../domain/eviction.js';
-import { keys } from '../domain/names.js';
-import type { Cluster } from '../domain/policy.js';
-import { isSameData } from '../domain/same-data.js';
-import { type Standing, stateOf } from '../domain/standing.js';
-import { formatTime } from '../domain/text.js';
+import { describeWait } from '../domain/eviction/gate.js';
+import type { Cluster } from '../domain/liveness/policy.js';
+import { type Standing, stateOf } from '../domain/liveness/standing.js';
+import { keys } from '../domain/protocol/names.js';
+import { isSameData } from '../domain/text/same-data.js';
+import { formatTime } from '../domain/text/text.js';
 import { type Readiness, UnexpectedShape, type Write } from './platform.js';
 
 /** Edits that change rollcall's part of an object and keep every other writer's. */

@@ -1,7 +1,7 @@
 import type { Kube, Selection } from '../clients/kubernetes/client.js';
 import type { DraftObject, KubeObject, Resource } from '../clients/kubernetes/objects.js';
-import type { Cluster, Mode, Overrides, Policy, Timings } from '../domain/policy.js';
-import type { Standing } from '../domain/standing.js';
+import type { Cluster, Mode, Overrides, Policy, Timings } from '../domain/liveness/policy.js';
+import type { Standing } from '../domain/liveness/standing.js';
 
 export const platformNames = ['native', 'ocm', 'karmada', 'gardener'] as const;
 export type PlatformName = (typeof platformNames)[number];

@@ -1,6 +1,6 @@
 import type { Kube } from '../clients/kubernetes/client.js';
 import type { Resource } from '../clients/kubernetes/objects.js';
-import type { Mode } from '../domain/policy.js';
+import type { Mode } from '../domain/liveness/policy.js';
 import { pauseRef } from './pause.js';
 import type { Platform, Right } from './platform.js';
 

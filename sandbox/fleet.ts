@@ -1,8 +1,8 @@
 import type { Kube } from '../clients/kubernetes/client.js';
 import { type Watch, watchResource } from '../clients/kubernetes/watch.js';
 import { createLogger } from '../clients/log.js';
-import { keys } from '../domain/names.js';
-import { states } from '../domain/standing.js';
+import { states } from '../domain/liveness/standing.js';
+import { keys } from '../domain/protocol/names.js';
 import type { Platform } from '../platforms/platform.js';
 import type { Shown } from './story.js';
 

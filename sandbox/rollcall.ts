@@ -3,7 +3,7 @@ import type { Kube } from '../clients/kubernetes/client.js';
 import { isStatus } from '../clients/kubernetes/errors.js';
 import type { DraftObject } from '../clients/kubernetes/objects.js';
 import { sleep } from '../clients/waiting.js';
-import { kebabCase } from '../domain/names.js';
+import { kebabCase } from '../domain/protocol/names.js';
 import { LOOPBACK, withFreePorts } from './ports.js';
 import { startProcess, type SupervisedProcess } from './process.js';
 

@@ -1,5 +1,5 @@
 import { sleep } from '../clients/waiting.js';
-import type { State } from '../domain/standing.js';
+import type { State } from '../domain/liveness/standing.js';
 import { clustersIn, regions, type Sandbox, timings } from './sandbox.js';
 
 /** A cluster as the API server shows it. */

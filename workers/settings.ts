@@ -1,6 +1,6 @@
 import type { NatsSettings } from '../clients/nats.js';
 import type { TemporalSettings } from '../clients/temporal.js';
-import type { RelayOptions } from '../domain/relay.js';
+import type { RelayOptions } from '../domain/relay/relay.js';
 import type { Reading } from '../platforms/cluster.js';
 
 export interface HubSettings extends NatsSettings, TemporalSettings, RelayOptions {

@@ -1,8 +1,8 @@
 import { condition, continueAsNew, defineQuery, defineSignal, setHandler } from '@temporalio/workflow';
-import { type Actor, step } from '../domain/actor.js';
-import { plan } from '../domain/plan.js';
-import { type ClusterSignal, isWellFormed, tellsOfBacklog } from '../domain/signals.js';
-import { timerSummary } from '../domain/story.js';
+import { type Actor, step } from '../domain/liveness/actor.js';
+import { plan } from '../domain/liveness/plan.js';
+import { type ClusterSignal, isWellFormed, tellsOfBacklog } from '../domain/protocol/signals.js';
+import { timerSummary } from '../domain/text/story.js';
 import { look } from './look.js';
 import { deliverOutbox } from './outbox.js';
 import { runIsFull, runIsOld } from './renewal.js';

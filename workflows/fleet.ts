@@ -10,8 +10,8 @@ import {
   sleep,
 } from '@temporalio/workflow';
 import type { FleetActivities } from '../activities/fleet.js';
-import { limits } from '../domain/limits.js';
-import type { Fleet } from '../domain/permits.js';
+import type { Fleet } from '../domain/eviction/permits.js';
+import { limits } from '../domain/protocol/limits.js';
 import { runIsFull } from './renewal.js';
 
 const activities = proxyActivities<FleetActivities>({

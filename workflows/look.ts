@@ -1,9 +1,9 @@
 import { isCancellation, patched, proxyActivities, proxyLocalActivities, rootCause } from '@temporalio/workflow';
 import type { ClusterActivities } from '../activities/cluster.js';
-import type { Actor, Input } from '../domain/actor.js';
-import { localLookTimeoutMs, lookTimeoutMs, type Purpose } from '../domain/look.js';
-import { lookRequest } from '../domain/plan.js';
-import { lookSummary } from '../domain/story.js';
+import type { Actor, Input } from '../domain/liveness/actor.js';
+import { localLookTimeoutMs, lookTimeoutMs, type Purpose } from '../domain/liveness/look.js';
+import { lookRequest } from '../domain/liveness/plan.js';
+import { lookSummary } from '../domain/text/story.js';
 
 /**
  * One attempt only: the rules plan the next, so each failure is in the history and none holds up newer input.

@@ -13,8 +13,8 @@ import type { OrphanActivities } from '../activities/orphans/index.js';
 import { waits } from '../domain/orphans/gate.js';
 import { afterLook, type Keeper, nextLook, type OrphanResult } from '../domain/orphans/keeper.js';
 import { orphanLimits } from '../domain/orphans/names.js';
-import { isWellFormed } from '../domain/signals.js';
-import { formatTime } from '../domain/text.js';
+import { isWellFormed } from '../domain/protocol/signals.js';
+import { formatTime } from '../domain/text/text.js';
 import { runIsFull } from './renewal.js';
 
 /** Holds the timers of one cluster's orphans, and ends when it has none. Each run begins with a look. */

@@ -1,7 +1,7 @@
 import { condition, isCancellation, log, proxyActivities } from '@temporalio/workflow';
 import type { DeliveryActivities } from '../activities/deliveries.js';
-import { deliveryTaskQueue } from '../domain/names.js';
-import type { Delivery, Sink } from '../domain/transition.js';
+import type { Delivery, Sink } from '../domain/liveness/transition.js';
+import { deliveryTaskQueue } from '../domain/protocol/names.js';
 
 const activityFor = { event: 'postEvent', webhook: 'callWebhook' } as const;
 

@@ -1,6 +1,5 @@
 import { ErrorCode, type NatsConnection, NatsError } from 'nats';
 import type { z } from 'zod';
-import { prefixes } from '../../domain/names.js';
 import { orphanLimits } from '../../domain/orphans/names.js';
 import type { Inventory } from '../../domain/orphans/records.js';
 import {
@@ -11,8 +10,9 @@ import {
   refusalSchema,
   ticketSchema,
 } from '../../domain/orphans/wire.js';
-import { cleanText } from '../../domain/text.js';
-import { parseWith } from '../../domain/wire.js';
+import { prefixes } from '../../domain/protocol/names.js';
+import { parseWith } from '../../domain/protocol/wire.js';
+import { cleanText } from '../../domain/text/text.js';
 
 /** No agent that handles orphans is connected for this cluster. */
 export class AgentAway extends Error {

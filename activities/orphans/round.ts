@@ -1,4 +1,5 @@
 import { mapLimited } from '../../clients/limited.js';
+import type { Cluster } from '../../domain/liveness/policy.js';
 import { dueMsOf, gate, type Wait } from '../../domain/orphans/gate.js';
 import type { OrphanRequest, OrphanResult } from '../../domain/orphans/keeper.js';
 import {
@@ -16,8 +17,7 @@ import { manifestWorks, orphanLimits } from '../../domain/orphans/names.js';
 import { listingOf, type Pending } from '../../domain/orphans/pending.js';
 import type { Comparison, Orphan, WorkRecord } from '../../domain/orphans/records.js';
 import type { Outcome, Target } from '../../domain/orphans/wire.js';
-import type { Cluster } from '../../domain/policy.js';
-import { canonical } from '../../domain/text.js';
+import { canonical } from '../../domain/text/text.js';
 import { inBatches, type Sent } from './batches.js';
 import { type OrphanContext, readSituation, type Situation } from './context.js';
 import type { AgentLink } from './link.js';

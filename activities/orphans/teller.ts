@@ -2,11 +2,11 @@ import type { Counter } from 'prom-client';
 import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
 import { describeError } from '../../clients/waiting.js';
-import { limits } from '../../domain/limits.js';
+import { type Cluster, formatDelay, type Policy } from '../../domain/liveness/policy.js';
 import { waits } from '../../domain/orphans/gate.js';
 import type { WorkRecord } from '../../domain/orphans/records.js';
-import { type Cluster, formatDelay, type Policy } from '../../domain/policy.js';
-import { cleanText } from '../../domain/text.js';
+import { limits } from '../../domain/protocol/limits.js';
+import { cleanText } from '../../domain/text/text.js';
 import type { Events } from '../events.js';
 
 const stories = {

@@ -5,7 +5,7 @@ import { leaseResource } from '../../clients/kubernetes/leases.js';
 import { microTime, type OwnerReference } from '../../clients/kubernetes/objects.js';
 import type { Logger } from '../../clients/log.js';
 import { describeError, repeat } from '../../clients/waiting.js';
-import { nodeLeaseNamespace as namespace, nodeLeasePrefix } from '../../domain/node-leases.js';
+import { nodeLeaseNamespace as namespace, nodeLeasePrefix } from '../../domain/nodes/leases.js';
 
 export interface NodeAgentSettings {
   node: string;

@@ -2,10 +2,10 @@ import { leaseResource, leaseSpec } from '../../clients/kubernetes/leases.js';
 import { ProvenWatch } from '../../clients/kubernetes/proven-watch.js';
 import { onReconnect } from '../../clients/nats.js';
 import { repeat } from '../../clients/waiting.js';
-import { prefixes } from '../../domain/names.js';
-import { nodeLeaseNamespace as namespace, nodeLeasePrefix, NodeLeases } from '../../domain/node-leases.js';
-import { nodeLimits } from '../../domain/node-report.js';
-import { maxGapMs } from '../../domain/pulse.js';
+import { nodeLeaseNamespace as namespace, nodeLeasePrefix, NodeLeases } from '../../domain/nodes/leases.js';
+import { nodeLimits } from '../../domain/nodes/report.js';
+import { prefixes } from '../../domain/protocol/names.js';
+import { maxGapMs } from '../../domain/relay/pulse.js';
 import type { Agent, AgentPart } from '../agent.js';
 
 const checkPeriodMs = 500;

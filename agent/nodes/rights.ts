@@ -1,5 +1,5 @@
 import { leaseResource } from '../../clients/kubernetes/leases.js';
-import { nodeLeaseNamespace } from '../../domain/node-leases.js';
+import { nodeLeaseNamespace } from '../../domain/nodes/leases.js';
 
 const leases = { group: leaseResource.group, resource: leaseResource.plural, namespace: nodeLeaseNamespace };
 

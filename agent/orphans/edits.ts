@@ -1,10 +1,10 @@
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { isNotFound, isStatus } from '../../clients/kubernetes/errors.js';
 import { describeError } from '../../clients/waiting.js';
-import { limits } from '../../domain/limits.js';
 import { appliedWorks, markKeys } from '../../domain/orphans/names.js';
 import type { Outcome, Target } from '../../domain/orphans/wire.js';
-import { cleanText } from '../../domain/text.js';
+import { limits } from '../../domain/protocol/limits.js';
+import { cleanText } from '../../domain/text/text.js';
 import { type Applied, readApplied } from './record.js';
 import type { Shelf } from './shelf.js';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
-import { isClusterName } from '../../domain/names.js';
 import { markKeys } from '../../domain/orphans/names.js';
-import { parseTime } from '../../domain/text.js';
+import { isClusterName } from '../../domain/protocol/names.js';
+import { parseTime } from '../../domain/text/text.js';
 
 /** The little that the agent keeps of an AppliedManifestWork. Times are by the member's clock. */
 export interface Applied {

@@ -3,7 +3,7 @@ import { Beater } from '../../agent/beater.js';
 import { createLogger } from '../../clients/log.js';
 import { connectNats } from '../../clients/nats.js';
 import { sleep, waitFor } from '../../clients/waiting.js';
-import { inboxPrefix, prefixes } from '../../domain/names.js';
+import { inboxPrefix, prefixes } from '../../domain/protocol/names.js';
 import type { Spell, Truth } from './checker.js';
 
 const log = createLogger({ level: 'silent', format: 'json' });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { connect } from 'nats';
 import { sleep } from '../../clients/waiting.js';
-import { streamName } from '../../domain/names.js';
+import { streamName } from '../../domain/protocol/names.js';
 import type { SupervisedProcess } from '../../sandbox/process.js';
 import { type Proxy, startProxy } from '../../sandbox/proxy.js';
 import { type Flags, startService } from '../../sandbox/rollcall.js';

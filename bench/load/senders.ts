@@ -1,7 +1,7 @@
 // Beats alone, acked and with the agent's body and jitter, for fleets too large to give each cluster a Beater.
 import { connect, createInbox } from 'nats';
 import { version } from '../../cli/version.js';
-import { prefixes } from '../../domain/names.js';
+import { prefixes } from '../../domain/protocol/names.js';
 import { serve } from '../child.js';
 import { clusterIdOf, fleetNames } from '../names.js';
 import { runInBackground } from './background.js';

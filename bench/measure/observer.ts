@@ -2,7 +2,7 @@ import type { Kube } from '../../clients/kubernetes/client.js';
 import type { KubeObject, Resource } from '../../clients/kubernetes/objects.js';
 import { watchResource } from '../../clients/kubernetes/watch.js';
 import { createLogger } from '../../clients/log.js';
-import { keys } from '../../domain/names.js';
+import { keys } from '../../domain/protocol/names.js';
 import { until } from '../progress.js';
 
 type Status = 'True' | 'False' | 'Unknown';

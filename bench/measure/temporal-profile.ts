@@ -3,7 +3,7 @@ import { readFile, readlink, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describeError } from '../../clients/waiting.js';
-import { cleanText } from '../../domain/text.js';
+import { cleanText } from '../../domain/text/text.js';
 import type { Options } from '../options.js';
 import { say } from '../progress.js';
 import { readGoFunctions } from './go-functions.js';

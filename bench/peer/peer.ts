@@ -2,7 +2,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { connectKubernetes } from '../../clients/kubernetes/client.js';
-import { formatDuration } from '../../domain/duration.js';
+import { formatDuration } from '../../domain/text/duration.js';
 import { startKubernetes } from '../../sandbox/servers/kubernetes.js';
 import { type Child, startChild } from '../child.js';
 import type { Renewals, Renewers } from '../load/renewers.js';

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cleanText } from '../../domain/text.js';
+import { cleanText } from '../../domain/text/text.js';
 import { cleanEnvironment } from '../../sandbox/process.js';
 import { rollcallMain, startService } from '../../sandbox/rollcall.js';
 import { memoryMiB } from '../measure/usage.js';

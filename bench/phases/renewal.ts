@@ -1,6 +1,6 @@
 import { connectTemporal, within } from '../../clients/temporal.js';
-import type { Actor } from '../../domain/actor.js';
-import { clusterWorkflowId, taskQueue } from '../../domain/names.js';
+import type { Actor } from '../../domain/liveness/actor.js';
+import { clusterWorkflowId, taskQueue } from '../../domain/protocol/names.js';
 import { mapValues, sum } from '../measure/stats.js';
 import { countersCaughtUp } from '../measure/temporal.js';
 import { pick } from '../names.js';

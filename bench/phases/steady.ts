@@ -1,4 +1,4 @@
-import { checkpointPeriodMs } from '../../domain/checkpoint.js';
+import { checkpointPeriodMs } from '../../domain/relay/checkpoint.js';
 import { type Profile, profileDuring } from '../measure/profile.js';
 import { cores, memoryMiB, startUsage } from '../measure/usage.js';
 import { pass } from '../progress.js';

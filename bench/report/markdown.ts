@@ -1,5 +1,5 @@
-import { formatDuration } from '../../domain/duration.js';
-import { cleanText } from '../../domain/text.js';
+import { formatDuration } from '../../domain/text/duration.js';
+import { cleanText } from '../../domain/text/text.js';
 import { temporalParts } from '../measure/temporal-profile.js';
 import { cores, type Usage } from '../measure/usage.js';
 import type { Verdicts } from '../measure/verdicts.js';

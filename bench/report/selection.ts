@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { limits } from '../../domain/limits.js';
+import { limits } from '../../domain/protocol/limits.js';
 import { mapValues, sum } from '../measure/stats.js';
 import type { Usage } from '../measure/usage.js';
 import { meanBeatGapMs } from '../options.js';

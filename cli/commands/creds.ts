@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { isClusterName } from '../../domain/names.js';
-import { accountOf, agentPermissions } from '../../domain/permissions.js';
+import { isClusterName } from '../../domain/protocol/names.js';
+import { accountOf, agentPermissions } from '../../domain/protocol/permissions.js';
 import { nscScript } from '../creds/nsc.js';
 import { serverConfig } from '../creds/server-config.js';
 import { SettingError } from '../settings/errors.js';

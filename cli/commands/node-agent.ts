@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { isClusterName } from '../../domain/names.js';
-import { nodeLeasePrefix } from '../../domain/node-leases.js';
+import { nodeLeasePrefix } from '../../domain/nodes/leases.js';
+import { isClusterName } from '../../domain/protocol/names.js';
 import { logKeys, runService } from '../service.js';
 import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
 import { settings } from '../settings/table.js';

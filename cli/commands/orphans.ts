@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { ClusterOrphans, PendingOrphans } from '../../clients/orphans.js';
 import type { Store } from '../../clients/store.js';
-import { formatTime } from '../../domain/text.js';
+import { formatTime } from '../../domain/text/text.js';
 import { withServers } from '../connect.js';
 import { addOutputFlag, counted, note, printJson, printLines, wantsJson } from '../output/print.js';
 import { formatTable } from '../output/table.js';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type State, states } from '../../domain/standing.js';
+import { type State, states } from '../../domain/liveness/standing.js';
 import { hubFlagKeys } from '../connect.js';
 import { parserOf, selectorFlag, withHubServers } from '../operator/flags.js';
 import type { StatusOptions } from '../operator/status/index.js';

@@ -5,7 +5,7 @@ import {
   hubAccount,
   hubShares,
   type Share,
-} from '../../domain/permissions.js';
+} from '../../domain/protocol/permissions.js';
 
 /** Exports are private, or any account under the same operator could import them. */
 const addExport = (account: string, { kind, subject }: Share): string =>

@@ -5,7 +5,7 @@ import {
   hubAccount,
   hubShares,
   type Share,
-} from '../../domain/permissions.js';
+} from '../../domain/protocol/permissions.js';
 
 const list = (entries: string[]): string => `[\n${entries.map((entry) => `      ${entry}\n`).join('')}    ]`;
 const exported = ({ kind, subject }: Share): string => `{ ${kind}: "${subject}" }`;

@@ -1,5 +1,5 @@
 import type { Change } from '../../domain/history/changes.js';
-import type { State } from '../../domain/standing.js';
+import type { State } from '../../domain/liveness/standing.js';
 import { type Paint, stateColours } from '../output/colour.js';
 
 /** Each state has a mark of its own, so that the bar reads without colour. */

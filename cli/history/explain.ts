@@ -1,14 +1,14 @@
 import type { NatsSettings } from '../../clients/nats.js';
 import type { TemporalSettings } from '../../clients/temporal.js';
 import { describeError } from '../../clients/waiting.js';
-import { type Beat, loneBeat, parseReport } from '../../domain/beat.js';
 import { explain } from '../../domain/history/explain.js';
-import { prefixes, workflowUrl } from '../../domain/names.js';
+import { type Beat, loneBeat, parseReport } from '../../domain/liveness/beat.js';
+import { prefixes, workflowUrl } from '../../domain/protocol/names.js';
+import { chronicleOf } from '../../reports/history/chronicle.js';
 import type { Servers } from '../connect.js';
 import { painterFor } from '../output/colour.js';
 import { note, printJson, printLines, warn } from '../output/print.js';
 import { SettingError } from '../settings/errors.js';
-import { chronicleOf } from './chronicle.js';
 import { withReadableTimes } from './json.js';
 import { showExplanation } from './show-explanation.js';
 import { readTargets } from './sources.js';

@@ -1,4 +1,4 @@
-import type { Policy } from '../../domain/policy.js';
+import type { Policy } from '../../domain/liveness/policy.js';
 import { didYouMean, SettingError } from '../settings/errors.js';
 import { settings } from '../settings/table.js';
 

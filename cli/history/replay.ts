@@ -3,19 +3,19 @@ import { join } from 'node:path';
 import type { TemporalSettings } from '../../clients/temporal.js';
 import { type WhatIf, whatIf } from '../../domain/history/what-if.js';
 import { formatSettings } from '../../domain/history/words.js';
-import { clusterOfWorkflow } from '../../domain/names.js';
-import { hash } from '../../domain/text.js';
+import { clusterOfWorkflow } from '../../domain/protocol/names.js';
+import { hash } from '../../domain/text/text.js';
+import { chronicleOf, isClusterRecording } from '../../reports/history/chronicle.js';
+import { saveRecording } from '../../reports/history/file.js';
+import type { Mismatch } from '../../reports/history/replayer.js';
+import type { Recording } from '../../reports/history/runs.js';
 import type { Servers } from '../connect.js';
 import { painterFor } from '../output/colour.js';
 import { counted, note, printJson, printLines } from '../output/print.js';
 import { startProgress } from '../output/progress.js';
 import { type Cell, formatTable } from '../output/table.js';
-import { chronicleOf, isClusterRecording } from './chronicle.js';
-import { saveRecording } from './file.js';
 import { withReadableTimes } from './json.js';
 import type { parseOtherSettings } from './other-settings.js';
-import type { Mismatch } from './replayer.js';
-import type { Recording } from './runs.js';
 import { differenceOf, showFleetWhatIf, showWhatIf } from './show-what-if.js';
 import { everyRunning, readTargets, type Source, UnknownWorkflow } from './sources.js';
 
@@ -85,8 +85,8 @@ interface Replayed {
 
 async function check(source: Source, options: ReplayOptions): Promise<boolean> {
   const [{ withReplayer }, { workflowBundle }] = await Promise.all([
-    import('./replayer.js'),
-    import('../../workers/temporal.js'),
+    import('../../reports/history/replayer.js'),
+    import('../../workers/temporal/workers.js'),
   ]);
   const replayed: Replayed[] = [];
   await withReplayer(workflowBundle, (replay) =>

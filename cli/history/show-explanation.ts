@@ -1,7 +1,7 @@
 import type { Explanation } from '../../domain/history/explain.js';
 import type { Moment } from '../../domain/history/timeline.js';
 import { formatSettings, formatSpan } from '../../domain/history/words.js';
-import { formatTime } from '../../domain/text.js';
+import { formatTime } from '../../domain/text/text.js';
 import { formatRelative } from '../output/age.js';
 import type { Paint } from '../output/colour.js';
 import { type Cell, formatTable } from '../output/table.js';

@@ -2,7 +2,7 @@ import type { Change } from '../../domain/history/changes.js';
 import { addDifference, type Count, type Difference, noDifference } from '../../domain/history/outages.js';
 import type { WhatIf } from '../../domain/history/what-if.js';
 import { formatSpan } from '../../domain/history/words.js';
-import { canonical, formatTime } from '../../domain/text.js';
+import { canonical, formatTime } from '../../domain/text/text.js';
 import type { Paint } from '../output/colour.js';
 import { counted } from '../output/print.js';
 import { type Cell, formatTable } from '../output/table.js';

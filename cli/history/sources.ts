@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
 import type { TemporalSettings } from '../../clients/temporal.js';
 import { describeError } from '../../clients/waiting.js';
-import { clusterWorkflowId, fleetWorkflowId, isClusterName } from '../../domain/names.js';
+import { clusterWorkflowId, fleetWorkflowId, isClusterName } from '../../domain/protocol/names.js';
+import { NotAHistory, readRecording } from '../../reports/history/file.js';
+import { joinRecordings, type Recording } from '../../reports/history/runs.js';
+import { fetchRecording, runningWorkflowIds } from '../../reports/history/server.js';
 import { type Servers, Unreachable } from '../connect.js';
-import { NotAHistory, readRecording } from './file.js';
-import { joinRecordings, type Recording } from './runs.js';
-import { fetchRecording, runningWorkflowIds } from './server.js';
 
 export class UnknownWorkflow extends Error {
   override readonly name = 'UnknownWorkflow';

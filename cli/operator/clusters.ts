@@ -1,8 +1,8 @@
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { KubeError } from '../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
-import { isClusterName } from '../../domain/names.js';
-import type { KnownHub } from '../connect.js';
+import { isClusterName } from '../../domain/protocol/names.js';
+import type { KnownHub } from '../../reports/status/report.js';
 import { didYouMean, SettingError } from '../settings/errors.js';
 import { forEach, throwFailures } from './each.js';
 

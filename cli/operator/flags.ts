@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { cleanText } from '../../domain/text.js';
+import { cleanText } from '../../domain/text/text.js';
 import { hubKeys, type HubValues, type Servers, withServers } from '../connect.js';
 import { readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';

@@ -1,6 +1,6 @@
-import { formatDuration } from '../../domain/duration.js';
-import { keys } from '../../domain/names.js';
-import { formatTime, parseTime } from '../../domain/text.js';
+import { keys } from '../../domain/protocol/names.js';
+import { formatDuration } from '../../domain/text/duration.js';
+import { formatTime, parseTime } from '../../domain/text/text.js';
 import type { HubValues, Servers } from '../connect.js';
 import { note, printLines, warn } from '../output/print.js';
 import { SettingError } from '../settings/errors.js';

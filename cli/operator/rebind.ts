@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { keys } from '../../domain/names.js';
+import { keys } from '../../domain/protocol/names.js';
 import type { HubValues, Servers } from '../connect.js';
 import { printLines } from '../output/print.js';
 import { annotate, type Choice, findClusters } from './clusters.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, Scalar, type ParsedNode } from 'yaml';
-import { decodeText } from './decode.js';
+import { decodeText } from '../../domain/text/decode.js';
 import { didYouMean, SettingError } from './errors.js';
 
 const expectedShape = 'expected lines of "key: value", with a space after the colon';

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { kebabCase } from '../../domain/names.js';
+import { kebabCase } from '../../domain/protocol/names.js';
 import { didYouMean, SettingError } from './errors.js';
 import { readSettingsFile, type FileEntry } from './file.js';
 import { flag, type Setting, type SettingTable, type SettingValues } from './types.js';

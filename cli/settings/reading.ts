@@ -1,5 +1,5 @@
-import { formatDuration } from '../../domain/duration.js';
-import { intervalsPerGrace, type Policy, timingNames } from '../../domain/policy.js';
+import { intervalsPerGrace, type Policy, timingNames } from '../../domain/liveness/policy.js';
+import { formatDuration } from '../../domain/text/duration.js';
 import type { Reading } from '../../platforms/cluster.js';
 import { platformNamed } from '../../platforms/index.js';
 import { SettingError } from './errors.js';

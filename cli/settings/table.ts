@@ -1,7 +1,7 @@
-import { formatDelay, longestTimingMs, modes, type TimingName, timingRules } from '../../domain/policy.js';
-import { isClusterName } from '../../domain/names.js';
-import { platformNames } from '../../platforms/platform.js';
+import { formatDelay, longestTimingMs, modes, type TimingName, timingRules } from '../../domain/liveness/policy.js';
+import { isClusterName } from '../../domain/protocol/names.js';
 import { nativeDefaults, timingHelp } from '../../platforms/native/timings.js';
+import { platformNames } from '../../platforms/platform.js';
 import { connectionSettings } from './connections.js';
 import {
   choice,

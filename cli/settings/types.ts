@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { formatDuration, parseDuration } from '../../domain/duration.js';
+import { formatDuration, parseDuration } from '../../domain/text/duration.js';
 
 export interface SettingType<T> {
   /** The value's name in --help. A type with none is a switch. */

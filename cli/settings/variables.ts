@@ -1,4 +1,4 @@
-import { kebabCase } from '../../domain/names.js';
+import { kebabCase } from '../../domain/protocol/names.js';
 import { didYouMean, SettingError } from './errors.js';
 import type { Setting, SettingTable } from './types.js';
 

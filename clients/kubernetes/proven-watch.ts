@@ -1,5 +1,5 @@
-import { Spell } from '../../domain/spell.js';
-import { isOlderVersion } from '../../domain/versions.js';
+import { Spell } from '../../domain/leases/spell.js';
+import { isOlderVersion } from '../../domain/leases/versions.js';
 import { repeat, sleep } from '../waiting.js';
 import type { Kube } from './client.js';
 import type { KubeObject } from './objects.js';

@@ -4,7 +4,7 @@ import https from 'node:https';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { urlToHttpOptions } from 'node:url';
-import { formatDuration } from '../../domain/duration.js';
+import { formatDuration } from '../../domain/text/duration.js';
 import { CredentialSource, proxyAgent, type Credentials } from './credentials.js';
 import { BadKubeconfig, KubeUnreachable } from './errors.js';
 import type { Target } from './kubeconfig.js';

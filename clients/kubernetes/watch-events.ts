@@ -1,4 +1,4 @@
-import { formatDuration } from '../../domain/duration.js';
+import { formatDuration } from '../../domain/text/duration.js';
 import type { Kube, Selection } from './client.js';
 import { describeAction, errorFromResponse, KubeError, KubeUnreachable, parseJson, type Action } from './errors.js';
 import type { KubeObject, Resource } from './objects.js';

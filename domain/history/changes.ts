@@ -1,4 +1,4 @@
-import { type Standing, type State, stateOf } from '../standing.js';
+import { type Standing, type State, stateOf } from '../liveness/standing.js';
 import type { Life } from './trace.js';
 
 export type ChangeKind = State | 'eviction-announced' | 'deleted';

@@ -1,5 +1,5 @@
-import { type Actor, type Input, newActor, step } from '../actor.js';
-import type { Sink, TransitionKind } from '../transition.js';
+import { type Actor, type Input, newActor, step } from '../liveness/actor.js';
+import type { Sink, TransitionKind } from '../liveness/transition.js';
 
 /** What one event of a cluster workflow's history says, in the rules' terms. */
 export type Happening =

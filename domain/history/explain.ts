@@ -1,9 +1,9 @@
-import type { Actor, Knowledge } from '../actor.js';
-import { type Beat, isDoubt } from '../beat.js';
-import { describeWait } from '../eviction.js';
-import { plan } from '../plan.js';
-import { type State, stateOf } from '../standing.js';
-import { lookSummary, nextDeadline, timerSummary } from '../story.js';
+import { describeWait } from '../eviction/gate.js';
+import type { Actor, Knowledge } from '../liveness/actor.js';
+import { type Beat, isDoubt } from '../liveness/beat.js';
+import { plan } from '../liveness/plan.js';
+import { type State, stateOf } from '../liveness/standing.js';
+import { lookSummary, nextDeadline, timerSummary } from '../text/story.js';
 import { type Change, recordedChanges } from './changes.js';
 import { type Chronicle, retrace } from './entries.js';
 import { type Moment, timeline } from './timeline.js';

@@ -1,9 +1,9 @@
-import type { Beat } from '../beat.js';
-import { deadlines } from '../deadline.js';
-import type { Evidence } from '../evidence.js';
-import { judge } from '../judge.js';
-import type { Cluster, Policy } from '../policy.js';
-import { evictionDueMs, type Standing } from '../standing.js';
+import type { Beat } from '../liveness/beat.js';
+import { deadlines } from '../liveness/deadline.js';
+import type { Evidence } from '../liveness/evidence.js';
+import { judge } from '../liveness/judge.js';
+import type { Cluster, Policy } from '../liveness/policy.js';
+import { evictionDueMs, type Standing } from '../liveness/standing.js';
 import { type Change, changesBetween, endOf } from './changes.js';
 import { type Life, type Observation, runStarts, type Stretch, stretchesOf } from './trace.js';
 

@@ -1,8 +1,8 @@
-import { type Beat, isLater, isSame } from '../beat.js';
-import { type Evidence, overdueAfterMs } from '../evidence.js';
-import type { Sighting } from '../look.js';
-import type { Cluster } from '../policy.js';
-import type { Standing } from '../standing.js';
+import { type Beat, isLater, isSame } from '../liveness/beat.js';
+import { type Evidence, overdueAfterMs } from '../liveness/evidence.js';
+import type { Sighting } from '../liveness/look.js';
+import type { Cluster } from '../liveness/policy.js';
+import type { Standing } from '../liveness/standing.js';
 import type { Stepped } from './entries.js';
 
 /** One moment at which the history shows the evidence on a cluster. */

@@ -1,7 +1,7 @@
-import { formatDuration } from '../duration.js';
-import { overdueAfterMs } from '../evidence.js';
-import { intervalsPerGrace, type Policy } from '../policy.js';
-import { canonical } from '../text.js';
+import { overdueAfterMs } from '../liveness/evidence.js';
+import { intervalsPerGrace, type Policy } from '../liveness/policy.js';
+import { formatDuration } from '../text/duration.js';
+import { canonical } from '../text/text.js';
 import { type Change, recordedChanges } from './changes.js';
 import { type Chronicle, retrace } from './entries.js';
 import { rerun, type Supposition } from './rerun.js';

@@ -1,8 +1,8 @@
-import { formatDuration } from '../duration.js';
-import { countedBeat, type Evidence, silentSinceMs } from '../evidence.js';
-import { type Cluster, formatDelay, type Policy } from '../policy.js';
-import { graceMs, type Standing } from '../standing.js';
-import { formatTime } from '../text.js';
+import { countedBeat, type Evidence, silentSinceMs } from '../liveness/evidence.js';
+import { type Cluster, formatDelay, type Policy } from '../liveness/policy.js';
+import { graceMs, type Standing } from '../liveness/standing.js';
+import { formatDuration } from '../text/duration.js';
+import { formatTime } from '../text/text.js';
 import type { Change } from './changes.js';
 
 /** A measured length of time: to a tenth of a second, and from a minute up to the second. */

@@ -1,4 +1,4 @@
-import { type BrakeThreshold, trips } from '../brake.js';
+import { type BrakeThreshold, trips } from '../eviction/brake.js';
 
 /** The orphans' brake, as the active replica last worked it out. Times are store time. */
 export interface Census {

@@ -1,6 +1,6 @@
-import type { BrakeThreshold } from '../brake.js';
-import { holdEndMs } from '../eviction.js';
-import type { Cluster, Delay } from '../policy.js';
+import type { BrakeThreshold } from '../eviction/brake.js';
+import { holdEndMs } from '../eviction/gate.js';
+import type { Cluster, Delay } from '../liveness/policy.js';
 import { type Census, isBraked } from './census.js';
 import { orphanLimits } from './names.js';
 

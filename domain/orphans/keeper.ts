@@ -1,4 +1,4 @@
-import type { Permit } from '../signals.js';
+import type { Permit } from '../protocol/signals.js';
 import type { Wait } from './gate.js';
 import type { Memory } from './memory.js';
 

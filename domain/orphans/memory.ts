@@ -1,6 +1,6 @@
-import { clockToleranceMs } from '../eviction.js';
-import type { Delay } from '../policy.js';
-import { hash } from '../text.js';
+import { clockToleranceMs } from '../eviction/gate.js';
+import type { Delay } from '../liveness/policy.js';
+import { hash } from '../text/text.js';
 import { dueMsOf, type Start } from './gate.js';
 import { orphanLimits } from './names.js';
 import type { Comparison, Orphan, WorkRecord } from './records.js';

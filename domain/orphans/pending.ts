@@ -1,4 +1,4 @@
-import type { Delay } from '../policy.js';
+import type { Delay } from '../liveness/policy.js';
 import type { Start, Wait } from './gate.js';
 import { orphanLimits } from './names.js';
 import type { Orphan, Why } from './records.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isClusterName } from '../names.js';
+import { isClusterName } from '../protocol/names.js';
 import type { Census } from './census.js';
 import { type Release, type Wait, waits } from './gate.js';
 import { orphanLimits } from './names.js';

@@ -1,4 +1,4 @@
-import { longestTimingMs } from '../../domain/policy.js';
+import { longestTimingMs } from '../../domain/liveness/policy.js';
 import type { Platform, PlatformOptions, Right } from '../platform.js';
 import { besideStock, conditionsOf } from '../stock/adapter.js';
 import { overridesOf } from '../stock/annotations.js';

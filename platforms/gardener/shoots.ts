@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { isNotFound, isStatus } from '../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
-import type { Standing } from '../../domain/standing.js';
-import { formatTime } from '../../domain/text.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import { formatTime } from '../../domain/text/text.js';
 import {
   applyWrite,
   type Condition,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { isNotFound } from '../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
-import type { Standing } from '../../domain/standing.js';
+import type { Standing } from '../../domain/liveness/standing.js';
 import { applyWrite, readinessIn } from '../edits.js';
 import { namespaces } from '../native/lifecycle.js';
 import type { Platform, Right, Tended, Warning } from '../platform.js';

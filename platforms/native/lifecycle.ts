@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Kube } from '../../clients/kubernetes/client.js';
 import type { KubeObject, Resource } from '../../clients/kubernetes/objects.js';
-import { keys } from '../../domain/names.js';
-import type { Standing } from '../../domain/standing.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import { keys } from '../../domain/protocol/names.js';
 import { applyWrite } from '../edits.js';
 import type { Tended } from '../platform.js';
 import { clusterResource } from './crd.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { keys } from '../../domain/names.js';
-import { evictionDueMs, type Standing } from '../../domain/standing.js';
-import { formatTime } from '../../domain/text.js';
-import { parseStanding } from '../../domain/wire.js';
+import { evictionDueMs, type Standing } from '../../domain/liveness/standing.js';
+import { keys } from '../../domain/protocol/names.js';
+import { parseStanding } from '../../domain/protocol/wire.js';
+import { formatTime } from '../../domain/text/text.js';
 import {
   type Condition,
   conditionsSchema,

@@ -1,4 +1,4 @@
-import type { TimingName, Timings } from '../../domain/policy.js';
+import type { TimingName, Timings } from '../../domain/liveness/policy.js';
 
 export const nativeDefaults: Timings = {
   heartbeatIntervalMs: 10_000,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { keys } from '../../domain/names.js';
+import { keys } from '../../domain/protocol/names.js';
 import { isOwnTaint, readinessIn, shaped, taintKeysFor, taintsSchema, withTaints } from '../edits.js';
 import type { LeaseModel, Platform, PlatformOptions } from '../platform.js';
 import { besideStock, conditionsOf } from '../stock/adapter.js';

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../domain/duration.js';
-import { applyOverrides, intervalsPerGrace, type Overrides, type Policy } from '../../domain/policy.js';
+import { applyOverrides, intervalsPerGrace, type Overrides, type Policy } from '../../domain/liveness/policy.js';
+import { formatDuration } from '../../domain/text/duration.js';
 
 /** The stock hub's grace period, in Lease durations. */
 export const stockGraceInIntervals = 5;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
-import { keys } from '../../domain/names.js';
-import type { Cluster } from '../../domain/policy.js';
-import type { Standing } from '../../domain/standing.js';
+import type { Cluster } from '../../domain/liveness/policy.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import { keys } from '../../domain/protocol/names.js';
 import {
   type Condition,
   conditionsSchema,

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
-import { kebabCase, keys } from '../../domain/names.js';
-import { type Overrides, type TimingName, timingNames } from '../../domain/policy.js';
-import type { Standing } from '../../domain/standing.js';
-import { canonical } from '../../domain/text.js';
-import { parseStanding, parseWith } from '../../domain/wire.js';
+import { type Overrides, type TimingName, timingNames } from '../../domain/liveness/policy.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import { kebabCase, keys } from '../../domain/protocol/names.js';
+import { parseStanding, parseWith } from '../../domain/protocol/wire.js';
+import { canonical } from '../../domain/text/text.js';
 import type { Readiness } from '../platform.js';
 
 /** Another project's object has no fields for rollcall, so its timings and its standing are annotations. */

@@ -1,5 +1,5 @@
-import type { Standing } from '../../domain/standing.js';
-import { formatTime } from '../../domain/text.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import { formatTime } from '../../domain/text/text.js';
 import type { Readiness } from '../platform.js';
 
 /** A platform's own words for its readiness condition. */

@@ -4,7 +4,7 @@ import {
   type OwnerReference,
   type Resource,
 } from '../../clients/kubernetes/objects.js';
-import type { Cluster, Mode } from '../../domain/policy.js';
+import type { Cluster, Mode } from '../../domain/liveness/policy.js';
 import type { LeaseModel, PlatformOptions, Right } from '../platform.js';
 
 export function leaseDraft(metadata: DraftObject['metadata'], spec: object): DraftObject {

@@ -1,7 +1,7 @@
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { isStatus } from '../../clients/kubernetes/errors.js';
 import type { DraftObject, KubeObject, Resource } from '../../clients/kubernetes/objects.js';
-import { type TimingName, timingNames } from '../../domain/policy.js';
+import { type TimingName, timingNames } from '../../domain/liveness/policy.js';
 import { namespaces } from '../../platforms/native/lifecycle.js';
 import { timingKey } from '../../platforms/stock/annotations.js';
 

@@ -1,6 +1,6 @@
 import type { Kube } from '../../clients/kubernetes/client.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
-import { formatTime } from '../../domain/text.js';
+import { formatTime } from '../../domain/text/text.js';
 import { leaseNamespace, readyCondition, seeds, shoots } from '../../platforms/gardener/resources.js';
 import { clusterColumns, conditions, fields, smallCrd, text } from './crd.js';
 import { annotated, ensureNamespace, patiently, type PlatformFixture } from './fixture.js';

@@ -1,6 +1,6 @@
 import type { DraftObject } from '../../clients/kubernetes/objects.js';
-import { parseDuration } from '../../domain/duration.js';
-import { formatTime } from '../../domain/text.js';
+import { parseDuration } from '../../domain/text/duration.js';
+import { formatTime } from '../../domain/text/text.js';
 import { acceptedCondition, managedClusters, manifestWorks } from '../../platforms/ocm/resources.js';
 import { clusterColumns, conditions, fields, smallCrd, taints, text, time } from './crd.js';
 import { annotated, ensureNamespace, patiently, type PlatformFixture } from './fixture.js';

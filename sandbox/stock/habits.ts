@@ -1,6 +1,6 @@
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { apiVersionOf, type DraftObject, type KubeObject, type Resource } from '../../clients/kubernetes/objects.js';
-import { formatTime } from '../../domain/text.js';
+import { formatTime } from '../../domain/text/text.js';
 import { applyWrite, type Condition, readinessIn, withCondition } from '../../platforms/edits.js';
 import { seeds } from '../../platforms/gardener/resources.js';
 import { clusters } from '../../platforms/karmada/resources.js';

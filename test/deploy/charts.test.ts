@@ -3,11 +3,11 @@ import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { nodeAgentRights, watchNodeAgentsRights } from '../../agent/nodes/rights.js';
 import { orphanRights } from '../../agent/orphans/rights.js';
-import { modes } from '../../domain/policy.js';
+import { modes } from '../../domain/liveness/policy.js';
 import { platformNamed } from '../../platforms/index.js';
 import { platformNames } from '../../platforms/platform.js';
 import { hubRights } from '../../platforms/rights.js';
-import { argocdRights } from '../../workers/argocd.js';
+import { argocdRights } from '../../workers/features/argocd.js';
 import { type Chart, grantedTo, spelled, useHelm } from './helm.js';
 
 const { helm, render } = await useHelm();

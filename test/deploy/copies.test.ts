@@ -4,13 +4,13 @@ import { expect, it } from 'vitest';
 import { Document, isMap, parse, visit } from 'yaml';
 import { nodeAgentRights, watchNodeAgentsRights } from '../../agent/nodes/rights.js';
 import { orphanRights } from '../../agent/orphans/rights.js';
+import { type Mode, modes } from '../../domain/liveness/policy.js';
 import { version } from '../../package.json';
-import { type Mode, modes } from '../../domain/policy.js';
 import { platformNamed } from '../../platforms/index.js';
 import { clusterCrd } from '../../platforms/native/crd.js';
 import { type PlatformName, platformNames } from '../../platforms/platform.js';
 import { hubRights } from '../../platforms/rights.js';
-import { argocdRights } from '../../workers/argocd.js';
+import { argocdRights } from '../../workers/features/argocd.js';
 import { type Chart, chartPath } from './helm.js';
 
 /** Helm reads nothing outside a chart's folder, so the charts hold copies. Run this file with -u to bring them in step. */

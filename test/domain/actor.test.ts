@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { type Actor, newActor, step } from '../../domain/actor.js';
-import type { Evidence } from '../../domain/evidence.js';
-import { judge } from '../../domain/judge.js';
-import { decide, type Purpose } from '../../domain/look.js';
-import { lookRequest, plan } from '../../domain/plan.js';
-import { type HeartbeatSignal, isWellFormed } from '../../domain/signals.js';
+import { type Actor, newActor, step } from '../../domain/liveness/actor.js';
+import type { Evidence } from '../../domain/liveness/evidence.js';
+import { judge } from '../../domain/liveness/judge.js';
+import { decide, type Purpose } from '../../domain/liveness/look.js';
+import { lookRequest, plan } from '../../domain/liveness/plan.js';
+import { type HeartbeatSignal, isWellFormed } from '../../domain/protocol/signals.js';
 import { histories } from './arbitraries.js';
 import { at, beatAt, clusterOf, evidenceAt, seeded } from './fixtures.js';
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import type { Evidence } from '../../domain/evidence.js';
+import type { Evidence } from '../../domain/liveness/evidence.js';
 import { at, beatAt, clusterOf } from './fixtures.js';
 
 const rarely = <T>(value: fc.Arbitrary<T>) => fc.oneof({ arbitrary: fc.constant(undefined), weight: 5 }, value);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { nextBeat, parseReport } from '../../domain/beat.js';
-import { limits } from '../../domain/limits.js';
+import { nextBeat, parseReport } from '../../domain/liveness/beat.js';
+import { limits } from '../../domain/protocol/limits.js';
 import { at, beatAt, seeded } from './fixtures.js';
 
 const read = (body: string | Buffer) => parseReport(Buffer.from(body));

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { trips } from '../../domain/brake.js';
+import { trips } from '../../domain/eviction/brake.js';
 import { fleetOf, Timeline } from './timeline.js';
 
 const fleet = (size: number, threshold?: 'off') => new Timeline({}, fleetOf(size), threshold).beat();

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { loneBeat } from '../../domain/beat.js';
 import {
   bridgedHealth,
   isAgentsChange,
@@ -8,12 +7,13 @@ import {
   type Mark,
   nextBridgeSinceMs,
   owedToStore,
-} from '../../domain/bridge.js';
-import type { Policy } from '../../domain/policy.js';
-import type { StoredPulse } from '../../domain/pulse.js';
-import { keepingLease } from '../../domain/sources.js';
-import { Spell } from '../../domain/spell.js';
-import type { Standing } from '../../domain/standing.js';
+} from '../../domain/leases/bridge.js';
+import { Spell } from '../../domain/leases/spell.js';
+import { loneBeat } from '../../domain/liveness/beat.js';
+import type { Policy } from '../../domain/liveness/policy.js';
+import { keepingLease } from '../../domain/liveness/sources.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import type { StoredPulse } from '../../domain/relay/pulse.js';
 
 const mark = (version: number, renewTime: string, more: Partial<Mark> = {}): Mark => ({
   uid: 'a',

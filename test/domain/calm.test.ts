@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { isCalm } from '../../domain/calm.js';
-import { judge } from '../../domain/judge.js';
-import { beatOf, isOverdue, Members } from '../../domain/members.js';
-import type { Standing } from '../../domain/standing.js';
+import { judge } from '../../domain/liveness/judge.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import { isCalm } from '../../domain/relay/calm.js';
+import { beatOf, isOverdue, Members } from '../../domain/relay/fleet.js';
 import { histories } from './arbitraries.js';
 import { at, beatAt, clusterOf, epoch, evidenceAt, seeded } from './fixtures.js';
 

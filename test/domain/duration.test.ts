@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatDuration, parseDuration } from '../../domain/duration.js';
+import { formatDuration, parseDuration } from '../../domain/text/duration.js';
 
 const seeded = { seed: 1, numRuns: 2000 };
 

@@ -1,6 +1,6 @@
-import type { Beat } from '../../domain/beat.js';
-import type { Evidence } from '../../domain/evidence.js';
-import type { Cluster, Policy } from '../../domain/policy.js';
+import type { Beat } from '../../domain/liveness/beat.js';
+import type { Evidence } from '../../domain/liveness/evidence.js';
+import type { Cluster, Policy } from '../../domain/liveness/policy.js';
 
 export const startMs = Date.UTC(2030, 0);
 export const epoch = startMs - 3_600_000;

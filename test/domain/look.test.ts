@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { judge } from '../../domain/judge.js';
-import { decide } from '../../domain/look.js';
+import { judge } from '../../domain/liveness/judge.js';
+import { decide } from '../../domain/liveness/look.js';
 import { beatAt, clusterOf, evidenceAt } from './fixtures.js';
 
 it("does not bind the old id again when the store's clock steps back after a rebind", () => {

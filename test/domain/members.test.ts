@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { judge } from '../../domain/judge.js';
-import { Members } from '../../domain/members.js';
+import { judge } from '../../domain/liveness/judge.js';
+import { Members } from '../../domain/relay/fleet.js';
 import { at, clusterOf, evidenceAt } from './fixtures.js';
 
 it('knows the shortest grace period through changes and removals', () => {

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { loneBeat } from '../../domain/beat.js';
-import type { Member, Moment } from '../../domain/members.js';
-import { isVouchedFor, mirrorPace } from '../../domain/mirror.js';
-import type { Policy } from '../../domain/policy.js';
-import type { StoredPulse } from '../../domain/pulse.js';
-import type { Standing } from '../../domain/standing.js';
+import { isVouchedFor, mirrorPace } from '../../domain/leases/mirror.js';
+import { loneBeat } from '../../domain/liveness/beat.js';
+import type { Policy } from '../../domain/liveness/policy.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import type { Member, Moment } from '../../domain/relay/fleet.js';
+import type { StoredPulse } from '../../domain/relay/pulse.js';
 
 const G = 40_000;
 const beat = (atMs: number, healthy = true) => loneBeat({ healthy }, { epoch: 1, seq: atMs, atMs });

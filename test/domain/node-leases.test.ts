@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { NodeLeases } from '../../domain/node-leases.js';
-import { judgeNodes, parseNodeReport } from '../../domain/node-report.js';
+import { NodeLeases } from '../../domain/nodes/leases.js';
+import { judgeNodes, parseNodeReport } from '../../domain/nodes/report.js';
 
 const lease = (renewTime: string) => ({ renewTime, leaseDurationSeconds: 40 });
 const unbroken = Infinity;

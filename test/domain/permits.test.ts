@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { type Granted, tick } from '../../domain/permits.js';
+import { type Granted, tick } from '../../domain/eviction/permits.js';
 import { at, seeded } from './fixtures.js';
 
 const claim = (workflowId: string, dueSecond: number) => ({ workflowId, uid: workflowId, dueMs: at(dueSecond) });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { applyOverrides, timingNames } from '../../domain/policy.js';
+import { applyOverrides, timingNames } from '../../domain/liveness/policy.js';
 import { defaults, seeded } from './fixtures.js';
 
 describe("a cluster's own settings", () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { asPrevious, hearingAt, maxGapMs, shouldPulse, type StoredPulse } from '../../domain/pulse.js';
+import { asPrevious, hearingAt, maxGapMs, shouldPulse, type StoredPulse } from '../../domain/relay/pulse.js';
 import { at, epoch } from './fixtures.js';
 
 /** The last of the pulses stored at these seconds. */

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import type { Report } from '../../domain/beat.js';
-import type { CheckpointInterval } from '../../domain/checkpoint.js';
-import { judge } from '../../domain/judge.js';
-import { limits } from '../../domain/limits.js';
-import { Members, type Moment } from '../../domain/members.js';
-import { Relay } from '../../domain/relay.js';
+import type { Report } from '../../domain/liveness/beat.js';
+import { judge } from '../../domain/liveness/judge.js';
+import { limits } from '../../domain/protocol/limits.js';
+import type { CheckpointInterval } from '../../domain/relay/checkpoint.js';
+import { Members, type Moment } from '../../domain/relay/fleet.js';
+import { Relay } from '../../domain/relay/relay.js';
 import { at, beatAt, clusterOf, epoch, evidenceAt, startMs } from './fixtures.js';
 import { fleetOf } from './timeline.js';
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isSameData } from '../../domain/same-data.js';
+import { isSameData } from '../../domain/text/same-data.js';
 import { seeded } from './fixtures.js';
 
 test.each([

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import type { Evidence } from '../../domain/evidence.js';
-import { judge } from '../../domain/judge.js';
-import type { Cluster } from '../../domain/policy.js';
-import type { Standing } from '../../domain/standing.js';
-import { parseStanding } from '../../domain/wire.js';
+import type { Evidence } from '../../domain/liveness/evidence.js';
+import { judge } from '../../domain/liveness/judge.js';
+import type { Cluster } from '../../domain/liveness/policy.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import { parseStanding } from '../../domain/protocol/wire.js';
 import { histories } from './arbitraries.js';
 import { seeded } from './fixtures.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { canonical, cleanReason, cleanText, formatTime, parseTime } from '../../domain/text.js';
+import { canonical, cleanReason, cleanText, formatTime, parseTime } from '../../domain/text/text.js';
 import { seeded } from './fixtures.js';
 
 describe('free text', () => {

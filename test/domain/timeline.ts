@@ -1,15 +1,15 @@
-import { type Actor, newActor, step } from '../../domain/actor.js';
-import type { Report } from '../../domain/beat.js';
-import { nextBrakes } from '../../domain/brake.js';
-import { decide, type Purpose, type Sighting } from '../../domain/look.js';
-import { evidenceOf, type Member, Members, type Moment } from '../../domain/members.js';
-import { evictionClaims, type Granted, tick } from '../../domain/permits.js';
-import { lookRequest, plan } from '../../domain/plan.js';
-import type { Cluster, Policy } from '../../domain/policy.js';
-import { asPrevious, maxGapMs, type StoredPulse } from '../../domain/pulse.js';
-import { Relay } from '../../domain/relay.js';
-import type { ClusterSignal } from '../../domain/signals.js';
-import { stateOf } from '../../domain/standing.js';
+import { nextBrakes } from '../../domain/eviction/brake.js';
+import { evictionClaims, type Granted, tick } from '../../domain/eviction/permits.js';
+import { type Actor, newActor, step } from '../../domain/liveness/actor.js';
+import type { Report } from '../../domain/liveness/beat.js';
+import { decide, type Purpose, type Sighting } from '../../domain/liveness/look.js';
+import { lookRequest, plan } from '../../domain/liveness/plan.js';
+import type { Cluster, Policy } from '../../domain/liveness/policy.js';
+import { stateOf } from '../../domain/liveness/standing.js';
+import type { ClusterSignal } from '../../domain/protocol/signals.js';
+import { evidenceOf, type Member, Members, type Moment } from '../../domain/relay/fleet.js';
+import { asPrevious, maxGapMs, type StoredPulse } from '../../domain/relay/pulse.js';
+import { Relay } from '../../domain/relay/relay.js';
 import { clusterOf, epoch, startMs } from './fixtures.js';
 
 /**

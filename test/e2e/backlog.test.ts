@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { within } from '../../clients/temporal.js';
-import { limits } from '../../domain/limits.js';
-import { allReplayLocalLooks } from '../../workers/replicas.js';
+import { limits } from '../../domain/protocol/limits.js';
+import { allReplayLocalLooks } from '../../workers/temporal/replicas.js';
 import { eventually, type Member } from '../harness/member.js';
 import { G, useWorld } from '../harness/world.js';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parseStanding } from '../../domain/wire.js';
+import { parseStanding } from '../../domain/protocol/wire.js';
 import { eventually } from '../harness/member.js';
 import { E, G, useWorld } from '../harness/world.js';
 

@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { limits } from '../../domain/limits.js';
+import { limits } from '../../domain/protocol/limits.js';
 import { eventually } from '../harness/member.js';
 import { G, useWorld } from '../harness/world.js';
 

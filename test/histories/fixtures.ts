@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { saveRecording } from '../../cli/history/file.js';
-import { fetchRecording } from '../../cli/history/server.js';
+import { saveRecording } from '../../reports/history/file.js';
+import { fetchRecording } from '../../reports/history/server.js';
 import { eventually } from '../harness/member.js';
 import type { World } from '../harness/world.js';
 

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { homedir, hostname, tmpdir } from 'node:os';
 import { describe, expect, test } from 'vitest';
-import { chronicleOf, isClusterRecording } from '../../cli/history/chronicle.js';
-import { readRecording } from '../../cli/history/file.js';
-import { withReplayer } from '../../cli/history/replayer.js';
 import { explain } from '../../domain/history/explain.js';
 import { whatIf } from '../../domain/history/what-if.js';
+import { chronicleOf, isClusterRecording } from '../../reports/history/chronicle.js';
+import { readRecording } from '../../reports/history/file.js';
+import { withReplayer } from '../../reports/history/replayer.js';
 import * as workflows from '../../workflows/index.js';
 import { rollcall } from '../harness/world.js';
 import { fixture, fixtureNames, fixturesDir } from './fixtures.js';

@@ -1,7 +1,7 @@
 import { connect } from 'nats';
 import { expect, it } from 'vitest';
 import { Store } from '../../clients/store.js';
-import { parseReport } from '../../domain/beat.js';
+import { parseReport } from '../../domain/liveness/beat.js';
 import { type Health, type HeartbeatOptions, startHeartbeat } from '../../library/index.js';
 import { useFolder } from '../security/folder.js';
 

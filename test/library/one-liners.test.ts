@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { connect } from 'nats';
 import { expect, it } from 'vitest';
 import { Store } from '../../clients/store.js';
-import { parseReport } from '../../domain/beat.js';
+import { parseReport } from '../../domain/liveness/beat.js';
 import { useFolder } from '../security/folder.js';
 
 const folder = await useFolder();

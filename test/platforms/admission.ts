@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import type { Resource } from '../../clients/kubernetes/objects.js';
-import { formatTime } from '../../domain/text.js';
+import { formatTime } from '../../domain/text/text.js';
 import type { World } from '../harness/world.js';
 
 const configurations = {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { termsOf } from '../../domain/policy.js';
+import { termsOf } from '../../domain/liveness/policy.js';
 import { readCluster } from '../../platforms/cluster.js';
 import type { PlatformName } from '../../platforms/platform.js';
 import { eventually, type Member } from '../harness/member.js';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { microTime } from '../../clients/kubernetes/objects.js';
-import type { Mode } from '../../domain/policy.js';
-import { formatTime } from '../../domain/text.js';
+import type { Mode } from '../../domain/liveness/policy.js';
+import { formatTime } from '../../domain/text/text.js';
 import { platformNamed } from '../../platforms/index.js';
 import type { PlatformName } from '../../platforms/platform.js';
 import { hubRights } from '../../platforms/rights.js';

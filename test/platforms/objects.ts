@@ -1,5 +1,5 @@
-import type { Standing } from '../../domain/standing.js';
 import { readingFrom } from '../../cli/settings/reading.js';
+import type { Standing } from '../../domain/liveness/standing.js';
 import type { PlatformName } from '../../platforms/platform.js';
 
 /** How a hub with these settings, in milliseconds, reads its objects. */

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { parseStanding } from '../../domain/wire.js';
+import { parseStanding } from '../../domain/protocol/wire.js';
 import { eventually } from '../harness/member.js';
 import { G } from '../harness/world.js';
 import { ocmTaintRules, startWebhook } from './admission.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { runSeed } from '../../dist/bench/simulation/run.js';
+import { runSeed } from '../../dist/simulation/run.js';
 
 describe('simulated fleets', () => {
   it('keep every promise through faults that do lead to verdicts and evictions', () => {

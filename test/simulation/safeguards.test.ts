@@ -13,7 +13,7 @@ async function without([file, piece, replacement]: Safeguard['cut']) {
   const copy = await mkdtemp(join(tmpdir(), 'rollcall-simulation-'));
   onTestFinished(() => rm(copy, { recursive: true }));
   const filter = (path: string) => !/\.(map|ts)$/.test(path);
-  for (const folder of ['domain', 'bench/simulation'])
+  for (const folder of ['domain', 'simulation'])
     await cp(join(root, 'dist', folder), join(copy, folder), { recursive: true, filter });
   await symlink(join(root, 'node_modules'), join(copy, 'node_modules'));
   await writeFile(join(copy, 'package.json'), '{"type":"module"}');
@@ -22,7 +22,7 @@ async function without([file, piece, replacement]: Safeguard['cut']) {
   const text = await readFile(path, 'utf8');
   expect(text.includes(piece), `domain/${file} no longer has "${piece}"`).toBe(true);
   await writeFile(path, text.replaceAll(piece, replacement));
-  return join(copy, 'bench/simulation/main.js');
+  return join(copy, 'simulation/main.js');
 }
 
 describe('the simulation fails, and names a seed, without', () => {

@@ -4,9 +4,10 @@ import { isStatus, parseJson } from '../../../clients/kubernetes/errors.js';
 import { type KubeObject, qualifiedName } from '../../../clients/kubernetes/objects.js';
 import { describeError } from '../../../clients/waiting.js';
 import type { Reading } from '../../../platforms/cluster.js';
+import type { Fleet } from '../../../reports/status/fleet.js';
+import { readPause } from '../../../reports/status/pause.js';
 import { counted } from '../../output/print.js';
-import type { Fleet } from '../fleet.js';
-import { describePause, readPause } from '../pause.js';
+import { describePause } from '../pause.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 export const kubeconfigFix = "Check KUBECONFIG: the server's address, the way to it, and the credentials.";

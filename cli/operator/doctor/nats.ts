@@ -1,10 +1,10 @@
 import { StorageType } from 'nats';
 import type { Store } from '../../../clients/store.js';
 import { Misconfigured } from '../../../clients/waiting.js';
-import { streamName } from '../../../domain/names.js';
-import { hearingAt } from '../../../domain/pulse.js';
+import { streamName } from '../../../domain/protocol/names.js';
+import { hearingAt } from '../../../domain/relay/pulse.js';
+import type { Snapshot } from '../../../reports/status/snapshot.js';
 import { formatAge } from '../../output/age.js';
-import type { Snapshot } from '../snapshot.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 const safeReplicas = 3;

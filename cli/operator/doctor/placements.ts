@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Kube } from '../../../clients/kubernetes/client.js';
 import type { KubeObject, Resource } from '../../../clients/kubernetes/objects.js';
 import { describeError } from '../../../clients/waiting.js';
-import { keys } from '../../../domain/names.js';
-import type { Mode } from '../../../domain/policy.js';
+import type { Mode } from '../../../domain/liveness/policy.js';
+import { keys } from '../../../domain/protocol/names.js';
 import { counted } from '../../output/print.js';
 import { type Finding, ok, unchecked, warning } from './finding.js';
 

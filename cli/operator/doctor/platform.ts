@@ -2,13 +2,13 @@ import type { Kube } from '../../../clients/kubernetes/client.js';
 import { isStatus } from '../../../clients/kubernetes/errors.js';
 import type { Resource } from '../../../clients/kubernetes/objects.js';
 import { describeError } from '../../../clients/waiting.js';
-import { keys } from '../../../domain/names.js';
+import { keys } from '../../../domain/protocol/names.js';
 import { shoots } from '../../../platforms/gardener/resources.js';
 import { clusterResourceBindings, resourceBindings, works } from '../../../platforms/karmada/resources.js';
 import { namespaces } from '../../../platforms/native/lifecycle.js';
 import { manifestWorks } from '../../../platforms/ocm/resources.js';
-import type { KnownHub } from '../../connect.js';
-import type { Fleet } from '../fleet.js';
+import type { Fleet } from '../../../reports/status/fleet.js';
+import type { KnownHub } from '../../../reports/status/report.js';
 import { failed, type Finding, ok, unchecked, warning } from './finding.js';
 import { checkPlacements } from './placements.js';
 

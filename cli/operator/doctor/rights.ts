@@ -1,13 +1,13 @@
 import type { Kube } from '../../../clients/kubernetes/client.js';
 import { isStatus } from '../../../clients/kubernetes/errors.js';
 import { describeError } from '../../../clients/waiting.js';
-import { reasons } from '../../../domain/beat.js';
-import { termsOf } from '../../../domain/policy.js';
-import type { Standing } from '../../../domain/standing.js';
+import { reasons } from '../../../domain/liveness/beat.js';
+import { termsOf } from '../../../domain/liveness/policy.js';
+import type { Standing } from '../../../domain/liveness/standing.js';
 import type { Reading } from '../../../platforms/cluster.js';
 import type { Platform, Right } from '../../../platforms/platform.js';
 import { hubRights, missingRights } from '../../../platforms/rights.js';
-import type { Fleet, Sighting } from '../fleet.js';
+import type { Fleet, Sighting } from '../../../reports/status/fleet.js';
 import { failed, type Finding, ok, unchecked } from './finding.js';
 
 const mostWrites = 4;

@@ -1,7 +1,7 @@
 import { type Client, isGrpcServiceError } from '@temporalio/client';
 import { within } from '../../../clients/temporal.js';
-import { taskQueue } from '../../../domain/names.js';
-import { searchAttributes } from '../../../domain/search.js';
+import { taskQueue } from '../../../domain/protocol/names.js';
+import { searchAttributes } from '../../../domain/protocol/search.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 const grpc = { invalidArgument: 3, notFound: 5 };

@@ -2,15 +2,15 @@ import type { Kube } from '../../../clients/kubernetes/client.js';
 import type { KubeObject } from '../../../clients/kubernetes/objects.js';
 import { readPendingOrphans } from '../../../clients/orphans.js';
 import { describeError } from '../../../clients/waiting.js';
-import { keys } from '../../../domain/names.js';
-import type { HubValues, KnownHub, Servers } from '../../connect.js';
+import { keys } from '../../../domain/protocol/names.js';
+import { readPause } from '../../../reports/status/pause.js';
+import { type Filters, fleetStatus, type FleetStatus, type KnownHub } from '../../../reports/status/report.js';
+import { readSnapshot } from '../../../reports/status/snapshot.js';
+import type { HubValues, Servers } from '../../connect.js';
 import { painterFor } from '../../output/colour.js';
 import { printJson, printLines, warn } from '../../output/print.js';
 import { apiServerTimeMs } from '../clock.js';
 import { listClusters } from '../clusters.js';
-import { readPause } from '../pause.js';
-import { readSnapshot } from '../snapshot.js';
-import { type Filters, type FleetStatus, fleetStatus } from './report.js';
 import { statusLines } from './text.js';
 
 export interface StatusOptions extends Filters {

@@ -1,9 +1,9 @@
+import { type ClusterStatus, worstStatesFirst } from '../../../reports/status/clusters.js';
+import type { ClusterOrphansStatus } from '../../../reports/status/orphans.js';
+import type { FleetStatus, HubStatus } from '../../../reports/status/report.js';
 import { formatAge, formatRelative } from '../../output/age.js';
 import { type Paint, stateColours } from '../../output/colour.js';
 import { type Cell, formatTable } from '../../output/table.js';
-import { type ClusterStatus, worstStatesFirst } from './clusters.js';
-import type { ClusterOrphansStatus } from './orphans.js';
-import type { FleetStatus, HubStatus } from './report.js';
 
 /** Times as people read them, from the moment of the report. */
 interface Clock {

@@ -2,13 +2,13 @@ import type { KubeObject } from '../../../clients/kubernetes/objects.js';
 import { watchResource } from '../../../clients/kubernetes/watch.js';
 import { createLogger } from '../../../clients/log.js';
 import { describeError, sleep } from '../../../clients/waiting.js';
+import type { FleetStatus } from '../../../reports/status/report.js';
 import { type HubValues, type Servers, withServers } from '../../connect.js';
 import { painterFor } from '../../output/colour.js';
 import { printJson, printLines, warn } from '../../output/print.js';
 import { formatTable } from '../../output/table.js';
 import { listClusters } from '../clusters.js';
 import { readStatus, type Report, type StatusOptions } from './index.js';
-import type { FleetStatus } from './report.js';
 import { statusLines } from './text.js';
 
 const everyMs = 2_000;

@@ -1,7 +1,7 @@
 import { type Client, QueryNotRegisteredError, WorkflowNotFoundError } from '@temporalio/client';
 import { within } from '../../../clients/temporal.js';
 import { describeError } from '../../../clients/waiting.js';
-import { taskQueue } from '../../../domain/names.js';
+import { taskQueue } from '../../../domain/protocol/names.js';
 import { Unreachable } from '../../connect.js';
 import type { Step } from './step.js';
 

@@ -2,8 +2,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { readRecording, saveRecording } from '../../../cli/history/file.js';
 import { parseOtherSettings } from '../../../cli/history/other-settings.js';
+import { readRecording, saveRecording } from '../../../reports/history/file.js';
 import { rollcall } from '../../harness/world.js';
 import { fixture } from '../../histories/fixtures.js';
 

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { checkClocks, checkExpiries } from '../../../cli/operator/doctor/clocks.js';
 import { judgePlacements } from '../../../cli/operator/doctor/placements.js';
-import { fleetStatus } from '../../../cli/operator/status/report.js';
 import { statusLines } from '../../../cli/operator/status/text.js';
 import { unmarkings } from '../../../cli/operator/uninstall/marks.js';
 import { plain } from '../../../cli/output/colour.js';
 import { native } from '../../../platforms/native/platform.js';
+import { fleetStatus } from '../../../reports/status/report.js';
 
 const object = (name: string, rest: object = {}, metadata: object = {}) => ({
   metadata: { name, namespace: 'apps', uid: name, resourceVersion: '1', ...metadata },

@@ -1,12 +1,12 @@
-import { newActor, step, type Input } from '../../../domain/actor.js';
+import { evictionClaims } from '../../../domain/eviction/permits.js';
 import type { Chronicle, Entry } from '../../../domain/history/entries.js';
-import { decide } from '../../../domain/look.js';
-import { evidenceOf, Members } from '../../../domain/members.js';
-import { evictionClaims } from '../../../domain/permits.js';
-import { lookRequest, plan } from '../../../domain/plan.js';
-import type { Cluster, Policy } from '../../../domain/policy.js';
-import { Relay } from '../../../domain/relay.js';
-import type { Standing } from '../../../domain/standing.js';
+import { newActor, step, type Input } from '../../../domain/liveness/actor.js';
+import { decide } from '../../../domain/liveness/look.js';
+import { lookRequest, plan } from '../../../domain/liveness/plan.js';
+import type { Cluster, Policy } from '../../../domain/liveness/policy.js';
+import type { Standing } from '../../../domain/liveness/standing.js';
+import { evidenceOf, Members } from '../../../domain/relay/fleet.js';
+import { Relay } from '../../../domain/relay/relay.js';
 
 export const T0 = Date.UTC(2030, 0, 1);
 export const tickMs = 500;

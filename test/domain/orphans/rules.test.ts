@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import type { Cluster } from '../../../domain/liveness/policy.js';
 import { type Census, type Counted, isBraked, takeCensus } from '../../../domain/orphans/census.js';
 import { type Conditions, gate } from '../../../domain/orphans/gate.js';
 import { newKeeper, nextLook } from '../../../domain/orphans/keeper.js';
@@ -7,7 +8,6 @@ import { type Memory, newMemory, nextDeadline, remember, track } from '../../../
 import { orphanLimits } from '../../../domain/orphans/names.js';
 import { listingOf } from '../../../domain/orphans/pending.js';
 import { compare, type WorkRecord } from '../../../domain/orphans/records.js';
-import type { Cluster } from '../../../domain/policy.js';
 import { nativeDefaults } from '../../../platforms/native/timings.js';
 
 const hour = 3_600_000;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { loneBeat } from '../../../domain/beat.js';
-import { judge } from '../../../domain/judge.js';
+import { loneBeat } from '../../../domain/liveness/beat.js';
+import { judge } from '../../../domain/liveness/judge.js';
 import { readCluster } from '../../../platforms/cluster.js';
 import { objectWith, readingOn } from '../objects.js';
 

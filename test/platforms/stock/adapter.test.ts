@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { type Standing, verdicts } from '../../../domain/standing.js';
+import { type Standing, verdicts } from '../../../domain/liveness/standing.js';
 import { readCluster } from '../../../platforms/cluster.js';
 import { hubRights } from '../../../platforms/rights.js';
 import { objectWith, readingOn, standingWith } from '../objects.js';

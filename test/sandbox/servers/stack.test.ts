@@ -5,9 +5,9 @@ import { connect } from 'nats';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { SupervisedProcess } from '../../../sandbox/process.js';
 import { findPrograms } from '../../../sandbox/programs/find.js';
+import { startProxy } from '../../../sandbox/proxy.js';
 import { startKubernetes, WITHOUT_CONTROLLER_MANAGER } from '../../../sandbox/servers/kubernetes.js';
 import { startStack, type Stack } from '../../../sandbox/servers/stack.js';
-import { startProxy } from '../../../sandbox/proxy.js';
 import { bareMachine, scratchDir } from '../programs/fixtures.js';
 
 function coreApi(kubeconfig: string) {

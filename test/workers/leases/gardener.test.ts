@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { parseStanding } from '../../../domain/wire.js';
+import { parseStanding } from '../../../domain/protocol/wire.js';
 import { startProxy } from '../../../sandbox/proxy.js';
 import { eventually } from '../../harness/member.js';
 import { logOf } from '../../platforms/hub.js';

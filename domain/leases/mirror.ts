@@ -1,0 +1,47 @@
+import { isDoubt } from '../liveness/beat.js';
+import { isFresh, silentSinceMs } from '../liveness/evidence.js';
+import type { Timings } from '../liveness/policy.js';
+import { graceMs } from '../liveness/standing.js';
+import { beatOf, type Member, type Moment } from '../relay/fleet.js';
+import { hearingAt } from '../relay/pulse.js';
+
+type Pace = Pick<Timings, 'heartbeatIntervalMs' | 'gracePeriodMs'>;
+
+export interface MirrorPace {
+  everyMs: number;
+  /** How long a stock agent must have been quiet before the mirror takes its place. */
+  afterQuietMs: number;
+}
+
+/** The stock controller keeps its own timings, so rollcall's may make the mirror quicker, but never slower. */
+export function mirrorPace(own: Pace, stock: Pace): MirrorPace {
+  const everyMs = Math.min(own.heartbeatIntervalMs, stock.heartbeatIntervalMs);
+  return { everyMs, afterQuietMs: Math.max(2 * everyMs, Math.min(own.gracePeriodMs, stock.gracePeriodMs) / 2) };
+}
+
+/**
+ * Whether the cluster's own beats call for its Lease to be renewed. Bridged beats never do, or the mirror would echo
+ * them. `moment` is absent while the store is out of reach: the hub's trouble must not let a Lease run out.
+ */
+export function isVouchedFor(member: Member, moment: Moment | undefined): boolean {
+  const { cluster, standing, sources } = member;
+  const { policy } = cluster;
+  if (!cluster.accepted || policy.mode === 'observe') return false;
+
+  const nowMs = moment?.nowMs ?? sources.nats?.atMs ?? 0;
+  const grace = graceMs(standing, policy, nowMs);
+  const evidence = { nowMs, hearing: moment && hearingAt(moment.pulse, nowMs), beat: sources.nats };
+  const beat = beatOf({ ...member, beat: sources.nats }, evidence);
+
+  if (beat) {
+    if (policy.illHealthIsSilence && !beat.healthy && !isDoubt(beat.reason)) return false;
+    if (sources.lease && sources.lease.atMs - beat.atMs >= grace) return false;
+  } else if (!standing?.heard || standing.viaLease || standing.verdict === 'waiting') {
+    // Otherwise the store has lost the beats of a cluster that was on NATS alone.
+    return false;
+  }
+  // A deaf spell starts silence anew, but brings no dead cluster back.
+  if (standing?.verdict === 'silent')
+    return moment !== undefined && beat !== undefined && isFresh(beat, policy, grace, evidence);
+  return nowMs - (silentSinceMs(beat, policy, evidence) ?? nowMs) < grace;
+}

@@ -1,0 +1,122 @@
+import { limits } from '../protocol/limits.js';
+import { cleanReason, cleanText, parseTime } from '../text/text.js';
+
+export const reasons = {
+  received: 'HeartbeatReceived',
+  unhealthy: 'ClusterUnhealthy',
+  stopped: 'HeartbeatStopped',
+  neverHeard: 'NeverHeard',
+  malformed: 'MalformedHeartbeat',
+  conflict: 'IdentityConflict',
+} as const;
+
+/** What a sender said, cleaned. */
+export interface Report {
+  healthy: boolean;
+  reason?: string;
+  message?: string;
+  clusterId?: string;
+  agentVersion?: string;
+  /** By the agent's clock, so only ever shown. */
+  sentAtMs?: number;
+}
+
+/** Where a message lies in the beat store. */
+export interface Position {
+  /** When the stream was created. */
+  epoch: number;
+  seq: number;
+  /** Store time. */
+  atMs: number;
+}
+
+export interface Beat extends Report, Position {
+  /** The store time of the first beat in this unbroken run of good, or of ill, health. */
+  sinceMs: number;
+  /** Whether the run was seen to begin. If not, it may be older than `sinceMs`. */
+  sinceSeen: boolean;
+  /** The cluster's stock agent is heard too, through its Lease. */
+  viaLease?: boolean;
+}
+
+const malformed = (why: string): Report => ({ healthy: false, reason: reasons.malformed, message: `The beat ${why}.` });
+
+const utf8 = new TextDecoder();
+
+function decode(body: Uint8Array): string {
+  const bom = ((body[0] ?? 0) << 8) | (body[1] ?? 0);
+  const utf16 = bom === 0xfffe ? 'utf-16le' : bom === 0xfeff ? 'utf-16be' : undefined;
+  return (utf16 ? new TextDecoder(utf16) : utf8).decode(body);
+}
+
+const optionalText = (value: unknown, maxBytes: number): string | undefined =>
+  typeof value === 'string' ? cleanText(value, maxBytes) || undefined : undefined;
+
+/** Reads a beat's body. It never throws: what cannot be read is an unhealthy report. */
+export function parseReport(body: Uint8Array): Report {
+  if (body.length > limits.beatBytes) return malformed(`is over ${limits.beatBytes} bytes`);
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(decode(body).trim() || '{}') ?? {};
+  } catch {
+    return malformed('is not JSON');
+  }
+  if (typeof parsed !== 'object' || Array.isArray(parsed)) return malformed('is not a JSON object');
+
+  const { healthy, reason, message, clusterId, agentVersion, sentAt } = parsed as Record<string, unknown>;
+  if (typeof (healthy ?? true) !== 'boolean') return malformed('has a "healthy" that is neither true nor false');
+  if (typeof (clusterId ?? '') !== 'string') return malformed('has a "clusterId" that is not a string');
+  return {
+    healthy: healthy !== false,
+    reason: typeof reason === 'string' ? cleanReason(reason, limits.reasonLength) : undefined,
+    message: optionalText(message, limits.messageBytes),
+    clusterId: optionalText(clusterId, limits.identifierLength),
+    agentVersion: optionalText(agentVersion, limits.identifierLength),
+    sentAtMs: typeof sentAt === 'string' ? parseTime(sentAt) : undefined,
+  };
+}
+
+/** A beat from another cluster than the one bound to this name is unhealthy, whatever it says. */
+export function checkIdentity<T extends Report>(report: T, boundId: string | undefined): T {
+  if (boundId === undefined || report.clusterId === undefined || report.clusterId === boundId) return report;
+  const message = `Cluster id ${report.clusterId} is beating under a name that is bound to ${boundId}.`;
+  return { ...report, healthy: false, reason: reasons.conflict, message };
+}
+
+/** Reasons that say nothing sure about the cluster, and so never lead to an eviction. */
+export const isDoubt = (reason: string | undefined): boolean =>
+  reason === reasons.malformed || reason === reasons.conflict || reason === reasons.neverHeard;
+
+export const isSame = (a: Position, b: Position): boolean => a.seq === b.seq && a.atMs === b.atMs;
+
+/** Sequence orders beats when the store's clock steps back, and time when the store is restored to an older sequence. */
+export const isLater = (a: Position, b: Position): boolean =>
+  a.atMs > b.atMs || (a.epoch === b.epoch ? a.seq > b.seq : a.epoch > b.epoch);
+
+/** A beat read by itself, with nothing known of those before it. */
+export const loneBeat = (report: Report, { epoch, seq, atMs }: Position): Beat => ({
+  // Spelt out, because this runs for every beat and a spread with added fields is many times slower.
+  healthy: report.healthy,
+  reason: report.reason,
+  message: report.message,
+  clusterId: report.clusterId,
+  agentVersion: report.agentVersion,
+  sentAtMs: report.sentAtMs,
+  epoch,
+  seq,
+  atMs,
+  sinceMs: atMs,
+  sinceSeen: false,
+});
+
+/** The beat that directly follows `previous`. A change of health, or a silence, begins a new run. */
+export function nextBeat(previous: Beat, beat: Beat, boundId: string | undefined, gracePeriodMs: number): Beat {
+  const gapMs = beat.atMs - previous.atMs;
+  const sameHealth = checkIdentity(previous, boundId).healthy === checkIdentity(beat, boundId).healthy;
+  const unbroken = sameHealth && gapMs >= 0 && gapMs < gracePeriodMs;
+  const next = { ...beat };
+  // Set apart from the copy, for the same reason of speed as above.
+  next.sinceMs = unbroken ? previous.sinceMs : beat.atMs;
+  next.sinceSeen = unbroken ? previous.sinceSeen : true;
+  return next;
+}

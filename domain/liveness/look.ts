@@ -1,0 +1,137 @@
+import type { Permit } from '../protocol/signals.js';
+import type { Beat } from './beat.js';
+import { type Evidence, withKnownRun } from './evidence.js';
+import { judge } from './judge.js';
+import type { Cluster } from './policy.js';
+import { latestStanding, type Standing, type Verdict } from './standing.js';
+import { type Delivery, lastTransition, type Transition } from './transition.js';
+
+/**
+ * A look is one attempt to act: read the object and the store afresh, judge, and write the difference. Each purpose
+ * is an activity of that name, so that a history says what the workflow was trying to do.
+ */
+export const purposes = [
+  'enrol',
+  'review',
+  'check',
+  'leave',
+  'markReady',
+  'markUnhealthy',
+  'markUnknown',
+  'requestEviction',
+  'evict',
+] as const;
+export type Purpose = (typeof purposes)[number];
+
+export const lookTimeoutMs = 10_000;
+/** A local activity holds its workflow task open, and must end well within that task's 10 s. */
+export const localLookTimeoutMs = 6_000;
+
+/** What the workflow knows that the object and the store may not. */
+export interface LookRequest {
+  name: string;
+  standing?: Standing;
+  beat?: Beat;
+  countdown?: Evidence['countdown'];
+  permit?: Permit;
+  /** The last look left work undone. */
+  unfinished?: boolean;
+}
+
+export interface Sighting {
+  /** `dropped`: the evidence called for another verdict than the one that the workflow came to write. */
+  outcome: 'written' | 'unchanged' | 'dropped';
+  cluster: Cluster;
+  standing: Standing;
+  evidence: Evidence;
+  /** How long the relay vouches for a cluster whose beats are on time. */
+  vouchForMs: number;
+  /** Transitions that a sink has still to be told. */
+  deliveries: Delivery[];
+  /** What joining, leaving or eviction is still waiting for. */
+  unfinished?: string;
+}
+
+export type LookResult = Sighting | { outcome: 'gone' };
+
+/** The verdict that a look of this purpose may write. Undefined when it may write any. */
+function intendedVerdict(purpose: Purpose, standing: Standing): Verdict | undefined {
+  switch (purpose) {
+    case 'markReady':
+      return 'ready';
+    case 'markUnhealthy':
+      return 'unhealthy';
+    case 'markUnknown':
+      return 'silent';
+    case 'requestEviction':
+    case 'evict':
+      return standing.verdict;
+    default:
+      return undefined;
+  }
+}
+
+/**
+ * Where the standing and the taint are two writes, an attempt may fail between them. That eviction has had no effect,
+ * so it is taken back: the next attempt must pass the hold, the pause and the brake again.
+ */
+export function withoutHalfEviction(
+  stored: Standing | undefined,
+  known: Standing | undefined,
+  shownState: string | undefined,
+): Standing | undefined {
+  if (stored?.evictedAtMs === undefined || shownState === 'evicted') return stored;
+  if (known?.uid !== stored.uid || known.evictedAtMs !== undefined || known.revision >= stored.revision) return stored;
+  return { ...known, revision: stored.revision + 1 };
+}
+
+/** A workflow that starts afresh does not retell a transition older than this. */
+const retellWithinMs = 10 * 60_000;
+
+export interface Decision {
+  dropped: boolean;
+  standing: Standing;
+  evidence: Evidence;
+  /** Those that the workflow does not know of: this look's, and one that an earlier attempt wrote before it failed. */
+  transitions: Transition[];
+}
+
+/** What a look should leave on the object, given the standing that it found there and what it read from the store. */
+export function decide(
+  purpose: Purpose,
+  request: LookRequest,
+  cluster: Cluster,
+  stored: Standing | undefined,
+  read: Evidence,
+): Decision {
+  const known = latestStanding(cluster.uid, request.standing);
+  const found = latestStanding(cluster.uid, stored, known);
+  const knownBeat = known && request.beat;
+  const beat =
+    read.beat && found ? withKnownRun(read.beat, knownBeat, found, cluster.policy) : (read.beat ?? knownBeat);
+  // `mayBind` would refuse this id too, but not in a release, or for a rebind, that has no `rebound.lastBeat`.
+  const misdated = beat && beat.atMs > read.nowMs && cluster.rebind !== undefined && found?.clusterId === undefined;
+  const evidence: Evidence = {
+    ...read,
+    beat: misdated ? { ...beat, clusterId: undefined } : beat,
+    countdown: request.countdown,
+    permitUntilMs: purpose === 'evict' && request.permit?.uid === cluster.uid ? request.permit.untilMs : undefined,
+  };
+
+  const judged = judge(found, cluster, evidence);
+  const dropped =
+    found !== undefined &&
+    judged.verdict !== found.verdict &&
+    judged.verdict !== (intendedVerdict(purpose, found) ?? judged.verdict);
+  const standing = dropped ? found : judged;
+
+  const transitions: Transition[] = [];
+  let toldAtMs = known?.change?.atMs;
+  for (const step of [found, standing]) {
+    const transition = step && lastTransition(step, cluster);
+    if (!transition || transition.atMs === toldAtMs) continue;
+    toldAtMs = transition.atMs;
+    if (known || evidence.nowMs - transition.atMs < retellWithinMs) transitions.push(transition);
+  }
+  return { dropped, standing, evidence, transitions };
+}

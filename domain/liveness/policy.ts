@@ -1,0 +1,115 @@
+import { formatDuration, parseDuration } from '../text/duration.js';
+import { canonical, cleanText, hash } from '../text/text.js';
+
+export const modes = ['observe', 'mark', 'enforce'] as const;
+export type Mode = (typeof modes)[number];
+
+export type Delay = number | 'never';
+
+/** The settings that a cluster may have of its own. */
+export interface Timings {
+  heartbeatIntervalMs: number;
+  gracePeriodMs: number;
+  startupGracePeriodMs: number;
+  evictionDelayMs: Delay;
+  failureThresholdMs: number;
+  recoveryThresholdMs: number;
+  orphanEvictionDelayMs: Delay;
+}
+
+export interface Policy extends Timings {
+  mode: Mode;
+  /** The longest that a hold may keep an eviction waiting. */
+  maxHoldMs: number;
+  /** For platforms whose condition is never False. */
+  illHealthIsSilence?: boolean;
+  /** For platforms whose stock agents renew a Lease. */
+  hasLease?: boolean;
+  /** Where each cluster has its own interval and no grace period was given: the grace period, in intervals. */
+  graceInIntervals?: number;
+}
+
+export interface Hold {
+  untilMs: number;
+  reason?: string;
+}
+
+/** What the rules need to know of a cluster object, on any platform. */
+export interface Cluster {
+  name: string;
+  uid: string;
+  accepted: boolean;
+  deleting: boolean;
+  policy: Policy;
+  /** Its value of the brake's group label. */
+  group?: string;
+  hold?: Hold;
+  /** A new value here makes the hub forget the cluster id. */
+  rebind?: string;
+  /** Settings on the object that could not be used. */
+  problems?: string[];
+}
+
+/** The relay judges each cluster that is down on every scan, and the fingerprint is most of the cost of that. */
+const knownTerms = new WeakMap<Readonly<Cluster>, string>();
+
+/** A fingerprint of everything on the object that a workflow must hear of when it changes. */
+export function termsOf(cluster: Readonly<Cluster>): string {
+  const terms = knownTerms.get(cluster) ?? hash(canonical(cluster)).toString(36);
+  knownTerms.set(cluster, terms);
+  return terms;
+}
+
+export const intervalsPerGrace = 3;
+export const longestTimingMs = 10 * 365 * 24 * 3_600_000;
+
+export const timingRules = {
+  heartbeatInterval: { minMs: 100, never: false },
+  gracePeriod: { minMs: 300, never: false },
+  startupGracePeriod: { minMs: 300, never: false },
+  evictionDelay: { minMs: 0, never: true },
+  failureThreshold: { minMs: 0, never: false },
+  recoveryThreshold: { minMs: 0, never: false },
+  orphanEvictionDelay: { minMs: 0, never: true },
+} as const;
+
+export type TimingName = keyof typeof timingRules;
+export const timingNames = Object.keys(timingRules) as TimingName[];
+export type Overrides = Partial<Record<TimingName, unknown>>;
+
+export const formatDelay = (delay: Delay): string => (delay === 'never' ? delay : formatDuration(delay));
+
+function parseTiming(name: TimingName, value: unknown): Delay | undefined {
+  if (typeof value !== 'string') return undefined;
+  const { minMs, never } = timingRules[name];
+  if (never && value.trim().toLowerCase() === 'never') return 'never';
+  const ms = parseDuration(value.trim());
+  return ms !== undefined && ms >= minMs && ms <= longestTimingMs ? ms : undefined;
+}
+
+/** Lays a cluster's own settings over the defaults. A bad one is left out, and named in `problems`. */
+export function applyOverrides(defaults: Policy, overrides: Overrides): { policy: Policy; problems: string[] } {
+  const policy = { ...defaults };
+  const problems: string[] = [];
+  const refuse = (name: TimingName, why: string): void => {
+    const given = cleanText(JSON.stringify(overrides[name]), 80);
+    problems.push(`${name} is ${given}, but ${why}; using the default, ${formatDelay(defaults[`${name}Ms`])}`);
+    Object.assign(policy, { [`${name}Ms`]: defaults[`${name}Ms`] });
+  };
+
+  for (const name of timingNames) {
+    if (overrides[name] === undefined || overrides[name] === null || overrides[name] === '') continue;
+    const value = parseTiming(name, overrides[name]);
+    const { minMs, never } = timingRules[name];
+    const allowed = `a duration from ${formatDuration(minMs)} to ${formatDuration(longestTimingMs)}, such as 90s`;
+    if (value === undefined) refuse(name, `it must be ${allowed}${never ? ', or never' : ''}`);
+    else Object.assign(policy, { [`${name}Ms`]: value });
+  }
+
+  // Of a pair that does not fit, the short grace period goes first: it is the one that could harm a live cluster.
+  const fits = (): boolean => policy.gracePeriodMs >= intervalsPerGrace * policy.heartbeatIntervalMs;
+  const why = 'the grace period must be at least three heartbeat intervals';
+  if (!fits() && policy.gracePeriodMs < defaults.gracePeriodMs) refuse('gracePeriod', why);
+  if (!fits() && policy.heartbeatIntervalMs !== defaults.heartbeatIntervalMs) refuse('heartbeatInterval', why);
+  return { policy, problems };
+}

@@ -1,0 +1,185 @@
+import type { Standing } from '../domain/liveness/standing.js';
+import { isDown, isEvicted, longestGraceMs, neverEvicts, type Life, type TrueBeat, Violation } from './truth.js';
+import type { World } from './world.js';
+
+/** What must never happen. Checked at each write that lands. */
+
+/** From a look's read to its write. What happened in that time cannot be held against it. */
+const actMs = 1_000;
+/** A workflow's own timer vouches for the eviction delay only this closely. */
+const timerToleranceMs = 4_000;
+const permitLifeMs = 10_000;
+
+export function checkWrite(world: World, name: string, standing: Standing | undefined): void {
+  const { truth, time, counts } = world;
+  const record = truth.clusters.get(name) as Life;
+  const check = new Check(world, record);
+  check.that(time.nowMs < truth.calmFromMs, 'needless write', 'the whole fleet is well');
+  if (!standing) return;
+
+  const { shown } = record;
+  check.that(standing.revision >= (shown?.revision ?? 0), 'stale write', 'an older standing replaced a newer one');
+  if (standing.verdict !== (shown?.verdict ?? 'waiting')) {
+    check.verdict(standing);
+    record.verdictAtMs = time.nowMs;
+    counts.verdicts += 1;
+  }
+  if (isDown(standing) && !neverEvicts(standing.reason)) record.downAtMs ??= time.nowMs;
+  else record.downAtMs = record.timedSinceMs = undefined;
+
+  if (isEvicted(standing) && !isEvicted(shown)) {
+    check.eviction(standing);
+    truth.evictionsAtMs.push(time.nowMs);
+    counts.evictions += 1;
+  }
+  record.shown = standing;
+}
+
+class Check {
+  private readonly nowMs: number;
+  private readonly graceMs: number;
+  /** An outage or a jump of the store's clock that is shorter than this passes unnoticed. */
+  private readonly unnoticedMs: number;
+  /** The beats that may have been the last one when the look read the store. */
+  private readonly lastBeats: TrueBeat[];
+
+  constructor(
+    private readonly world: World,
+    private readonly record: Life,
+  ) {
+    const nowMs = (this.nowMs = world.time.nowMs);
+    this.graceMs = record.cluster.policy.gracePeriodMs;
+    this.unnoticedMs = longestGraceMs(record) / 4;
+    this.lastBeats = record.beats.filter((_, index) => (record.beats[index + 1]?.atMs ?? nowMs) >= nowMs - actMs);
+  }
+
+  that(holds: boolean, invariant: string, detail: string): void {
+    if (!holds) throw new Violation(invariant, this.record.cluster.name, detail);
+  }
+
+  verdict({ verdict, reason }: Standing): void {
+    const { cluster, shown, acceptedAtMs } = this.record;
+    const { policy } = cluster;
+    this.that(cluster.accepted === (verdict !== 'waiting'), 'acceptance', `it was called ${verdict}`);
+    if (verdict === 'ready')
+      this.run(true, isDown(shown) && shown?.reason !== 'NeverHeard', policy.recoveryThresholdMs);
+    if (verdict === 'unhealthy') this.run(false, shown?.verdict === 'ready', policy.failureThresholdMs);
+    if (verdict !== 'silent') return;
+
+    this.hearing(reason === 'NeverHeard' ? Math.min(policy.startupGracePeriodMs, this.graceMs) : this.graceMs);
+    if (reason === 'NeverHeard') {
+      this.that(this.hasPassed(policy.startupGracePeriodMs, acceptedAtMs), 'early verdict', 'in its start-up grace');
+      return;
+    }
+    const signs = this.record.beats.filter(({ kind }) => kind !== 'ill' || !policy.illHealthIsSilence);
+    const signMs = signs.findLast(({ atMs }) => atMs < this.nowMs - actMs)?.atMs ?? -Infinity;
+    const detail = `called silent ${this.nowMs - signMs} ms after a beat`;
+    this.that(this.hasPassed(this.graceMs, signMs), 'early verdict', detail);
+
+    const change = this.record.paceChange;
+    if (!change) return;
+    const fromMs = Math.min(signMs, change.atMs);
+    const waitedMs = this.nowMs - fromMs + this.world.truth.gainedMs(fromMs);
+    this.that(waitedMs >= change.formerGraceMs || change.formerGraceMs < this.graceMs, 'early shorter grace', detail);
+  }
+
+  eviction(standing: Standing): void {
+    const { truth, api, setup } = this.world;
+    const { cluster, downAtMs } = this.record;
+    const { mode, evictionDelayMs } = cluster.policy;
+    this.that((standing.evictedAtMs !== undefined) === (mode === 'enforce'), 'mode', `evicted in mode ${mode}`);
+    this.that(downAtMs !== undefined, 'evicted in doubt', `it is ${standing.verdict}, ${standing.reason}`);
+    this.that(evictionDelayMs !== 'never', 'early eviction', 'its delay is never');
+
+    const alive = ({ kind, atMs }: TrueBeat): boolean =>
+      kind !== 'ill' && this.nowMs - atMs + truth.gainedMs(atMs, this.unnoticedMs) < this.graceMs;
+    const lastBeatMs = this.lastBeats[0]?.atMs ?? Infinity;
+    const wellOrInDoubt = lastBeatMs < this.nowMs - actMs && this.lastBeats.every(alive);
+    this.that(!wellOrInDoubt, 'live cluster evicted', `${this.nowMs - lastBeatMs} ms after a beat`);
+    this.hearing(this.graceMs);
+    this.delay(downAtMs as number, evictionDelayMs as number);
+    this.hold(downAtMs as number);
+    this.that(!api.paused.on || this.nowMs - api.paused.fromMs <= actMs, 'evicted while paused', 'the pause is set');
+    this.brake();
+    this.rate(setup.evictionsPerMinute);
+  }
+
+  private hasPassed(periodMs: number, sinceMs: number): boolean {
+    return this.nowMs - sinceMs + this.world.truth.gainedMs(sinceMs, this.unnoticedMs) >= periodMs;
+  }
+
+  /** A verdict of good or ill health needs such a beat, and a whole threshold of them if the hub could follow them. */
+  private run(healthy: boolean, needsThreshold: boolean, thresholdMs: number): void {
+    const { editedAtMs, cluster } = this.record;
+    // A rebind changes what the beats before it mean.
+    if (
+      cluster.rebind !== undefined &&
+      this.lastBeats.some(({ atMs }) => atMs - editedAtMs < thresholdMs + this.graceMs)
+    )
+      return;
+    const fitting = this.lastBeats.filter(({ kind }) => (kind === 'good') === healthy);
+    const followed = this.nowMs - this.world.truth.troubleUntilMs > thresholdMs + 2 * longestGraceMs(this.record);
+    if (!followed) return;
+    this.that(fitting.length > 0, 'baseless verdict', `no ${healthy ? 'good' : 'bad'} beat`);
+    const lasted = fitting.some(({ atMs, runFromMs }) => atMs - runFromMs >= thresholdMs);
+    const regraced = this.record.paceChange !== undefined;
+    this.that(lasted || !needsThreshold || regraced, 'threshold', `its health had not held for ${thresholdMs} ms`);
+  }
+
+  private hearing(periodMs: number): void {
+    const { truth } = this.world;
+    for (const { fromMs, untilMs } of truth.outages) {
+      // A step back of the store's clock hides as much of an outage.
+      const noticeable = untilMs - fromMs - truth.lostMs(fromMs - this.unnoticedMs, untilMs + this.unnoticedMs);
+      if (noticeable <= this.unnoticedMs || untilMs > this.nowMs - actMs) continue;
+      this.that(this.hasPassed(periodMs, untilMs), 'deaf hub', `${this.nowMs - untilMs} ms after an outage`);
+    }
+  }
+
+  private delay(downAtMs: number, delayMs: number): void {
+    const { truth } = this.world;
+    const gainedMs = truth.gainedMs(downAtMs - actMs);
+    // Either clock may jump. Only a jump of the store's that no workflow was there to time may shorten the delay.
+    const timedSinceMs = truth.temporalJumped ? Infinity : (this.record.timedSinceMs ?? Infinity);
+    const timedMs = truth.gainedMs(timedSinceMs);
+    const excusedMs = actMs + gainedMs - timedMs + Math.min(timedMs, timerToleranceMs);
+    const tookMs = this.nowMs - downAtMs;
+    this.that(tookMs + excusedMs >= delayMs, 'early eviction', `after ${tookMs} of ${delayMs} ms`);
+  }
+
+  private hold(downAtMs: number): void {
+    const { truth, store } = this.world;
+    const { cluster, holdAtMs } = this.record;
+    if (!cluster.hold || store.nowMs + truth.lostMs(this.nowMs - actMs) >= cluster.hold.untilMs) return;
+    const fromMs = Math.max(holdAtMs, downAtMs - actMs);
+    const heldMs = this.nowMs - fromMs + truth.gainedMs(fromMs);
+    this.that(heldMs >= cluster.policy.maxHoldMs, 'evicted while held', `after ${heldMs} ms of its hold`);
+  }
+
+  private brake(): void {
+    const { truth } = this.world;
+    const shortestGraceMs = Math.min(
+      ...[...truth.clusters.values()].map(({ cluster }) => cluster.policy.gracePeriodMs),
+    );
+    for (const scope of ['', this.record.cluster.group ?? '']) {
+      const atMs = truth.surelyBrakedAtMs.get(scope) ?? -Infinity;
+      // The brake rides on the pulse, which may be a quarter of a grace period old.
+      const lifted = this.hasPassed(0.75 * shortestGraceMs - actMs, atMs);
+      this.that(
+        lifted,
+        'evicted while braked',
+        `${this.nowMs - atMs} ms after most of ${scope || 'the fleet'} was down`,
+      );
+    }
+  }
+
+  private rate(perMinute: number): void {
+    const { truth } = this.world;
+    const atOnce = Math.ceil(perMinute / 60) * (1 + truth.extraPermits);
+    truth.evictionsAtMs.forEach((atMs, index) => {
+      const count = truth.evictionsAtMs.length - index + 1;
+      const windowMs = this.nowMs - atMs + permitLifeMs + actMs + truth.lostMs(-Infinity) + truth.gainedMs(-Infinity);
+      this.that(count <= atOnce + (windowMs * perMinute) / 60_000, 'rate', `${count} in ${this.nowMs - atMs} ms`);
+    });
+  }
+}

@@ -1,0 +1,164 @@
+import type { Sighting } from '../domain/liveness/look.js';
+import type { Cluster } from '../domain/liveness/policy.js';
+import type { Standing } from '../domain/liveness/standing.js';
+import type { Setup } from './setup.js';
+import type { Time } from './time.js';
+
+/** The checks take only types from domain/, so that a fault in the rules cannot excuse itself. */
+
+export type BeatKind = 'good' | 'ill' | 'doubtful';
+
+export class Violation extends Error {
+  override name = 'Violation';
+
+  constructor(
+    readonly invariant: string,
+    cluster: string,
+    detail: string,
+  ) {
+    super(`${invariant}: ${cluster}: ${detail}`);
+  }
+}
+
+export interface TrueBeat {
+  atMs: number;
+  kind: BeatKind;
+  /** The first beat of this kind, with no other kind and no silence since. */
+  runFromMs: number;
+}
+
+/** What really happened to one cluster object. Every time is true time. */
+export interface Life {
+  cluster: Cluster;
+  /** The last few that the store took, oldest first. */
+  beats: TrueBeat[];
+  lastMs: { [kind in BeatKind]: number };
+  acceptedAtMs: number;
+  editedAtMs: number;
+  paceChange?: { atMs: number; formerGraceMs: number };
+  holdAtMs: number;
+  /** The last standing that the hub wrote, and when its verdict was. */
+  shown?: Standing;
+  verdictAtMs: number;
+  /** The write that ended Ready for a reason that is no doubt. */
+  downAtMs?: number;
+  /** Since when a workflow that is still running has known of that write. */
+  timedSinceMs?: number;
+}
+
+export const neverEvicts = (reason: string): boolean =>
+  reason === 'NeverHeard' || reason === 'IdentityConflict' || reason === 'MalformedHeartbeat';
+
+export const isDown = (standing: Standing | undefined): boolean =>
+  standing?.verdict === 'silent' || standing?.verdict === 'unhealthy';
+
+export const isEvicted = (standing: Standing | undefined): boolean =>
+  (standing?.evictedAtMs ?? standing?.announcedAtMs) !== undefined;
+
+/** The longer of its grace period and the one before. */
+export const longestGraceMs = ({ cluster, paceChange }: Life): number =>
+  Math.max(cluster.policy.gracePeriodMs, paceChange?.formerGraceMs ?? 0);
+
+/** The ground truth that the promises are checked against. */
+export class Truth {
+  readonly clusters = new Map<string, Life>();
+  /** Until when anything was wrong on the hub's side. Its first start counts. */
+  troubleUntilMs = 2_000;
+  /** No write is called for from then on. */
+  calmFromMs = Infinity;
+  streamMadeAtMs = -Infinity;
+  /** When each group, and the fleet under '', last surely called for the brake, and last might have. */
+  readonly surelyBrakedAtMs = new Map<string, number>();
+  readonly maybeBrakedAtMs = new Map<string, number>();
+
+  /** The rest is of the present incident. */
+  outages: { fromMs: number; untilMs: number }[] = [];
+  storeJumps: { atMs: number; byMs: number }[] = [];
+  temporalJumped = false;
+  evictionsAtMs: number[] = [];
+  /** Ticks that the fleet workflow got for nothing, by being lost and started again. */
+  extraPermits = 0;
+
+  constructor(
+    private readonly time: Time,
+    readonly setup: Setup,
+  ) {}
+
+  beginIncident(): void {
+    this.calmFromMs = Infinity;
+    this.outages = [];
+    this.storeJumps = [];
+    this.temporalJumped = false;
+    this.evictionsAtMs = [];
+    this.extraPermits = 0;
+    for (const record of this.clusters.values()) record.paceChange = undefined;
+  }
+
+  trouble(forMs: number): void {
+    this.troubleUntilMs = Math.max(this.troubleUntilMs, this.time.nowMs + forMs);
+  }
+
+  streamMade(): void {
+    this.streamMadeAtMs = this.time.nowMs;
+    this.outages.push({ fromMs: -Infinity, untilMs: this.time.nowMs });
+  }
+
+  created(cluster: Cluster): void {
+    const { nowMs } = this.time;
+    this.clusters.set(cluster.name, {
+      cluster,
+      beats: [],
+      lastMs: { good: -Infinity, ill: -Infinity, doubtful: -Infinity },
+      acceptedAtMs: nowMs,
+      editedAtMs: nowMs,
+      holdAtMs: -Infinity,
+      verdictAtMs: nowMs,
+    });
+  }
+
+  edited(cluster: Cluster): void {
+    const { nowMs } = this.time;
+    const record = this.clusters.get(cluster.name) as Life;
+    const before = record.cluster;
+    if (cluster.accepted && !before.accepted) record.acceptedAtMs = nowMs;
+    if (cluster.hold !== before.hold) record.holdAtMs = nowMs;
+    if (cluster.policy.gracePeriodMs !== before.policy.gracePeriodMs)
+      record.paceChange = { atMs: nowMs, formerGraceMs: before.policy.gracePeriodMs };
+    record.cluster = cluster;
+    record.editedAtMs = nowMs;
+  }
+
+  beatStored(name: string, kind: BeatKind): void {
+    const record = this.clusters.get(name);
+    if (!record) return;
+    const atMs = this.time.nowMs;
+    const last = record.beats.at(-1);
+    const unbroken = last?.kind === kind && atMs - last.atMs < record.cluster.policy.gracePeriodMs;
+    if (record.beats.push({ atMs, kind, runFromMs: unbroken ? last.runFromMs : atMs }) > 8) record.beats.shift();
+    record.lastMs[kind] = atMs;
+  }
+
+  workflowLearnt(name: string, { standing }: Sighting): void {
+    const record = this.clusters.get(name);
+    if (record?.downAtMs !== undefined && standing === record.shown) record.timedSinceMs ??= this.time.nowMs;
+  }
+
+  workflowLost(name: string): void {
+    const record = this.clusters.get(name);
+    if (record) record.timedSinceMs = undefined;
+  }
+
+  /** How far the store's clock has jumped ahead since then, in jumps of at most `eachMs`. */
+  gainedMs(sinceMs: number, eachMs = Infinity): number {
+    return this.storeJumps
+      .filter(({ atMs, byMs }) => atMs >= sinceMs && byMs > 0 && byMs <= eachMs)
+      .reduce((sum, { byMs }) => sum + byMs, 0);
+  }
+
+  /** How far it has stepped back between two times. */
+  lostMs(fromMs: number, untilMs = Infinity): number {
+    return this.storeJumps
+      .filter(({ atMs, byMs }) => atMs >= fromMs && atMs <= untilMs && byMs < 0)
+      .reduce((sum, { byMs }) => sum - byMs, 0);
+  }
+}

@@ -1,0 +1,84 @@
+import type { Msg, NatsConnection } from 'nats';
+import type { Kube } from '../../clients/kubernetes/client.js';
+import type { Logger } from '../../clients/log.js';
+import { onReconnect } from '../../clients/nats.js';
+import { describeError, repeat } from '../../clients/waiting.js';
+import { assign, type Assignment, parseAsk, shouldBeat } from '../../domain/protocol/assignment.js';
+import { limits } from '../../domain/protocol/limits.js';
+import { isClusterName, mayReplyTo, prefixes } from '../../domain/protocol/names.js';
+import type { Member } from '../../domain/relay/fleet.js';
+import { readCluster, type Reading } from '../../platforms/cluster.js';
+import type { View } from '../view/view.js';
+
+export interface AssignmentContext {
+  nats: NatsConnection;
+  kube: Kube;
+  reading: Reading;
+  view: View;
+  isActive(): boolean;
+  log: Logger;
+}
+
+/** Answers agents that ask for their assignment, and tells them when it changes. */
+export class Assignments {
+  private readonly told = new WeakMap<Member, string>();
+  private reading = 0;
+  private toldAll = false;
+
+  constructor(private readonly context: AssignmentContext) {}
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { nats, view, log } = this.context;
+    const asks = nats.subscribe(`${prefixes.ask}>`, {
+      queue: 'hub',
+      callback: (error, message) => {
+        if (error) return;
+        this.answer(message).catch((cause: unknown) =>
+          log.debug({ why: describeError(cause) }, 'left an agent unanswered'),
+        );
+      },
+    });
+    view.on('object', (member) => this.tell(member, 'if changed'));
+    view.on('removed', ({ cluster }) => this.publish(cluster.name, assign(undefined, undefined)));
+    onReconnect(nats, () => (this.toldAll = false));
+
+    // What changed while no replica could tell it, the hub's own defaults included, is told to all.
+    const tellAll = (): void => {
+      if (this.context.isActive() && !this.toldAll)
+        for (const member of view.members.values()) this.tell(member, 'anyway');
+      this.toldAll = this.context.isActive();
+    };
+    await repeat('tell agents their assignments', () => 500, tellAll, log, signal);
+    asks.unsubscribe();
+  }
+
+  tell(member: Member | undefined, when: 'anyway' | 'if changed'): void {
+    if (!member) return;
+    const assignment = assign(member.cluster, member.standing);
+    const gist = JSON.stringify([assignment, member.cluster.rebind]);
+    if (when === 'anyway' || this.told.get(member) !== gist) this.publish(member.cluster.name, assignment);
+    this.told.set(member, gist);
+  }
+
+  private publish(name: string, assignment: Assignment): void {
+    if (this.context.isActive()) this.context.nats.publish(prefixes.assignment + name, JSON.stringify(assignment));
+  }
+
+  private async answer(message: Msg): Promise<void> {
+    const { view, kube, reading } = this.context;
+    const name = message.subject.slice(prefixes.ask.length);
+    if (!isClusterName(name) || !mayReplyTo(name, message.reply) || message.data.length > limits.beatBytes) return;
+    const ask = parseAsk(message.data);
+    const member = view.members.get(name);
+    let assignment = assign(member?.cluster, member?.standing, ask.clusterId ?? undefined);
+
+    // A cache may lag, and an agent that it stopped would look dead. No answer at all leaves the agent beating.
+    if (!shouldBeat(assignment) && !ask.stopped) {
+      if (this.reading >= limits.uncachedAssignmentReads) return;
+      this.reading += 1;
+      const object = await kube.get({ resource: reading.platform.resource, name }).finally(() => (this.reading -= 1));
+      assignment = assign(object && readCluster(reading, object), member?.standing, ask.clusterId ?? undefined);
+    }
+    message.respond(JSON.stringify(assignment));
+  }
+}

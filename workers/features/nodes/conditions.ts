@@ -1,0 +1,130 @@
+import type { Msg } from 'nats';
+import { isStatus } from '../../../clients/kubernetes/errors.js';
+import { describeError, repeat } from '../../../clients/waiting.js';
+import { judgeNodes, type NodeFinding, type NodeReport, parseNodeReport } from '../../../domain/nodes/report.js';
+import { prefixes } from '../../../domain/protocol/names.js';
+import type { Member } from '../../../domain/relay/fleet.js';
+import { hearingAt } from '../../../domain/relay/pulse.js';
+import { applyWrite } from '../../../platforms/edits.js';
+import type { Readiness } from '../../../platforms/platform.js';
+import type { Hub, Part } from '../parts.js';
+import { nodeConditionOf, nodeConditionWrite, shows } from './write.js';
+
+const scanPeriodMs = 500;
+const writesAtOnce = 4;
+/** A sender that keeps changing its report costs no more writes than this allows. */
+const writeEveryMs = 2_000;
+const retryAfterMs = 10_000;
+
+/** Its times are by this replica's own clock. */
+interface Track {
+  report?: NodeReport;
+  heardAtMs: number;
+  /** As it is on the object. */
+  condition?: Readiness;
+  writeFromMs: number;
+}
+
+/** Shows agents' reports as the condition NodeAgentsHealthy. Every replica listens, and the active one writes. */
+export class NodeConditions implements Part {
+  private readonly tracks = new Map<Member, Track>();
+  private readonly refused;
+  private writing = 0;
+
+  constructor(private readonly hub: Hub) {
+    const { view, metrics } = hub;
+    this.refused = metrics.counter('node_reports_refused_total', 'Reports on node agents that were dropped.', 'reason');
+    view.on('seen', (object) => {
+      const member = view.members.get(object.metadata.name);
+      const condition = nodeConditionOf(object);
+      if (member && (condition || this.tracks.has(member))) this.track(member).condition = condition;
+    });
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { nats, log } = this.hub;
+    const reports = nats.subscribe(`${prefixes.nodes}>`, {
+      callback: (error, message) => (error ? undefined : this.receive(message)),
+    });
+    await repeat(
+      'show the state of node agents',
+      () => scanPeriodMs,
+      () => this.scan(signal),
+      log,
+      signal,
+    );
+    reports.unsubscribe();
+  }
+
+  private track(member: Member): Track {
+    const track = this.tracks.get(member) ?? { heardAtMs: performance.now(), writeFromMs: -Infinity };
+    this.tracks.set(member, track);
+    return track;
+  }
+
+  private receive({ subject, data }: Msg): void {
+    const member = this.hub.view.members.get(subject.slice(prefixes.nodes.length));
+    if (!member?.cluster.accepted) return this.refused.inc({ reason: member ? 'not_accepted' : 'unknown_cluster' });
+    const report = parseNodeReport(data);
+    if (!report) return this.refused.inc({ reason: 'malformed' });
+    Object.assign(this.track(member), { report, heardAtMs: performance.now() });
+  }
+
+  private scan(signal: AbortSignal): void {
+    const { view, isActive } = this.hub;
+    for (const member of this.tracks.keys())
+      if (view.members.get(member.cluster.name) !== member) this.tracks.delete(member);
+    const moment = view.moment();
+    const hearing = moment && hearingAt(moment.pulse, moment.nowMs);
+    if (!hearing || !isActive()) return;
+
+    const clockMs = performance.now();
+    for (const [member, track] of this.tracks) {
+      if (this.writing >= writesAtOnce) return;
+      if (clockMs < track.writeFromMs) continue;
+      const ageMs = clockMs - track.heardAtMs;
+      const finding = judgeNodes({
+        report: track.report,
+        ageMs,
+        hearingForMs: moment.nowMs - hearing.sinceMs,
+        clusterSilent: member.standing?.verdict === 'silent' && ageMs >= member.cluster.policy.gracePeriodMs,
+        current: track.condition,
+      });
+      if (finding && !shows(track.condition, finding))
+        void this.write(member, track, finding, moment.nowMs, signal).then(() => this.scan(signal));
+    }
+  }
+
+  private async write(
+    member: Member,
+    track: Track,
+    finding: NodeFinding,
+    nowMs: number,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { kube, reading, metrics, log } = this.hub;
+    const { resource } = reading.platform;
+    const { name, uid } = member.cluster;
+    let waitMs = writeEveryMs;
+    track.writeFromMs = Infinity;
+    this.writing += 1;
+    try {
+      const object = await kube.get({ resource, name }, { signal });
+      const write = object?.metadata.uid === uid && nodeConditionWrite(reading.platform, object, finding, nowMs);
+      if (!write) return;
+      await applyWrite(kube, resource, object, write, signal);
+      log.info({ cluster: name, status: finding.status, detail: finding.message }, 'node agents');
+    } catch (error) {
+      if (isStatus(error, 409) || signal.aborted) return;
+      waitMs = retryAfterMs;
+      metrics.failedLooks.inc({ activity: 'nodeAgents' });
+      log.warn(
+        { cluster: name, why: describeError(error) },
+        'cannot show the state of node agents, and will try again',
+      );
+    } finally {
+      track.writeFromMs = performance.now() + waitMs;
+      this.writing -= 1;
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { mapLimited } from '../../../clients/limited.js';
+import { within } from '../../../clients/temporal.js';
+import { repeat } from '../../../clients/waiting.js';
+import { newKeeper } from '../../../domain/orphans/keeper.js';
+import { orphansWorkflowId } from '../../../domain/orphans/names.js';
+import { taskQueue } from '../../../domain/protocol/names.js';
+import type { Moment } from '../../../domain/relay/fleet.js';
+import type { Hub } from '../parts.js';
+import type { Board } from './board.js';
+import type { Survey } from './survey.js';
+
+const restartAfterMs = 15_000;
+
+/** Signals a cluster's orphans workflow, or starts it, when anything that it acts on has changed. */
+export function wakeWorkflows(hub: Hub, board: Board, survey: Survey, signal: AbortSignal): Promise<void> {
+  const { view, temporal, log } = hub;
+  const told = new Map<string, { gist: string; atMs: number }>();
+
+  /** Undefined for a cluster that needs no workflow. */
+  function newsOf(name: string, moment: Moment): { gist: string; lasting: boolean } | undefined {
+    const member = view.members.get(name);
+    const pending = board.pending.get(name);
+    const finding = member && survey.findingOf(member);
+    const { orphans = 0, returned = 0, unowned = 0 } = finding ?? {};
+    if (!pending && orphans + returned + unowned === 0) return undefined;
+    const gist = [
+      member?.terms,
+      finding?.gist,
+      pending !== undefined,
+      member && board.gate(member, moment).wait,
+      // An agent that is back has a new digest.
+      member && pending?.problem !== undefined && survey.digestOf(member),
+    ];
+    return { gist: JSON.stringify(gist), lasting: orphans > 0 || (pending?.count ?? 0) > 0 };
+  }
+
+  async function wake({ name, gist }: { name: string; gist: string }): Promise<void> {
+    const options = { workflowId: orphansWorkflowId(name), taskQueue, args: [newKeeper(name)] };
+    // With nothing new, a start brings back a workflow that was lost, and adds nothing to a running one's history.
+    await within(temporal, 5_000, (): Promise<unknown> =>
+      told.get(name)?.gist === gist
+        ? temporal.workflow.start('orphans', options)
+        : temporal.workflow.signalWithStart('orphans', { ...options, signal: 'changed', signalArgs: [] }),
+    ).catch((error: unknown) => {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    });
+    told.set(name, { gist, atMs: performance.now() });
+  }
+
+  async function check(): Promise<void> {
+    const moment = view.moment();
+    if (!hub.isActive()) return told.clear();
+    if (!moment || !board.loaded) return;
+    const members = [...view.members.values()].map(({ cluster }) => cluster.name);
+    const names = new Set([...members, ...board.pending.keys(), ...told.keys()]);
+    // The larger the number of workflows, the more rarely each is started in vain.
+    const quietMs = Math.max(restartAfterMs, 200 * told.size);
+    const due = [...names].flatMap((name) => {
+      const news = newsOf(name, moment);
+      const last = told.get(name);
+      if (!news) told.delete(name);
+      if (!news || (last?.gist === news.gist && !(news.lasting && performance.now() - last.atMs >= quietMs))) return [];
+      return [{ name, gist: news.gist }];
+    });
+    await mapLimited(due, wake, 4);
+  }
+  return repeat("wake the orphans' workflows", () => 200, check, log, signal);
+}

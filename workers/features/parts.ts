@@ -1,0 +1,45 @@
+import type { Client } from '@temporalio/client';
+import type { NatsConnection } from 'nats';
+import type { Events } from '../../activities/events.js';
+import type { Witnesses } from '../../activities/evidence.js';
+import type { Kube } from '../../clients/kubernetes/client.js';
+import type { Logger } from '../../clients/log.js';
+import type { Metrics } from '../../clients/metrics.js';
+import type { Store } from '../../clients/store.js';
+import type { Claim } from '../../domain/eviction/permits.js';
+import type { Moment } from '../../domain/relay/fleet.js';
+import type { Reading } from '../../platforms/cluster.js';
+import type { HubSettings } from '../settings.js';
+import type { Roster } from '../view/roster.js';
+import type { View } from '../view/view.js';
+
+/** What the parts of one hub replica share. */
+export interface Hub {
+  settings: HubSettings;
+  reading: Reading;
+  kube: Kube;
+  nats: NatsConnection;
+  store: Store;
+  temporal: Client;
+  view: View;
+  roster: Roster;
+  events: Events;
+  metrics: Metrics;
+  log: Logger;
+  /** Whether this replica holds the pulse. */
+  isActive: () => boolean;
+}
+
+/** A job that only some hubs do. */
+export interface Part {
+  /** Until `signal` aborts. */
+  run(signal: AbortSignal): Promise<unknown>;
+  activities?: object;
+  /** False while another replica would do this job better as the active one. */
+  isAble?(): boolean;
+  /** Its workflows that lack only a permit. */
+  claims?(moment: Moment): Claim[];
+  /** From when the Lease bridge has been hearing. */
+  bridgeSinceMs?(moment: Moment): number | undefined;
+  rereadLease?: Witnesses['rereadLease'];
+}

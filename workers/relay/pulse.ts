@@ -1,0 +1,116 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { Logger } from '../../clients/log.js';
+import type { Store } from '../../clients/store.js';
+import { repeat } from '../../clients/waiting.js';
+import { type BrakeThreshold, nextBrakes } from '../../domain/eviction/brake.js';
+import { pulseSubject } from '../../domain/protocol/names.js';
+import type { Moment } from '../../domain/relay/fleet.js';
+import {
+  asPrevious,
+  hearingAt,
+  type HubFacts,
+  maxGapMs,
+  type Pulse,
+  pulsePeriodMs,
+  shouldPulse,
+} from '../../domain/relay/pulse.js';
+import type { View } from '../view/view.js';
+
+export interface PulseOptions {
+  store: Store;
+  view: View;
+  facts: HubFacts;
+  brakeThreshold: BrakeThreshold;
+  /** Whether this replica can reach Temporal and the API server, and its Lease bridge, if any, hears. */
+  isAble(): boolean;
+  bridgeSinceMs?(moment: Moment): number | undefined;
+  log: Logger;
+}
+
+const ailingAfterMs = 2_000;
+
+/** Writes the pulse while this replica holds it, and takes it over when its holder stops. */
+export class Pulser {
+  private readonly replica = `${hostname()}-${randomBytes(4).toString('hex')}`;
+  private ableAtMs = performance.now();
+  private writtenAtMs = -Infinity;
+  private told = { active: false, hearing: false, brakes: '' };
+
+  constructor(private readonly options: PulseOptions) {}
+
+  /** Whether this replica's relay is the active one. */
+  isActive(): boolean {
+    const { pulse } = this.options.view;
+    return pulse?.holder === this.replica && pulse.tenure !== 'released';
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { view, store, log } = this.options;
+    await repeat(
+      'write the pulse',
+      () => 100,
+      () => this.tick(),
+      log,
+      signal,
+    );
+
+    // Handing over spares the other replicas their wait. The view may not have read the last pulse back yet.
+    const pulse = await store.lastPulse().catch(() => undefined);
+    const moment = view.moment();
+    if (!moment || pulse?.holder !== this.replica) return;
+    await store.putPulse(this.next({ ...moment, pulse }, 'released'), pulse.seq).catch(() => false);
+  }
+
+  private async tick(): Promise<void> {
+    const { view, store } = this.options;
+    const clockMs = performance.now();
+    const able = this.options.isAble();
+    if (able) this.ableAtMs = clockMs;
+    const moment = view.moment();
+    this.tellChanges(moment);
+    if (!moment || clockMs - this.writtenAtMs < pulsePeriodMs / 2) return;
+    if (!shouldPulse(moment.pulse, this.replica, able, moment.nowMs)) return;
+
+    this.writtenAtMs = clockMs;
+    const pulse = this.next(moment, clockMs - this.ableAtMs > ailingAfterMs ? 'ailing' : 'held');
+    if (await store.putPulse(pulse, view.pulseSeq)) return;
+    // Either another replica was first, and its pulse is on the way, or the store no longer has the one that was read.
+    if (((await store.last(pulseSubject))?.seq ?? 0) < view.pulseSeq) view.follower.restart();
+  }
+
+  private next(moment: Moment, tenure: Pulse['tenure']): Pulse {
+    const { view, facts, brakeThreshold } = this.options;
+    return {
+      version: 1,
+      holder: this.replica,
+      epoch: view.follower.epoch,
+      previous: asPrevious(moment.pulse),
+      maxGapMs: maxGapMs(view.members.shortestGraceMs() ?? facts.defaults.gracePeriodMs),
+      tenure,
+      brakes: nextBrakes(view.members.values(), moment, brakeThreshold),
+      bridgeSinceMs: this.options.bridgeSinceMs?.(moment),
+      hub: facts,
+    };
+  }
+
+  private tellChanges(moment: Moment | undefined): void {
+    const { log, view } = this.options;
+    const { fleetUntilMs, groups = [] } = view.pulse?.brakes ?? {};
+    const now = {
+      active: this.isActive(),
+      hearing: moment !== undefined && hearingAt(moment.pulse, moment.nowMs) !== undefined,
+      brakes: fleetUntilMs === undefined ? groups.map(({ name }) => name).join(', ') : 'the whole fleet',
+    };
+    if (now.active !== this.told.active)
+      log.info({ replica: this.replica }, now.active ? 'this replica relays' : 'this replica stands by');
+    if (now.hearing && !this.told.hearing) log.info('the hub is hearing');
+    if (!now.hearing && this.told.hearing)
+      log.warn('this replica cannot tell that the hub hears; no silence counts while it is deaf');
+    if (now.brakes !== this.told.brakes) {
+      if (now.brakes) log.warn({ braked: now.brakes }, 'the brake is stopping evictions');
+      else log.info('the brake is off');
+    }
+    this.told = now;
+  }
+}

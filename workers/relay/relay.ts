@@ -1,0 +1,114 @@
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Logger } from '../../clients/log.js';
+import type { Metrics } from '../../clients/metrics.js';
+import { within } from '../../clients/temporal.js';
+import { describeError, repeat, sleep } from '../../clients/waiting.js';
+import { limits } from '../../domain/protocol/limits.js';
+import type { Moment } from '../../domain/relay/fleet.js';
+import { type Outgoing, Relay, type RelayOptions } from '../../domain/relay/relay.js';
+import { clusterStart } from '../temporal/cluster-start.js';
+import type { View } from '../view/view.js';
+
+export interface RelayContext extends RelayOptions {
+  temporal: Client;
+  view: View;
+  platform: string;
+  isActive(): boolean;
+  /** Called when a beat is overdue. */
+  onOverdue(cluster: string): void;
+  metrics: Metrics;
+  log: Logger;
+}
+
+const signalTimeoutMs = 5_000;
+
+/** Runs the relay's logic while this replica holds the pulse, and carries its signals to Temporal. */
+export class RelayWorker {
+  private relay?: Relay;
+  private lastMoment?: Moment;
+  private inFlight = 0;
+  private failing = false;
+
+  constructor(private readonly context: RelayContext) {
+    const { view } = context;
+    view.on('beat', (member) => this.feed((relay, moment) => relay.onBeat(member, moment, performance.now())));
+    view.on('object', (member, review) =>
+      this.feed((relay, moment) => relay.onObject(member, moment, performance.now(), review)),
+    );
+    view.on('removed', ({ cluster }) => this.feed((relay) => relay.onRemoved(cluster.name)));
+  }
+
+  get queued(): number {
+    return this.relay?.queued ?? 0;
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    // Often enough that an overdue beat is signalled well before the shortest grace period ends.
+    const pauseMs = (): number => Math.min(1_000, Math.max(100, this.context.view.members.size / 5));
+    await repeat('scan the fleet', pauseMs, () => this.scan(), this.context.log, signal);
+    this.relay = undefined;
+  }
+
+  private scan(): void {
+    const { view } = this.context;
+    const moment = view.moment();
+    if (!moment) return;
+    view.members.noteFirstSight(moment.nowMs);
+    this.relay = this.context.isActive() ? (this.relay ?? new Relay(view.members, this.context)) : undefined;
+    this.feed((relay) => relay.scan(moment, performance.now()));
+  }
+
+  /** While the view is behind the store, the relay is told that the hub is deaf, so that it calls nobody overdue. */
+  private feed(work: (relay: Relay, moment: Moment) => void): void {
+    const { relay } = this;
+    if (!relay) return;
+    const current = this.context.view.moment();
+    this.lastMoment = current ?? this.lastMoment;
+    const moment = current ?? { nowMs: this.lastMoment?.nowMs ?? 0, paused: true };
+    work(relay, moment);
+
+    // While Temporal is away, one signal at a time finds out when it is back.
+    while (current && this.inFlight < (this.failing ? 1 : limits.signalsInFlight)) {
+      const outgoing = relay.take(current, performance.now());
+      if (!outgoing) break;
+      void this.deliver(relay, outgoing);
+    }
+  }
+
+  private async deliver(relay: Relay, outgoing: Outgoing): Promise<void> {
+    const { metrics, log, temporal } = this.context;
+    const { cluster, signal } = outgoing;
+    const { why } = signal.payload;
+    let delivered = true;
+    this.inFlight += 1;
+    if (why === 'overdue') this.context.onOverdue(cluster);
+    try {
+      await within(temporal, signalTimeoutMs, () => this.send(outgoing));
+      metrics.signals.inc({ why });
+      if (this.failing) log.info('Temporal takes signals again');
+    } catch (error) {
+      delivered = false;
+      metrics.failedSignals.inc();
+      if (!this.failing) log.warn({ cluster, why: describeError(error) }, 'a signal failed, and will be sent again');
+      await sleep(250);
+    }
+    this.failing = !delivered;
+    this.inFlight -= 1;
+    if (relay === this.relay) this.feed((_, moment) => relay.done(outgoing, delivered, moment, performance.now()));
+  }
+
+  private async send({ cluster, signal, start }: Outgoing): Promise<void> {
+    const { temporal, platform } = this.context;
+    const options = clusterStart(cluster, platform);
+    try {
+      if (!start) return await temporal.workflow.getHandle(options.workflowId).signal(signal.name, signal.payload);
+      await temporal.workflow.signalWithStart('cluster', {
+        ...options,
+        signal: signal.name,
+        signalArgs: [signal.payload],
+      });
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import type { Logger } from '../../clients/log.js';
+import {
+  followRotation,
+  temporalConnectionOptions,
+  type TemporalSettings,
+} from '../../clients/temporal-credentials.js';
+import { describeError, waitFor } from '../../clients/waiting.js';
+import { deliveryTaskQueue, taskQueue } from '../../domain/protocol/names.js';
+import { workerIdentity } from './replicas.js';
+
+export const workflowBundle = { codePath: fileURLToPath(new URL('../../workflow-bundle.js', import.meta.url)) };
+
+/**
+ * The SDK takes a stack trace at each promise that a workflow makes, for the UI's call stack, and that is a third of
+ * the cost of running one. The first line is the SDK's stamp, and no line may move, or the source map would be wrong.
+ */
+const withoutStackTraces = (): { code: string } => ({
+  code: readFileSync(workflowBundle.codePath, 'utf8').replace('\n', '\nError.stackTraceLimit = 0; '),
+});
+
+/** Sends the SDK's logs, its native core's included, through pino. It must come before any worker. */
+export function installRuntime(log: Logger): void {
+  const sdk = log.child({ component: 'temporal' });
+  const verbose = sdk.isLevelEnabled('debug');
+  Runtime.install({
+    shutdownSignals: [],
+    telemetryOptions: { logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } },
+    logger: new DefaultLogger(verbose ? 'DEBUG' : 'INFO', ({ level, message, meta }) => {
+      // Activities log their own failures, in one line that names the cluster. Deliveries have no workflows.
+      const routine = /^(Activity failed|No workflows registered)/.test(message);
+      // The core warns of each retry. But it alone tells of a history that this code cannot replay.
+      const chatter = level === 'WARN' && meta?.sdkComponent === 'core' && message !== 'Failing workflow task';
+      const quiet = level === 'INFO' || chatter || (meta?.sdkComponent === 'worker' && routine);
+      sdk[quiet ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>)]({ ...meta, taskToken: undefined }, message);
+    }),
+  });
+}
+
+export interface TemporalWorkers {
+  /** Until `signal` aborts. It rejects if a worker fails for good. */
+  run(signal: AbortSignal): Promise<void>;
+}
+
+export async function createWorkers(
+  settings: TemporalSettings,
+  activities: { main: object; deliveries: object },
+  log: Logger,
+  starting: AbortSignal,
+): Promise<TemporalWorkers> {
+  let options = temporalConnectionOptions(settings);
+  let connection = await waitFor(
+    'Temporal',
+    () => NativeConnection.connect((options = temporalConnectionOptions(settings))),
+    log,
+    starting,
+  );
+  const common = { connection, namespace: settings.temporalNamespace, shutdownGraceTime: '2s' } as const;
+  const main = {
+    ...common,
+    identity: workerIdentity,
+    taskQueue,
+    workflowBundle: log.isLevelEnabled('debug') ? workflowBundle : withoutStackTraces(),
+    activities: activities.main,
+    maxCachedWorkflows: 1_000,
+    maxConcurrentActivityTaskExecutions: 32,
+    maxConcurrentWorkflowTaskPolls: 20,
+    // In a large fleet most tasks are for workflows that are not in the cache.
+    nonStickyToStickyPollRatio: 0.5,
+    // How long a workflow waits for the replica that last ran it, before another may.
+    stickyQueueScheduleToStartTimeout: '1s',
+  } as const;
+  const deliveries = {
+    ...common,
+    taskQueue: deliveryTaskQueue,
+    activities: activities.deliveries,
+    maxConcurrentActivityTaskExecutions: 16,
+    maxConcurrentActivityTaskPolls: 2,
+  };
+  const workers = [
+    await waitFor('Temporal', () => Worker.create(main), log, starting),
+    await waitFor('Temporal', () => Worker.create(deliveries), log, starting),
+  ];
+
+  async function reopen(rotated: typeof options): Promise<void> {
+    const previous = connection;
+    const next = await NativeConnection.connect(rotated);
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.connection = next;
+    connection = next;
+    log.info('reconnected to Temporal with rotated credentials');
+    await previous.close();
+  }
+
+  return {
+    async run(signal) {
+      const running = Promise.all(workers.map((worker) => worker.run()));
+      const shutdown = (): void =>
+        workers.filter((worker) => worker.getState() === 'RUNNING').forEach((worker) => worker.shutdown());
+      if (signal.aborted) shutdown();
+      signal.addEventListener('abort', shutdown);
+      const stopFollowing = followRotation(settings, options, reopen, (error) =>
+        log.warn({ why: describeError(error) }, 'keeping the Temporal credentials that were read before'),
+      );
+      await running.finally(stopFollowing);
+      await connection.close();
+    },
+  };
+}

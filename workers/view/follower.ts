@@ -1,0 +1,115 @@
+import { AckPolicy, DeliverPolicy, type Msg, nanos } from 'nats';
+import type { Logger } from '../../clients/log.js';
+import { onReconnect } from '../../clients/nats.js';
+import { type Delivered, Reader } from '../../clients/reader.js';
+import type { Store } from '../../clients/store.js';
+import { repeat, sleep } from '../../clients/waiting.js';
+import type { Position } from '../../domain/liveness/beat.js';
+import { streamName } from '../../domain/protocol/names.js';
+
+export interface FollowerOptions {
+  streamReplicas: number | 'auto';
+  /** Every subject's last message is about to come again. */
+  onRestart(): void;
+  onMessage(subject: string, data: Uint8Array, position: Position): void;
+}
+
+const batch = { batch: 10_000, max_bytes: 16 * 1024 * 1024 };
+const longPollMs = 500;
+/** In a busy stream, reading beats in batches costs a fraction of waking for each. */
+const pauseAfterMs = (count: number): number => (count < 50 ? 100 : 300);
+const behindAfterMs = 1_500;
+
+/**
+ * Follows the beat store. The library's ordered consumer is not used: it waits 30 s between attempts and keeps its
+ * place in a stream that was made anew, and a follower that has stalled unnoticed looks like a silent fleet.
+ * This one starts again from each subject's last message at the first doubt.
+ */
+export class Follower {
+  epoch = 0;
+  /** Messages that the server had still to send, at the last one read. */
+  private pending = 0;
+  private caughtUpAtMs = -Infinity;
+  private offset?: { ms: number; learntAtMs: number; lastAtMs: number };
+  private session?: AbortController;
+
+  constructor(
+    private readonly store: Store,
+    private readonly options: FollowerOptions,
+    private readonly log: Logger,
+  ) {}
+
+  /** How long ago it had last read all that there was. */
+  get lagMs(): number {
+    return performance.now() - this.caughtUpAtMs;
+  }
+
+  /** Store time, carried forward from the last message by a monotonic clock. Undefined while it is behind. */
+  nowMs(): number | undefined {
+    return this.offset && this.lagMs < behindAfterMs ? Math.round(performance.now() + this.offset.ms) : undefined;
+  }
+
+  restart(): void {
+    this.session?.abort(new Error('the connection or the stream has changed'));
+  }
+
+  run(signal: AbortSignal): Promise<void> {
+    onReconnect(this.store.connection, () => this.restart());
+    signal.addEventListener('abort', () => this.restart());
+    return repeat(
+      'follow the beat store',
+      () => 200,
+      () => this.follow(signal),
+      this.log,
+      signal,
+    );
+  }
+
+  private async follow(stop: AbortSignal): Promise<void> {
+    const { connection, manager } = this.store;
+    const { signal } = (this.session = new AbortController());
+    this.epoch = await this.store.ensure(this.options.streamReplicas);
+    const { name } = await manager.consumers.add(streamName, {
+      deliver_policy: DeliverPolicy.LastPerSubject,
+      filter_subject: 'rollcall.v1.>',
+      ack_policy: AckPolicy.None,
+      inactive_threshold: nanos(10_000),
+      mem_storage: true,
+      num_replicas: 1,
+    });
+    // A quiet stream's last message may be old, so a fresh one sets the clock.
+    await this.store.probe();
+    this.options.onRestart();
+    this.offset = undefined;
+    this.caughtUpAtMs = -Infinity;
+
+    const reader = new Reader(this.store, name, signal, (message, position) => this.take(message, position));
+    try {
+      while (!stop.aborted && !signal.aborted) {
+        const askedAtMs = performance.now();
+        const count = await reader.pull({ ...batch, no_wait: true });
+        if (count > 0 && this.pending > 1_000) continue;
+        this.caughtUpAtMs = askedAtMs;
+        if (count > 0) await sleep(pauseAfterMs(count), signal);
+        else await reader.pull({ batch: 1, expires: nanos(longPollMs) });
+      }
+    } finally {
+      reader.close();
+      if (!connection.isClosed()) void manager.consumers.delete(streamName, name).catch(() => undefined);
+    }
+  }
+
+  private take(message: Msg, { seq, atMs, pending }: Delivered): void {
+    const clockMs = performance.now();
+    const { offset } = this;
+    // A message is always a little old when it is read, so the best guess is the highest. It fades, to follow drift.
+    const keptMs = offset && atMs >= offset.lastAtMs ? offset.ms - (clockMs - offset.learntAtMs) / 1_000 : -Infinity;
+    this.offset = { ms: Math.max(keptMs, atMs - clockMs), learntAtMs: clockMs, lastAtMs: atMs };
+    this.pending = pending;
+    try {
+      this.options.onMessage(message.subject, message.data, { epoch: this.epoch, seq, atMs });
+    } catch (err) {
+      this.log.error({ err, subject: message.subject }, 'skipped a message');
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import type { Kube } from '../../clients/kubernetes/client.js';
+import { type Watch, watchResource } from '../../clients/kubernetes/watch.js';
+import type { Logger } from '../../clients/log.js';
+import type { Metrics } from '../../clients/metrics.js';
+import { readCluster, type Reading } from '../../platforms/cluster.js';
+import { pauseRef } from '../../platforms/pause.js';
+import { UnexpectedShape } from '../../platforms/platform.js';
+import type { View } from './view.js';
+
+export interface Roster {
+  synced: Promise<void>;
+  isFresh(): boolean;
+  stop(): Promise<unknown>;
+}
+
+export interface RosterOptions {
+  kube: Kube;
+  reading: Reading;
+  view: View;
+  metrics: Metrics;
+  log: Logger;
+}
+
+/** Watches the platform's cluster objects, what hangs on them, and the pause. */
+export function startRoster({ kube, reading, view, metrics, log }: RosterOptions): Roster {
+  const { platform, defaults } = reading;
+  const writes = defaults.mode !== 'observe';
+
+  const clusters = watchResource(kube, {
+    resource: platform.resource,
+    quickStart: true,
+    log,
+    onDelete: ({ name }) => view.remove(name),
+    onUpsert(object) {
+      try {
+        const cluster = readCluster(reading, object);
+        const standing = platform.standingOf(object);
+        view.upsert(
+          cluster,
+          standing,
+          writes && standing !== undefined && platform.nextWrite(object, standing, cluster) !== undefined,
+        );
+        view.emit('seen', object);
+      } catch (error) {
+        if (!(error instanceof UnexpectedShape)) throw error;
+        metrics.skippedObjects.inc();
+        log.warn({ cluster: object.metadata.name, why: error.message }, 'skipped an object of an unexpected shape');
+      }
+    },
+  });
+
+  let paused = false;
+  const pause = watchResource(kube, {
+    resource: pauseRef.resource,
+    namespace: pauseRef.namespace,
+    fieldSelector: `metadata.name=${pauseRef.name}`,
+    log,
+    onUpsert: () => (paused = true),
+    onDelete: () => (paused = false),
+  });
+  view.isPaused = () => paused || !pause.isFresh();
+
+  const watches = [clusters, pause];
+  if (writes && platform.dependents) watches.push(watchDependents(platform.dependents));
+
+  function watchDependents(dependents: NonNullable<typeof platform.dependents>): Watch {
+    const owners = new Map<string, string | undefined>();
+    return watchResource(kube, {
+      resource: dependents.resource,
+      labelSelector: dependents.labelSelector,
+      quickStart: true,
+      log,
+      onUpsert: (object) => owners.set(object.metadata.uid, dependents.clusterOf(object)),
+      onDelete({ uid }) {
+        const member = view.members.get(owners.get(uid) ?? '');
+        owners.delete(uid);
+        if (member) view.emit('object', member, 'drift');
+      },
+    });
+  }
+
+  return {
+    synced: clusters.synced,
+    isFresh: () => clusters.isFresh(),
+    stop: () => Promise.all(watches.map((watch) => watch.stop())),
+  };
+}

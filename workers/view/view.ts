@@ -1,0 +1,139 @@
+import { EventEmitter } from 'node:events';
+import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import type { Logger } from '../../clients/log.js';
+import type { Metrics } from '../../clients/metrics.js';
+import type { Store } from '../../clients/store.js';
+import { parseReport, type Position, reasons } from '../../domain/liveness/beat.js';
+import type { Cluster } from '../../domain/liveness/policy.js';
+import type { Source } from '../../domain/liveness/sources.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import { limits } from '../../domain/protocol/limits.js';
+import { prefixes, pulseSubject } from '../../domain/protocol/names.js';
+import type { Review } from '../../domain/protocol/signals.js';
+import { parsePulse, parseStanding } from '../../domain/protocol/wire.js';
+import { type Member, Members, type Moment } from '../../domain/relay/fleet.js';
+import type { StoredPulse } from '../../domain/relay/pulse.js';
+import { Follower } from './follower.js';
+
+interface ViewEvents {
+  beat: [member: Member];
+  object: [member: Member, review?: Review];
+  /** The object itself, just after `object`. The view keeps no copy. */
+  seen: [object: KubeObject];
+  removed: [member: Member];
+  /** A stored message about a name that has no cluster object. */
+  stranger: [name: string, subject: string, seq: number];
+}
+
+/** What this replica knows of the fleet, kept up to date from the roster and the store. Every replica has one. */
+export class View extends EventEmitter<ViewEvents> {
+  readonly members = new Members();
+  readonly follower: Follower;
+  pulse?: StoredPulse;
+  /** Of the last message on the pulse's subject, readable or not. */
+  pulseSeq = 0;
+  /** Replaced by the roster, which watches the pause. */
+  isPaused = (): boolean => true;
+
+  /** Standings that `observe` mode keeps in the store. */
+  private readonly observed = new Map<string, { standing: Standing; seq: number }>();
+  private readonly rates = new WeakMap<Member, { second: number; beats: number; atMs: number }>();
+  private lastSeq = 0;
+
+  constructor(
+    store: Store,
+    private readonly options: { observing: boolean; streamReplicas: number | 'auto' },
+    private readonly metrics: Metrics,
+    log: Logger,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    const onRestart = (): void => {
+      this.pulse = undefined;
+      this.pulseSeq = 0;
+    };
+    this.follower = new Follower(
+      store,
+      { ...options, onRestart, onMessage: (...message) => this.read(...message) },
+      log,
+    );
+  }
+
+  /** Undefined while this replica is behind the store. */
+  moment(): Moment | undefined {
+    const nowMs = this.follower.nowMs();
+    return nowMs === undefined ? undefined : { nowMs, pulse: this.pulse, paused: this.isPaused() };
+  }
+
+  upsert(cluster: Cluster, onObject: Standing | undefined, drifted: boolean): void {
+    const standing = this.options.observing ? this.observed.get(cluster.name)?.standing : onObject;
+    this.emit('object', this.members.upsert(cluster, standing, drifted, this.follower.nowMs()));
+  }
+
+  remove(name: string): void {
+    const member = this.members.get(name);
+    if (!member) return;
+    this.members.remove(name);
+    const left = { beat: member.sources.nats, lease: member.sources.lease, observed: this.observed.get(name) };
+    this.observed.delete(name);
+    for (const kind of ['beat', 'lease', 'observed'] as const) {
+      if (left[kind]) this.emit('stranger', name, prefixes[kind] + name, left[kind].seq);
+    }
+    this.emit('removed', member);
+  }
+
+  private read(subject: string, data: Uint8Array, position: Position): void {
+    if (subject.startsWith(prefixes.beat))
+      this.hear('nats', subject.slice(prefixes.beat.length), subject, data, position);
+    else if (subject.startsWith(prefixes.lease))
+      this.hear('lease', subject.slice(prefixes.lease.length), subject, data, position);
+    else if (subject.startsWith(prefixes.observed))
+      this.observe(subject.slice(prefixes.observed.length), subject, data, position);
+    else if (subject === pulseSubject) {
+      const pulse = parsePulse(data);
+      this.pulse = pulse && { ...pulse, seq: position.seq, atMs: position.atMs };
+      this.pulseSeq = position.seq;
+    }
+    this.lastSeq = position.seq;
+  }
+
+  private hear(source: Source, name: string, subject: string, data: Uint8Array, position: Position): void {
+    const { beats, refusedBeats } = this.metrics;
+    const member = this.members.get(name);
+    if (!member) {
+      refusedBeats.inc({ reason: 'unknown_cluster' });
+      this.emit('stranger', name, subject, position.seq);
+      return;
+    }
+    const report = parseReport(data);
+    if (!this.members.hear(member, source, report, position)) return;
+    beats.inc();
+    if (data.length > limits.beatBytes) refusedBeats.inc({ reason: 'too_large' });
+    else if (report.reason === reasons.malformed) refusedBeats.inc({ reason: 'malformed' });
+    const excess = this.excessBeats(member, position);
+    if (excess > 0) refusedBeats.inc({ reason: 'too_fast' }, excess);
+    else this.emit('beat', member);
+  }
+
+  /**
+   * How many of a sender's beats are over the limit. The store overwrites most of a flood before it is read, and
+   * those show only as a gap in the sequence, just before a beat that closely follows the sender's last.
+   */
+  private excessBeats(member: Member, { seq, atMs }: Position): number {
+    const second = Math.floor(atMs / 1000);
+    const rate = this.rates.get(member) ?? { second, beats: 0, atMs: -Infinity };
+    const before = rate.second === second ? rate.beats : 0;
+    const beats = before + (atMs - rate.atMs < 250 ? seq - this.lastSeq : 1);
+    this.rates.set(member, Object.assign(rate, { second, beats, atMs }));
+    return Math.max(0, beats - Math.max(before, limits.beatsPerSecond));
+  }
+
+  private observe(name: string, subject: string, data: Uint8Array, { seq }: Position): void {
+    const standing = parseStanding(data);
+    const member = this.members.get(name);
+    if (!member) this.emit('stranger', name, subject, seq);
+    if (!standing || !this.options.observing) return;
+    this.observed.set(name, { standing, seq });
+    if (member) this.upsert(member.cluster, undefined, false);
+  }
+}
