@@ -82,12 +82,8 @@ async function attempt(
 ): Promise<LookResult> {
   const { kube, reading, ledger, witnesses } = context;
   const { platform, defaults } = reading;
-  const writes = defaults.mode !== 'observe';
 
   const found = await kube.get({ resource: platform.resource, name: request.name }, { signal });
-  const formerUid = request.standing?.uid;
-  if (writes && formerUid && formerUid !== found?.metadata.uid)
-    await platform.forget?.(kube, request.name, formerUid, signal);
   if (!found) return { outcome: 'gone' };
 
   const cluster = readCluster(reading, found);
