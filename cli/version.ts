@@ -1,3 +1,3 @@
 import { createRequire } from 'node:module';
 
-export const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+export const { version } = createRequire(import.meta.url)('rollcall/package.json') as { version: string };

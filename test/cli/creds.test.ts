@@ -8,13 +8,13 @@ import { Store } from '../../clients/store.js';
 import { inboxPrefix, prefixes, pulseSubject } from '../../domain/protocol/names.js';
 import { accountOf, agentPermissions } from '../../domain/protocol/permissions.js';
 import { withFreePorts } from '../../sandbox/ports.js';
-import { rollcall } from '../harness/world.js';
 import { recordingLog, useFolder } from '../security/folder.js';
 import { certify, natsTls, save } from '../security/pki.js';
+import { command } from './command.js';
 
 const folder = await useFolder();
 const keys = folder.fresh();
-const creds = async (...args: string[]) => (await rollcall(['creds', ...args])).stdout;
+const creds = async (...args: string[]) => (await command(['creds', ...args])).stdout;
 const accounts = await creds('a', 'a.b', '--keys', keys);
 
 async function connectAs(name: string, natsUrl: string) {
@@ -44,7 +44,9 @@ const ask = async (nats: NatsConnection, subject: string, options = {}) =>
 async function startFleet(config = accounts) {
   // A reload turns JetStream off if only a flag turned it on.
   const jetstream = `jetstream: { store_dir: "${folder.fresh()}" }`;
-  const server = await folder.nats({ config: `${jetstream}\n${config}`, jetstream: false });
+  // Signing with an NKey is slow, and on a busy machine can outlast the 2 s that the server allows.
+  const patience = 'authorization: { timeout: 20 }';
+  const server = await folder.nats({ config: [jetstream, patience, config].join('\n'), jetstream: false });
   const [hub, a, other] = await Promise.all([
     connectAs('_hub', server.url),
     connectAs('a', server.url),
@@ -66,8 +68,8 @@ const notItsOwn = [
   '$JS.API.STREAM.DELETE.ROLLCALL',
 ];
 
-describe.concurrent('an agent under the printed configuration', () => {
-  it('beats, asks, reports, is told its assignment and answers commands', async ({ expect }) => {
+describe('an agent under the printed configuration', () => {
+  it('beats, asks, reports, is told its assignment and answers commands', async () => {
     const { hub, a, store } = await startFleet();
     expect(JSON.parse(await ask(a, `${prefixes.beat}a`)).seq).toBe((await store.last(`${prefixes.beat}a`))?.seq);
     for (const prefix of [prefixes.ask, prefixes.nodes, prefixes.inventory]) {
@@ -81,7 +83,7 @@ describe.concurrent('an agent under the printed configuration', () => {
     await expect.poll(() => told.length).toBe(1);
   });
 
-  it("is refused another cluster's subjects, the pulse and the stream, and says so", async ({ expect }) => {
+  it("is refused another cluster's subjects, the pulse and the stream, and says so", async () => {
     const { a } = await startFleet();
     for (const subject of notItsOwn) a.publish(subject);
     const foreign = [...notItsOwn, '>', '_INBOX.>', 'rollcall.v1.inbox.a.>'];
@@ -92,7 +94,7 @@ describe.concurrent('an agent under the printed configuration', () => {
     expect(a.logged()).toContain('rollcall creds prints what an agent needs');
   });
 
-  it('reaches none of them through a reply subject or a JetStream header either', async ({ expect }) => {
+  it('reaches none of them through a reply subject or a JetStream header either', async () => {
     const { hub, a, other, stored } = await startFleet();
     const before = await stored();
     const atHub = await heardOn(hub, 'rollcall.v1.>');
@@ -116,7 +118,7 @@ describe.concurrent('an agent under the printed configuration', () => {
     expect(atOther.flat()).toEqual([]);
   });
 
-  it('is cut off by a reload without its name, while the others go on', async ({ expect }) => {
+  it('is cut off by a reload without its name, while the others go on', async () => {
     const { server, a, other } = await startFleet();
     const rest = await creds('a.b', '--keys', keys);
     writeFileSync(server.configPath, readFileSync(server.configPath, 'utf8').replace(accounts, rest));
@@ -125,7 +127,7 @@ describe.concurrent('an agent under the printed configuration', () => {
     await expect.poll(() => ask(other, `${prefixes.beat}a.b`, { timeout: 2_000 })).toContain('"seq"');
   });
 
-  it('works through a leaf node that dials a WebSocket over TLS', async ({ expect }) => {
+  it('works through a leaf node that dials a WebSocket over TLS', async () => {
     const [dir, authority] = [folder.fresh(), certify('authority')];
     const { hub, store, port } = await withFreePorts(async (ports) => {
       const [port, leafPort] = [await ports.take(), await ports.take()];
@@ -150,21 +152,21 @@ describe.concurrent('an agent under the printed configuration', () => {
   });
 });
 
-describe.concurrent('rollcall creds', () => {
-  it('keeps keys private, and never prints or replaces a seed', async ({ expect }) => {
+describe('rollcall creds', () => {
+  it('keeps keys private, and never prints or replaces a seed', async () => {
     expect(await creds('\ufeffa\r', 'a.b\r', 'a', '--keys', keys)).toBe(accounts);
     expect(accounts).not.toMatch(/SU[A-Z2-7]{56}/);
     expect(statSync(join(keys, 'a.nk')).mode & 0o777).toBe(0o600);
   });
 
-  it('without keys, prints variables that the server fills in or refuses to start without', async ({ expect }) => {
+  it('without keys, prints variables that the server fills in or refuses to start without', async () => {
     const config = await creds('a', 'a.b');
     const [hub, a, other] = accounts.match(/\bU[A-Z2-7]{55}\b/g)!;
     await startFleet(`NKEY__hub: ${hub}\nNKEY_a: ${a}\nNKEY_a.b: ${other}\n${config}`);
     await expect(folder.nats({ config })).rejects.toThrow(/NKEY__hub/);
   });
 
-  it('prints the same permissions for nsc, as a script that a shell can read, and as JSON', async ({ expect }) => {
+  it('prints the same permissions for nsc, as a script that a shell can read, and as JSON', async () => {
     const script = await creds('a.b', '-o', 'nsc');
     const { publish, subscribe } = agentPermissions('a.b');
     expect(script).toContain(`--allow-pub '${publish.allow}' --allow-sub '${subscribe.allow}' --allow-pub-response`);
@@ -173,7 +175,7 @@ describe.concurrent('rollcall creds', () => {
   });
 
   it.each(['a.>', '../a'])('refuses the name %j', async (name) => {
-    const { code, stdout, stderr } = await rollcall(['creds', name]);
+    const { code, stdout, stderr } = await command(['creds', name]);
     expect([code, stdout]).toEqual([2, '']);
     expect(stderr).toContain("is not a cluster's name");
   });

@@ -6,6 +6,7 @@ import { parseOtherSettings } from '../../../cli/history/other-settings.js';
 import { readRecording, saveRecording } from '../../../reports/history/file.js';
 import { rollcall } from '../../harness/world.js';
 import { fixture } from '../../histories/fixtures.js';
+import { command } from '../command.js';
 
 const dir = mkdtempSync(join(tmpdir(), 'rollcall-history-'));
 afterAll(() => rmSync(dir, { recursive: true }));
@@ -70,7 +71,7 @@ test.each([
   expect(() => parseOtherSettings([given])).toThrow(why);
 });
 
-describe.concurrent('the commands, with no server', () => {
+describe('the commands, with no server', () => {
   test('a mismatch exits 1 and names the event', async () => {
     const at = events.find((e) => e.activityTaskScheduledEventAttributes?.activityType.name === 'markUnknown').eventId;
     const { code, stdout } = await rollcall([
@@ -82,7 +83,7 @@ describe.concurrent('the commands, with no server', () => {
   });
 
   test('what-if shows both outcomes side by side, without colour', async () => {
-    const { code, stdout, stderr } = await rollcall(['replay', fixture('recovery'), '--what-if', 'gracePeriod=5m']);
+    const { code, stdout, stderr } = await command(['replay', fixture('recovery'), '--what-if', 'gracePeriod=5m']);
     expect(stdout).toMatch(/TIME +ACTUAL +WITH gracePeriod=5m/);
     expect(stdout).toMatch(/Evictions: +1 of 1 avoided, 0 added/);
     expect([code, stderr, stdout.includes('\x1b')]).toEqual([0, '', false]);
@@ -93,7 +94,7 @@ describe.concurrent('the commands, with no server', () => {
     [['explain', fixture('fleet')], 1, /fleet is not a cluster's workflow/],
     [['replay'], 2, /name or a file, or else --all/],
   ] as const)('bad input gets one line (%#)', async ([args, code, why]) => {
-    const result = await rollcall([...args]);
+    const result = await command([...args]);
     expect(result).toEqual({ code, stdout: '', stderr: expect.stringMatching(/^error: .*\n$/) });
     expect(result.stderr).toMatch(why);
   });
