@@ -22,7 +22,10 @@ class LongestFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     // Tests on real servers mostly wait for timers, so more files than cores can run at once.
-    maxWorkers: 4,
+    maxWorkers: 5,
+    // A worker keeps its modules and its servers from one file to the next: see test/harness/servers.ts.
+    isolate: false,
+    unstubEnvs: true,
     maxConcurrency: 8,
     testTimeout: 180_000,
     hookTimeout: 180_000,

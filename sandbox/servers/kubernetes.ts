@@ -29,11 +29,15 @@ export interface KubernetesServer extends Server {
   kubeconfigFor(user: string, serverUrl?: string): string;
   /** The file exists only with `auditLog`. */
   auditLogPath: string;
+  etcdUrl: string;
   etcd: SupervisedProcess;
   apiServer: SupervisedProcess;
   controllerManager: SupervisedProcess | undefined;
+  /** Starts a controller manager that the caller stops. It gives nothing if that program is not to be had. */
+  startControllers(controllers: readonly string[]): Promise<Component | undefined>;
 }
 
+const CONTROLLER_MANAGER = 'kube-controller-manager';
 const DEFAULT_CONTROLLERS = ['namespace-controller', 'garbage-collector-controller'];
 
 export const WITHOUT_CONTROLLER_MANAGER =
@@ -114,7 +118,7 @@ function controllerManagerArgs(controllers: readonly string[], url: string, acce
 
 export async function startKubernetes(options: KubernetesOptions): Promise<KubernetesServer> {
   const { controllers = DEFAULT_CONTROLLERS, onProgress } = options;
-  const optional = controllers.length > 0 ? (['kube-controller-manager'] as const) : [];
+  const optional = controllers.length > 0 ? ([CONTROLLER_MANAGER] as const) : [];
   const programs = await findPrograms(['etcd', 'kube-apiserver'], { ...options, optional });
   const dir = resolve(options.dir);
   await mkdir(dir, { recursive: true });
@@ -142,16 +146,14 @@ export async function startKubernetes(options: KubernetesOptions): Promise<Kuber
     started.push(apiServer);
     const { url, port } = apiServer;
 
-    let controllerManager: Component | undefined;
-    const command = programs['kube-controller-manager'];
-    if (command !== undefined) {
-      const args = [...controllerManagerArgs(controllers, url, access), ...(options.controllerManagerArgs ?? [])];
-      const component = { name: 'kube-controller-manager', command, args, healthPaths: ['/healthz'] };
-      controllerManager = await startComponent(component, dir, access);
-      started.push(controllerManager);
-    } else if (controllers.length > 0) {
-      onProgress?.(WITHOUT_CONTROLLER_MANAGER);
-    }
+    const launchControllers = async (names: readonly string[], command?: string): Promise<Component | undefined> => {
+      if (command === undefined) return void onProgress?.(WITHOUT_CONTROLLER_MANAGER);
+      const args = [...controllerManagerArgs(names, url, access), ...(options.controllerManagerArgs ?? [])];
+      return startComponent({ name: CONTROLLER_MANAGER, command, args, healthPaths: ['/healthz'] }, dir, access);
+    };
+    const controllerManager =
+      controllers.length > 0 ? await launchControllers(controllers, programs[CONTROLLER_MANAGER]) : undefined;
+    if (controllerManager) started.push(controllerManager);
 
     return {
       url,
@@ -159,9 +161,14 @@ export async function startKubernetes(options: KubernetesOptions): Promise<Kuber
       kubeconfigPath: access.kubeconfig('admin', url, 'kubeconfig'),
       kubeconfigFor: (user, serverUrl = url) => access.kubeconfig(user, serverUrl),
       auditLogPath,
+      etcdUrl: etcd.url,
       etcd: etcd.process,
       apiServer: apiServer.process,
       controllerManager: controllerManager?.process,
+      async startControllers(names) {
+        const found = await findPrograms([], { ...options, optional: [CONTROLLER_MANAGER] });
+        return launchControllers(names, found[CONTROLLER_MANAGER]);
+      },
       stop: () => stopAll(started),
     };
   } catch (error) {

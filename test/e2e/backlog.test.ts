@@ -6,7 +6,7 @@ import { allReplayLocalLooks } from '../../workers/temporal/replicas.js';
 import { eventually, type Member } from '../harness/member.js';
 import { G, useWorld } from '../harness/world.js';
 
-const world = useWorld({ hub: false });
+const world = useWorld({ hub: false, stack: { temporal: {} } });
 
 async function looksOf(cluster: Member) {
   const events = (await cluster.runs()).flat();

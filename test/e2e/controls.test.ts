@@ -3,7 +3,7 @@ import { parseStanding } from '../../domain/protocol/wire.js';
 import { eventually } from '../harness/member.js';
 import { E, G, useWorld } from '../harness/world.js';
 
-const world = useWorld({ hub: { maxHold: '1h' }, stack: { kubernetes: { auditLog: true } } });
+const world = useWorld({ hub: { maxHold: '1h' } });
 
 const waits = (cluster, why: RegExp) => eventually(() => expect(cluster.waiting).toMatch(why));
 const succeeds = async (...args: string[]) => expect(await world.run(...args)).toMatchObject({ code: 0 });

@@ -10,7 +10,7 @@ import { limits } from '../../domain/protocol/limits.js';
 import { eventually } from '../harness/member.js';
 import { G, useWorld } from '../harness/world.js';
 
-const world = useWorld({ hub: false, stack: { kubernetes: { auditLog: true } } });
+const world = useWorld({ hub: false });
 const secrets = { group: '', version: 'v1', plural: 'secrets', kind: 'Secret' };
 
 const calls: { headers: any; body: string; event: any; status: number }[] = [];

@@ -211,7 +211,7 @@ test('without NATS explain warns, and without Temporal it fails in one line', as
     code: 0,
     stderr: expect.stringMatching(/^warning: .*NATS.*\n$/),
   });
-  await world.stack.temporal.stop();
+  await world.stack.temporal.process.kill();
   expect(await world.run('explain', 'held')).toEqual({
     code: 1,
     stdout: '',

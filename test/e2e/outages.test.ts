@@ -8,7 +8,7 @@ import { useWorld } from '../harness/world.js';
 
 const G = 4_000;
 const E = 2_000;
-const world = useWorld({ hub: false });
+const world = useWorld({ hub: false, stack: { temporal: {} } });
 let hubLink: Proxy;
 let fleet: Member[];
 let buried = 0;

@@ -75,7 +75,11 @@ it("says why an agent with another cluster's key is refused", async () => {
 });
 
 it('says why Temporal cannot be reached', async () => {
-  const settings = { temporalAddress: terminator.address, temporalNamespace: 'default', temporalCa: ca };
+  const settings = {
+    temporalAddress: terminator.address,
+    temporalNamespace: world.stack.temporal.namespace,
+    temporalCa: ca,
+  };
   const client = { temporalCert: join(dir, 'temporal.crt'), temporalKey: join(dir, 'temporal.key') };
   const why = (more: object) => connectTemporal({ ...settings, ...client, ...more }).then(() => '', describeError);
   await expect.poll(() => why({ temporalServerName: 'other.test' })).toMatch(/altnames|does not match/i);

@@ -110,11 +110,11 @@ test('a hub logs a workflow whose history it cannot replay', async () => {
   const { workflow, workflowService: service } = world.temporal;
   const handle = await workflow.start('cluster', { workflowId: 'cluster:odd', taskQueue, args: [newActor('odd')] });
   const { taskToken } = await within(world.temporal, 60_000, () =>
-    service.pollWorkflowTaskQueue({ namespace: 'default', taskQueue: { name: taskQueue } }),
+    service.pollWorkflowTaskQueue({ namespace: world.stack.temporal.namespace, taskQueue: { name: taskQueue } }),
   );
   const startTimerCommandAttributes = { timerId: '1', startToFireTimeout: msToTs('1h') };
   await service.respondWorkflowTaskCompleted({
-    namespace: 'default',
+    namespace: world.stack.temporal.namespace,
     taskToken,
     commands: [{ commandType: 3, startTimerCommandAttributes }],
   });

@@ -3,7 +3,7 @@ import { patches, startInterceptor } from '../harness/interceptor.js';
 import { eventually } from '../harness/member.js';
 import { G, useWorld } from '../harness/world.js';
 
-const world = useWorld({ hub: false, stack: { kubernetes: { auditLog: true } } });
+const world = useWorld({ hub: false });
 let api: Awaited<ReturnType<typeof startInterceptor>>;
 
 beforeAll(async () => {

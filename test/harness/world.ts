@@ -1,5 +1,4 @@
 import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { connect } from 'nats';
 import { afterAll, beforeAll, beforeEach, expect, vi } from 'vitest';
 import { connectKubernetes } from '../../clients/kubernetes/client.js';
@@ -11,8 +10,8 @@ import { hearingAt } from '../../domain/relay/pulse.js';
 import { clusterCrd, clusterResource } from '../../platforms/native/crd.js';
 import { cleanEnvironment } from '../../sandbox/process.js';
 import { installCrds, rollcallMain, startService, type Flags, type Service } from '../../sandbox/rollcall.js';
-import { startStack, type StackOptions } from '../../sandbox/servers/stack.js';
 import { Member } from './member.js';
+import { borrowStack, type StackWishes } from './servers.js';
 
 export const silentLog = createLogger({ level: 'silent', format: 'json' });
 
@@ -30,7 +29,7 @@ export const quick = {
 };
 
 export interface WorldOptions {
-  stack?: StackOptions;
+  stack?: StackWishes;
   /** The first hub's settings, over `quick`. With false, none is started. */
   hub?: Flags | false;
   /** For other platforms: their CRDs, and the resource of their cluster objects. */
@@ -57,10 +56,13 @@ export function rollcall(args: string[], env: NodeJS.ProcessEnv = {}): Promise<C
 /** Real servers, clients of them, and a record of every version of every cluster object. */
 export async function startWorld(options: WorldOptions = {}) {
   const { crds = [clusterCrd], resource = clusterResource } = options;
-  const stack = await startStack({ ...options.stack, kubernetes: { controllers: [], ...options.stack?.kubernetes } });
+  const stack = await borrowStack(options.stack);
   const kube = await connectKubernetes({ kubeconfig: stack.env.KUBECONFIG });
   const nats = await connect({ servers: stack.nats.url, maxReconnectAttempts: -1, reconnectTimeWait: 100 });
-  const temporal = await connectTemporal({ temporalAddress: stack.temporal.address, temporalNamespace: 'default' });
+  const temporal = await connectTemporal({
+    temporalAddress: stack.temporal.address,
+    temporalNamespace: stack.temporal.namespace,
+  });
   await installCrds(kube, crds);
 
   const versions = new Map<string, { atMs: number; object: any }[]>();
@@ -137,11 +139,7 @@ export async function startWorld(options: WorldOptions = {}) {
         .filter((line) => line.startsWith(series))
         .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
     },
-    /** Needs `stack: { kubernetes: { auditLog: true } }`. */
-    writesBy(user: string) {
-      const lines = readFileSync(stack.kubernetes.auditLogPath, 'utf8').split('\n').slice(0, -1);
-      return lines.map((line) => JSON.parse(line)).filter((entry) => entry.user.username === user);
-    },
+    writesBy: (user: string) => stack.kubernetes.writes().filter((entry) => entry.user.username === user),
 
     /** The spell of hearing that the last pulse proves, if any. */
     async hearing() {

@@ -38,7 +38,7 @@ export function condition(type: string, status: string, reason: string) {
 export function usePlatform(name: PlatformName, flags: Flags = {}, controllers: string[] = []) {
   const fixture = platformFixture(name);
   const platform = platformNamed(name, { mirrorLeases: false, manageLifecycle: flags.manageLifecycle === true });
-  const world = useWorld({ ...fixture, hub: false, stack: { kubernetes: { controllers, auditLog: true } } });
+  const world = useWorld({ ...fixture, hub: false, stack: { kubernetes: { controllers } } });
   const stops: (() => void)[] = [];
 
   async function grant(mode: Mode, user: string) {

@@ -28,7 +28,7 @@ export function useStockHub(platform: StockPlatform, flags: Flags = {}) {
     evictionDelay: 'never',
     ...flags,
   };
-  const world = useWorld({ ...fixture, hub: settings, stack: { kubernetes: { auditLog: true } } });
+  const world = useWorld({ ...fixture, hub: settings });
   const running: { stop(): Promise<void> }[] = [];
   const stopStock = () => Promise.all(running.splice(0).map((part) => part.stop()));
   beforeAll(() => fixture.prepare(world.kube));
