@@ -19,11 +19,9 @@ export function asFailure(error: unknown): ApplicationFailure {
 
 export function clusterActivities(context: LookContext): ClusterActivities {
   const activity = (purpose: Purpose) => async (request: LookRequest) => {
-    // It gives up before Temporal does, so that no attempt is still writing when the next begins.
-    const timeoutMs = activityInfo().startToCloseTimeoutMs - 1_000;
-    const signal = AbortSignal.any([cancellationSignal(), AbortSignal.timeout(timeoutMs)]);
+    const allowed = { startToCloseMs: activityInfo().startToCloseTimeoutMs, cancelled: cancellationSignal() };
     try {
-      return await look(context, purpose, request, signal);
+      return await look(context, purpose, request, allowed);
     } catch (error) {
       context.metrics.failedLooks.inc({ activity: purpose });
       context.log.warn(

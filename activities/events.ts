@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { Kube } from '../clients/kubernetes/client.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import { isStatus } from '../clients/kubernetes/errors.js';
 import { microTime, type Resource } from '../clients/kubernetes/objects.js';
 import type { Logger } from '../clients/log.js';
@@ -31,7 +31,7 @@ export interface Notice extends Warning {
 /** Kubernetes Events about cluster objects. In `observe` mode it posts none. */
 export class Events {
   constructor(
-    private readonly kube: Kube,
+    private readonly kube: ObjectCalls,
     private readonly options: EventOptions,
     private readonly log: Logger,
   ) {}

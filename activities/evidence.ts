@@ -1,4 +1,4 @@
-import type { Store } from '../clients/store.js';
+import type { BeatStore } from '../clients/store.js';
 import { type Beat, isSame, loneBeat, nextBeat, parseReport } from '../domain/liveness/beat.js';
 import type { Evidence } from '../domain/liveness/evidence.js';
 import type { Cluster } from '../domain/liveness/policy.js';
@@ -8,8 +8,8 @@ import { prefixes } from '../domain/protocol/names.js';
 import type { Members } from '../domain/relay/fleet.js';
 import { brakeOn, hearingAt } from '../domain/relay/pulse.js';
 
-export interface Witnesses {
-  store: Store;
+export interface EvidenceReaders {
+  store: BeatStore;
   /** The store keeps only the last beat. How long its health has held is known to whoever follows the stream. */
   members: Members;
   /** Reads a cluster's Lease uncached, and stores a renewal that the bridge has not passed on yet. */
@@ -18,7 +18,7 @@ export interface Witnesses {
 
 /** Reads the present evidence on a cluster from the stream's leader. A failed read throws: it is never silence. */
 export async function readEvidence(
-  { store, members, rereadLease }: Witnesses,
+  { store, members, rereadLease }: EvidenceReaders,
   cluster: Cluster,
   standing: Standing | undefined,
   signal: AbortSignal,
@@ -26,7 +26,7 @@ export async function readEvidence(
   const { name, uid, policy, group } = cluster;
   // The time comes first, so that silence is never overstated; and the pulse last, so that a store which was
   // emptied in between shows as deaf and not as silent.
-  const probe = await store.probe();
+  const storeTime = await store.readStoreTime();
   await rereadLease?.(cluster, signal);
   const [nats, lease] = await Promise.all([
     store.last(prefixes.beat + name),
@@ -35,8 +35,8 @@ export async function readEvidence(
   const pulse = await store.lastPulse();
 
   const member = members.get(name)?.cluster.uid === uid ? members.get(name) : undefined;
-  const grace = graceMs(standing, policy, probe.atMs);
-  const witnessed = (source: Source): Beat | undefined => {
+  const grace = graceMs(standing, policy, storeTime.atMs);
+  const lastFrom = (source: Source): Beat | undefined => {
     const stored = { nats, lease }[source];
     const followed = member?.sources[source];
     if (!stored) return followed;
@@ -46,11 +46,13 @@ export async function readEvidence(
     if (ahead || isSame(followed, beat)) return followed;
     return nextBeat(followed, beat, standing?.clusterId, grace);
   };
-  const combined = combine({ nats: witnessed('nats'), lease: witnessed('lease') }, policy, grace);
+  const combined = combine({ nats: lastFrom('nats'), lease: lastFrom('lease') }, policy, grace);
   const beat = keepingLease(combined, standing, pulse?.bridgeSinceMs, grace);
 
   const nowMs =
-    beat && beat.seq > probe.seq && beat.epoch === pulse?.epoch ? Math.max(probe.atMs, beat.atMs) : probe.atMs;
+    beat && beat.seq > storeTime.seq && beat.epoch === pulse?.epoch
+      ? Math.max(storeTime.atMs, beat.atMs)
+      : storeTime.atMs;
   return {
     nowMs,
     hearing: withBridgeHearing(hearingAt(pulse, nowMs), pulse?.bridgeSinceMs, policy, standing, beat),

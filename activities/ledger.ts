@@ -1,6 +1,6 @@
-import type { Kube } from '../clients/kubernetes/client.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { KubeObject } from '../clients/kubernetes/objects.js';
-import type { Store } from '../clients/store.js';
+import type { BeatStore } from '../clients/store.js';
 import type { Cluster } from '../domain/liveness/policy.js';
 import type { Standing } from '../domain/liveness/standing.js';
 import { prefixes } from '../domain/protocol/names.js';
@@ -24,7 +24,7 @@ export interface Ledger {
 
 const mostWrites = 3;
 
-export function objectLedger(kube: Kube, platform: Platform): Ledger {
+export function objectLedger(kube: ObjectCalls, platform: Platform): Ledger {
   return {
     read: (object) => Promise.resolve(platform.standingOf(object)),
     async write({ object, cluster, situation }, standing, signal) {
@@ -41,7 +41,7 @@ export function objectLedger(kube: Kube, platform: Platform): Ledger {
 }
 
 /** In `observe` mode nothing is written to Kubernetes, so standings go into the beat store. */
-export function storeLedger(store: Store): Ledger {
+export function storeLedger(store: BeatStore): Ledger {
   return {
     read: async (object) => parseStanding((await store.last(prefixes.observed + object.metadata.name))?.data),
     async write({ object, cluster, stored }, standing) {

@@ -1,8 +1,9 @@
-import type { Kube } from '../clients/kubernetes/client.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
+import type { Clock } from '../clients/clock.js';
 import { isStatus } from '../clients/kubernetes/errors.js';
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
-import { describeError, sleep } from '../clients/waiting.js';
+import { describeError } from '../clients/waiting.js';
 import { silenceDeadlineMs } from '../domain/liveness/judge.js';
 import {
   decide,
@@ -22,14 +23,15 @@ import { cleanText } from '../domain/text/text.js';
 import { readCluster, type Reading } from '../platforms/cluster.js';
 import { isPaused } from '../platforms/pause.js';
 import type { Events } from './events.js';
-import { readEvidence, type Witnesses } from './evidence.js';
+import { readEvidence, type EvidenceReaders } from './evidence.js';
 import type { Entry, Ledger } from './ledger.js';
 
 export interface LookContext {
-  kube: Kube;
+  kube: ObjectCalls;
+  clock: Clock;
   reading: Reading;
   ledger: Ledger;
-  witnesses: Witnesses;
+  readers: EvidenceReaders;
   events: Events;
   /** Sinks besides Events. */
   sinks: Sink[];
@@ -55,20 +57,23 @@ export async function look(
   context: LookContext,
   purpose: Purpose,
   request: LookRequest,
-  signal: AbortSignal,
+  allowed: { startToCloseMs: number; cancelled?: AbortSignal },
 ): Promise<LookResult> {
+  // It gives up before Temporal does, so that no attempt is still writing when the next begins.
+  const timeout = context.clock.timeout(allowed.startToCloseMs - 1_000);
+  const signal = allowed.cancelled ? AbortSignal.any([allowed.cancelled, timeout]) : timeout;
   for (let attempts = 1; ; attempts++) {
     try {
       return await attempt(context, purpose, request, signal, attempts === 1);
     } catch (error) {
       if (error instanceof TooEarly) {
-        await sleep(error.byMs + 1, signal);
+        await context.clock.sleep(error.byMs + 1, signal);
         continue;
       }
       const conflict = isStatus(error, 409);
       if (conflict) context.metrics.conflicts.inc();
       if (!(conflict || error instanceof StaleEvidence) || attempts >= limits.conflictAttempts) throw error;
-      await sleep(Math.random() * 10 * 2 ** attempts, signal);
+      await context.clock.sleep(context.clock.random() * 10 * 2 ** attempts, signal);
     }
   }
 }
@@ -80,7 +85,7 @@ async function attempt(
   signal: AbortSignal,
   mayWait: boolean,
 ): Promise<LookResult> {
-  const { kube, reading, ledger, witnesses } = context;
+  const { kube, clock, reading, ledger, readers } = context;
   const { platform, defaults } = reading;
 
   const found = await kube.get({ resource: platform.resource, name: request.name }, { signal });
@@ -90,8 +95,8 @@ async function attempt(
   const stored = withoutHalfEviction(await ledger.read(found), request.standing, found.metadata.labels?.[keys.state]);
   const before = latestStanding(cluster.uid, stored, request.standing);
 
-  const readAtMs = performance.now();
-  const evidence = await readEvidence(witnesses, cluster, before, signal);
+  const readAtMs = clock.monotonicMs();
+  const evidence = await readEvidence(readers, cluster, before, signal);
   if (mayWait && purpose === 'markUnknown' && before) {
     const earlyMs = (silenceDeadlineMs(before, cluster.policy, evidence) ?? Infinity) - evidence.nowMs;
     if (earlyMs > 0 && earlyMs <= limits.earlyLookMs) throw new TooEarly(earlyMs);
@@ -105,22 +110,22 @@ async function attempt(
     cluster,
     standing,
     evidence: decision.evidence,
-    vouchForMs: vouchForMs(context.checkpointInterval, witnesses.members.size, cluster.policy.gracePeriodMs),
+    vouchForMs: vouchForMs(context.checkpointInterval, readers.members.size, cluster.policy.gracePeriodMs),
   };
   if (dropped) return { outcome: 'dropped', ...seen, deliveries: await tell(context, decision.transitions, signal) };
 
   // A process that was frozen since it read must not act on what it remembers.
-  if (performance.now() - readAtMs > limits.evidenceAgeMs)
+  if (clock.monotonicMs() - readAtMs > limits.evidenceAgeMs)
     throw new StaleEvidence('the evidence was too old by the time it was read');
   const mayBeBack = evidence.nowMs < (silenceDeadlineMs(standing, cluster.policy, decision.evidence) ?? Infinity);
   const entry = { object: found, cluster, stored, situation: { mode: defaults.mode, mayBeBack } };
   const { object, written } = await ledger.write(entry, standing, signal);
-  measureLag(context, before, decision, cluster, performance.now() - readAtMs);
+  measureLag(context, before, decision, cluster, clock.monotonicMs() - readAtMs);
 
   const deliveries = await tell(context, decision.transitions, signal);
   const routine = ['markReady', 'markUnhealthy', 'markUnknown', 'requestEviction'].includes(purpose);
-  const tends = !routine || request.unfinished || cluster.deleting || standing.terms !== before?.terms;
-  const unfinished = tends ? await tend(context, { ...entry, object }, standing, signal) : undefined;
+  const reconciles = !routine || request.unfinished || cluster.deleting || standing.terms !== before?.terms;
+  const unfinished = reconciles ? await reconcile(context, { ...entry, object }, standing, signal) : undefined;
   return { outcome: written ? 'written' : 'unchanged', ...seen, deliveries, unfinished };
 }
 
@@ -155,7 +160,7 @@ async function tell(
 }
 
 /** The verdict is written by now, so a failure here is only reported, to be tried again. */
-async function tend(
+async function reconcile(
   context: LookContext,
   { object, cluster, situation }: Entry,
   standing: Standing,
@@ -166,9 +171,9 @@ async function tend(
     for (const message of cluster.problems ?? [])
       await events.warn(cluster, { reason: 'InvalidSetting', message }, signal);
     if (reading.defaults.mode === 'observe') return undefined;
-    const tended = await reading.platform.tend?.(kube, object, standing, signal, situation);
-    for (const warning of tended?.warnings ?? []) await events.warn(cluster, warning, signal);
-    return tended?.unfinished;
+    const reconciled = await reading.platform.reconcile?.(kube, object, standing, signal, situation);
+    for (const warning of reconciled?.warnings ?? []) await events.warn(cluster, warning, signal);
+    return reconciled?.unfinished;
   } catch (error) {
     const why = cleanText(describeError(error), limits.messageBytes);
     metrics.failedLooks.inc({ activity: 'tend' });

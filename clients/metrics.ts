@@ -6,7 +6,7 @@ export type Series = Iterable<[labels: Record<string, string>, value: number]>;
 
 const refusals = ['unknown_cluster', 'too_many_names', 'too_large', 'too_fast', 'malformed', 'identity_conflict'];
 
-/** The hub's metrics. Gauges are set when they are scraped, by workers/gauges.ts. */
+/** The hub's metrics. Gauges are set when they are scraped, by workers/view/gauges.ts. */
 export class Metrics {
   readonly registry = new Registry();
 
@@ -35,12 +35,17 @@ export class Metrics {
   });
 
   constructor() {
-    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
     // increase() misses the step that brings a series into being, so those that alerts watch begin at zero.
     for (const reason of refusals) this.refusedBeats.inc({ reason }, 0);
     for (const to of [...states, 'eviction-announced']) this.transitions.inc({ to }, 0);
     for (const activity of [...purposes, 'tend']) this.failedLooks.inc({ activity }, 0);
     for (const sink of ['event', 'webhook']) this.failedDeliveries.inc({ sink }, 0);
+  }
+
+  /** Adds those of the process: its CPU, memory and event loop. */
+  ofProcess(): this {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
+    return this;
   }
 
   counter(name: string, help: string, ...labelNames: string[]): Counter {

@@ -1,6 +1,5 @@
-import { createInbox, type Msg } from 'nats';
+import { createInbox, type Msg, type NatsConnection } from 'nats';
 import { streamName } from '../domain/protocol/names.js';
-import type { Store } from './store.js';
 
 const answerWithinMs = 2_000;
 
@@ -18,12 +17,12 @@ export class Reader {
   private request?: { left: number; count: number; timer: NodeJS.Timeout; end(error?: Error): void };
 
   constructor(
-    private readonly store: Store,
+    private readonly connection: NatsConnection,
     private readonly consumer: string,
     signal: AbortSignal,
     private readonly onMessage: (message: Msg, delivered: Delivered) => void,
   ) {
-    this.subscription = store.connection.subscribe(this.inbox, {
+    this.subscription = connection.subscribe(this.inbox, {
       callback: (error, message) => (error ? this.request?.end(error) : this.receive(message)),
     });
     signal.addEventListener('abort', () => this.request?.end());
@@ -41,7 +40,7 @@ export class Reader {
       const timer = setTimeout(() => end(new Error('the server stopped answering')), answerWithinMs);
       const request = (this.request = { left: options.batch, count: 0, timer, end });
       const subject = `$JS.API.CONSUMER.MSG.NEXT.${streamName}.${this.consumer}`;
-      this.store.connection.publish(subject, JSON.stringify(options), { reply: this.inbox });
+      this.connection.publish(subject, JSON.stringify(options), { reply: this.inbox });
     });
   }
 

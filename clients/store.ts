@@ -1,8 +1,11 @@
 import {
+  AckPolicy,
+  DeliverPolicy,
   DiscardPolicy,
   ErrorCode,
   type JetStreamClient,
   type JetStreamManager,
+  nanos,
   type NatsConnection,
   NatsError,
   StorageType,
@@ -11,6 +14,8 @@ import {
 import { probeSubject, pulseSubject, streamName, streamSubjects } from '../domain/protocol/names.js';
 import { parsePulse } from '../domain/protocol/wire.js';
 import type { Pulse, StoredPulse } from '../domain/relay/pulse.js';
+import { onReconnect } from './nats.js';
+import { type Delivered, Reader } from './reader.js';
 import { Misconfigured } from './waiting.js';
 
 export interface Stored {
@@ -19,6 +24,24 @@ export interface Stored {
   data: Uint8Array;
 }
 
+/** Each subject's last message, and then every new one, in order. A call throws if any may have been lost. */
+export interface Feed {
+  /** Reads what is waiting, up to a batch, and returns the number of messages. */
+  readWaiting(): Promise<number>;
+  /** Reads the next message, if one comes in time. */
+  readNext(withinMs: number): Promise<unknown>;
+  close(): void;
+}
+
+export type OnMessage = (message: { subject: string; data: Uint8Array }, delivered: Delivered) => void;
+
+/** All that the core of a hub asks of NATS. */
+export type BeatStore = Pick<
+  Store,
+  'ensure' | 'last' | 'lastPulse' | 'readStoreTime' | 'put' | 'putPulse' | 'remove' | 'openFeed' | 'onReconnect'
+>;
+
+const batch = { batch: 10_000, max_bytes: 16 * 1024 * 1024 };
 const timeoutMs = 2_000;
 const codes = { noMessage: 10037, noStream: 10059, wrongSequence: 10071, notForAccount: 10039 };
 const hasCode = (error: unknown, code: number): boolean =>
@@ -108,7 +131,7 @@ export class Store {
   }
 
   /** The present store time. Callers that come while a probe is under way share the next one, never that one. */
-  probe(): Promise<Stored> {
+  readStoreTime(): Promise<Stored> {
     this.nextProbe ??= (async () => {
       await this.probing;
       this.nextProbe = undefined;
@@ -134,6 +157,32 @@ export class Store {
       if (hasCode(error, codes.wrongSequence)) return false;
       throw error;
     }
+  }
+
+  /** A read that is under way ends when `signal` aborts. */
+  async openFeed(signal: AbortSignal, onMessage: OnMessage): Promise<Feed> {
+    const { connection, manager } = this;
+    const { name } = await manager.consumers.add(streamName, {
+      deliver_policy: DeliverPolicy.LastPerSubject,
+      filter_subject: 'rollcall.v1.>',
+      ack_policy: AckPolicy.None,
+      inactive_threshold: nanos(10_000),
+      mem_storage: true,
+      num_replicas: 1,
+    });
+    const reader = new Reader(connection, name, signal, onMessage);
+    return {
+      readWaiting: () => reader.pull({ ...batch, no_wait: true }),
+      readNext: (withinMs) => reader.pull({ batch: 1, expires: nanos(withinMs) }),
+      close() {
+        reader.close();
+        if (!connection.isClosed()) void manager.consumers.delete(streamName, name).catch(() => undefined);
+      },
+    };
+  }
+
+  onReconnect(listener: () => void): void {
+    onReconnect(this.connection, listener);
   }
 
   /** By sequence, so that a newer message on the same subject is safe. */

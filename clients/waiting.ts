@@ -1,4 +1,4 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { type Clock, systemClock } from './clock.js';
 import type { Logger } from './log.js';
 
 /** A fault that waiting will not cure. Its message says what to do. */
@@ -14,8 +14,7 @@ export function describeError(error: unknown): string {
 }
 
 /** Resolves after `ms`, or as soon as `signal` aborts. */
-export const sleep = (ms: number, signal?: AbortSignal): Promise<void> =>
-  delay(ms, undefined, { signal }).catch(() => undefined);
+export const sleep = (ms: number, signal?: AbortSignal): Promise<void> => systemClock.sleep(ms, signal);
 
 /** Tries until it works, saying what it waits for. It throws when `signal` aborts, or on `Misconfigured`. */
 export async function waitFor<T>(
@@ -43,6 +42,7 @@ export async function repeat(
   work: () => unknown,
   log: Logger,
   signal: AbortSignal,
+  clock: Clock = systemClock,
 ): Promise<void> {
   let failing = false;
   while (!signal.aborted) {
@@ -53,6 +53,6 @@ export async function repeat(
       if (!failing && !signal.aborted) log.warn({ why: describeError(error) }, `cannot ${what}`);
       failing = true;
     }
-    await sleep(pauseMs(), signal);
+    await clock.sleep(pauseMs(), signal);
   }
 }

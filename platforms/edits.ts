@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Kube } from '../clients/kubernetes/client.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { KubeObject, Resource } from '../clients/kubernetes/objects.js';
 import { describeWait } from '../domain/eviction/gate.js';
 import type { Cluster } from '../domain/liveness/policy.js';
@@ -104,7 +104,7 @@ export function ownMetadata(
 
 /** Sends a write that lands only on this very object, at this very version. Otherwise it throws a 409. */
 export function applyWrite(
-  kube: Kube,
+  kube: ObjectCalls,
   resource: Resource,
   object: KubeObject,
   write: Write,

@@ -1,4 +1,4 @@
-import type { Kube } from '../clients/kubernetes/client.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Resource } from '../clients/kubernetes/objects.js';
 
 const configMaps: Resource = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
@@ -10,7 +10,7 @@ const configMaps: Resource = { group: '', version: 'v1', plural: 'configmaps', k
 export const pauseRef = { resource: configMaps, namespace: 'kube-system', name: 'rollcall-pause' };
 
 /** Absent means running; unreadable means paused. */
-export async function isPaused(kube: Kube, signal?: AbortSignal): Promise<boolean> {
+export async function isPaused(kube: ObjectCalls, signal?: AbortSignal): Promise<boolean> {
   return kube.get(pauseRef, { signal, timeoutMs: 2_000 }).then(
     (pause) => pause !== undefined,
     () => true,

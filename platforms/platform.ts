@@ -1,5 +1,6 @@
-import type { Kube, Selection } from '../clients/kubernetes/client.js';
+import type { Selection } from '../clients/kubernetes/client.js';
 import type { DraftObject, KubeObject, Resource } from '../clients/kubernetes/objects.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Cluster, Mode, Overrides, Policy, Timings } from '../domain/liveness/policy.js';
 import type { Standing } from '../domain/liveness/standing.js';
 
@@ -17,7 +18,7 @@ export interface Warning {
   message: string;
 }
 
-export interface Tended {
+export interface Reconciled {
   /** What the work is waiting for. It is tried again until this is absent. */
   unfinished?: string;
   warnings?: Warning[];
@@ -85,16 +86,16 @@ export interface Platform {
   nextWrite(object: KubeObject, standing: Standing, cluster: Cluster, situation?: Situation): Write | undefined;
 
   /** Work beyond the object itself: joining, leaving, and what an eviction does elsewhere. Safe to repeat. */
-  tend?(
-    kube: Kube,
+  reconcile?(
+    kube: ObjectCalls,
     object: KubeObject,
     standing: Standing,
     signal: AbortSignal,
     situation?: Situation,
-  ): Promise<Tended>;
+  ): Promise<Reconciled>;
   /** Clears up after an object that went without leaving, as when someone strips its finalizer. */
-  forget?(kube: Kube, name: string, uid: string, signal: AbortSignal): Promise<void>;
-  /** Objects that `tend` makes. When one is deleted, its cluster is tended again. */
+  forget?(kube: ObjectCalls, name: string, uid: string, signal: AbortSignal): Promise<void>;
+  /** Objects that `reconcile` makes. When one is deleted, its cluster is reconciled again. */
   dependents?: { resource: Resource; labelSelector: string; clusterOf(object: KubeObject): string | undefined };
 
   /** Rights beyond those that every platform needs. */

@@ -3,17 +3,20 @@ import type { TemporalSettings } from '../clients/temporal.js';
 import type { RelayOptions } from '../domain/relay/relay.js';
 import type { Reading } from '../platforms/cluster.js';
 
-export interface HubSettings extends NatsSettings, TemporalSettings, RelayOptions {
-  listen: { host: string; port: number };
-  kubeconfig?: string;
+export interface ReplicaSettings extends Pick<TemporalSettings, 'temporalNamespace'>, RelayOptions {
   reading: Reading;
   evictionsPerMinute: number;
   streamReplicas: number | 'auto';
   temporalUiUrl?: string;
   webhook?: { url: string; secretFile: string };
-  /** Where Argo CD keeps its cluster Secrets, if the state label is to be copied to them. */
-  argocdNamespace?: string;
   mirrorLeases: boolean;
   manageLifecycle: boolean;
+}
+
+export interface HubSettings extends ReplicaSettings, NatsSettings, TemporalSettings {
+  listen: { host: string; port: number };
+  kubeconfig?: string;
+  /** Where Argo CD keeps its cluster Secrets, if the state label is to be copied to them. */
+  argocdNamespace?: string;
   perClusterMetrics: boolean;
 }

@@ -51,7 +51,7 @@ export async function readSituation(
     isPaused(kube, signal),
     readStored(store, censusSchema, orphanSubjects.census),
     readStored(store, releaseSchema, orphanSubjects.release + name),
-    store.probe(),
+    store.readStoreTime(),
   ]);
   const cluster = object && readCluster(reading, object);
   if (!cluster || !isInService(cluster)) return undefined;

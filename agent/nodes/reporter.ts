@@ -1,4 +1,6 @@
+import { systemClock } from '../../clients/clock.js';
 import { leaseResource, leaseSpec } from '../../clients/kubernetes/leases.js';
+import { withWatches } from '../../clients/kubernetes/port.js';
 import { ProvenWatch } from '../../clients/kubernetes/proven-watch.js';
 import { onReconnect } from '../../clients/nats.js';
 import { repeat } from '../../clients/waiting.js';
@@ -20,7 +22,7 @@ export class NodeReporter implements AgentPart {
   private sent = { body: '', atMs: -Infinity };
 
   constructor(private readonly agent: Agent) {
-    this.watch = new ProvenWatch(agent.kube, {
+    this.watch = new ProvenWatch(withWatches(agent.kube), systemClock, {
       what: "the node agents' Leases",
       resource: leaseResource,
       namespace,

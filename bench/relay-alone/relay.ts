@@ -1,7 +1,7 @@
 // The hub's view, pulse and relay in a process of their own. The roster is made up, and signals are only counted.
 import { randomUUID } from 'node:crypto';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import type { Client } from '@temporalio/client';
+import { systemClock as clock } from '../../clients/clock.js';
 import { createLogger } from '../../clients/log.js';
 import { Metrics } from '../../clients/metrics.js';
 import { connectNats } from '../../clients/nats.js';
@@ -29,13 +29,9 @@ export interface RelayReport {
 }
 
 const log = createLogger({ level: 'error', format: 'json' });
-const metrics = new Metrics();
+const metrics = new Metrics().ofProcess();
 const stalls = monitorEventLoopDelay({ resolution: 50 });
-const taken = (): Promise<void> => Promise.resolve();
-const temporal = {
-  withDeadline: (_: number, call: () => Promise<unknown>) => call(),
-  workflow: { signalWithStart: taken, getHandle: () => ({ signal: taken }) },
-} as unknown as Client;
+const signals = { signalCluster: (): Promise<void> => Promise.resolve() };
 let hearingSinceMs = (): number | undefined => undefined;
 let deafSpells = 0;
 
@@ -65,18 +61,17 @@ const relay = {
     const timings = { heartbeatIntervalMs: intervalMs, gracePeriodMs: graceMs, maxHoldMs: 3_600_000 };
     const defaults: Policy = { ...native.defaults, ...timings };
     const reading = { platform: native, defaults, brakeGroupLabel: 'topology.kubernetes.io/region' };
-    const view = new View(store, { observing: false, streamReplicas: 1 }, metrics, log);
+    const view = new View({ store, clock }, { observing: false, streamReplicas: 1 }, metrics, log);
     view.isPaused = () => false;
     for (const name of fleetNames(size)) addReadyCluster(view, reading, name);
 
-    const common = { view, log, brakeThreshold: 0.55 };
+    const common = { view, clock, log, brakeThreshold: 0.55 };
     const facts = { ...reading, platform: native.name, mirrorLeases: false, manageLifecycle: false };
     const pulser = new Pulser({ ...common, store, facts, isAble: () => true });
     const worker = new RelayWorker({
       ...common,
-      temporal,
+      signals,
       metrics,
-      platform: native.name,
       checkpointInterval: 'auto',
       isActive: () => pulser.isActive(),
       onOverdue: () => undefined,

@@ -11,7 +11,7 @@ export async function apiServerTimeMs(kube: Kube): Promise<number> {
 /** Store time, by which the hub judges; without NATS, the API server's. Never this machine's, which may be wrong. */
 export async function hubTimeMs(servers: Servers<HubValues>): Promise<number> {
   try {
-    return (await (await servers.store()).probe()).atMs;
+    return (await (await servers.store()).readStoreTime()).atMs;
   } catch {
     return apiServerTimeMs(await servers.kube());
   }

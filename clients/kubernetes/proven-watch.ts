@@ -1,9 +1,10 @@
 import { Spell } from '../../domain/leases/spell.js';
 import { isOlderVersion } from '../../domain/leases/versions.js';
-import { repeat, sleep } from '../waiting.js';
-import type { Kube } from './client.js';
+import type { Clock } from '../clock.js';
+import { repeat } from '../waiting.js';
 import type { KubeObject } from './objects.js';
-import { type Identity, type Watch, type WatchOptions, watchResource } from './watch.js';
+import type { Objects } from './port.js';
+import type { Identity, Watch, WatchOptions } from './watch.js';
 
 export interface ProvenWatchOptions extends Omit<WatchOptions, 'onSynced'> {
   /** For the log. */
@@ -40,25 +41,26 @@ export class ProvenWatch {
   synced = false;
 
   constructor(
-    private readonly kube: Kube,
+    private readonly kube: Objects,
+    private readonly clock: Clock,
     private readonly options: ProvenWatchOptions,
   ) {}
 
   /** For how long it has been hearing. Undefined while it is deaf. */
   hearingForMs(): number | undefined {
-    const clockMs = performance.now();
+    const clockMs = this.clock.monotonicMs();
     const sinceMs = this.spell?.sinceMs(clockMs, this.options.maxGapMs());
     return sinceMs === undefined ? undefined : clockMs - sinceMs;
   }
 
   async run(signal: AbortSignal): Promise<void> {
     const { options } = this;
-    const spell = (this.spell = new Spell(performance.now()));
+    const spell = (this.spell = new Spell(this.clock.monotonicMs()));
     this.open();
     const attempt = async (): Promise<void> => {
       try {
         await this.prove(signal);
-        spell.prove(performance.now(), options.maxGapMs());
+        spell.prove(this.clock.monotonicMs(), options.maxGapMs());
       } catch (error) {
         if (signal.aborted) return;
         spell.fail();
@@ -68,7 +70,14 @@ export class ProvenWatch {
       }
     };
     const pauseMs = (): number => Math.min(options.maxGapMs() / 5, longestProofPeriodMs);
-    await repeat(`hear ${options.what}, so their silence does not count`, pauseMs, attempt, options.log, signal);
+    await repeat(
+      `hear ${options.what}, so their silence does not count`,
+      pauseMs,
+      attempt,
+      options.log,
+      signal,
+      this.clock,
+    );
     await this.watch?.stop();
   }
 
@@ -76,7 +85,7 @@ export class ProvenWatch {
     // A new watch knows nothing of what was deleted before its first list.
     let first = true;
     this.listed = new Set();
-    this.watch = watchResource(this.kube, {
+    this.watch = this.kube.watch({
       ...this.options,
       onUpsert: (object, origin) => {
         if (!this.options.wants(object)) return this.remove(object.metadata);
@@ -114,12 +123,12 @@ export class ProvenWatch {
       if (held?.uid !== identity.uid) return false;
       return current === undefined || isOlderVersion(held.version, current.resourceVersion);
     };
-    const untilMs = performance.now() + call.timeoutMs;
+    const untilMs = this.clock.monotonicMs() + call.timeoutMs;
     while (!this.watch?.isFresh() || sample.some(lags)) {
       signal.throwIfAborted();
-      if (performance.now() > untilMs)
+      if (this.clock.monotonicMs() > untilMs)
         throw this.watch?.lastError() ?? new WatchBehind('the watch did not catch up with an uncached read');
-      await sleep(25, signal);
+      await this.clock.sleep(25, signal);
     }
   }
 

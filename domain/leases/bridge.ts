@@ -12,7 +12,7 @@ export const mirroredKey = 'rollcall.dev/mirrored-renew-time';
 /** Followed by a cluster's name: a Lease as it was first seen, which is no beat, but shows up the next renewal. */
 export const baselinePrefix = 'rollcall.v1.hub.baseline.';
 
-const markSchema = z.object({
+const leaseVersionSchema = z.object({
   uid: z.string(),
   version: z.string(),
   renewTime: z.string().optional(),
@@ -20,20 +20,20 @@ const markSchema = z.object({
 });
 
 /** What tells one renewal of a Lease from the next. Bridged beats carry it, so any replica can see what was missed. */
-export type Mark = z.infer<typeof markSchema>;
+export type LeaseVersion = z.infer<typeof leaseVersionSchema>;
 
-export const parseMark = (body: Uint8Array): Mark | undefined =>
-  parseWith(z.object({ lease: markSchema }), body)?.lease;
+export const parseLeaseVersion = (body: Uint8Array): LeaseVersion | undefined =>
+  parseWith(z.object({ lease: leaseVersionSchema }), body)?.lease;
 
 /**
  * Whether a stock agent renewed between two sights of a Lease. The time may move either way. A new Lease is no
  * renewal: Open Cluster Management's hub creates it, whether or not the agent is alive.
  */
-export const isRenewal = (before: Mark | undefined, now: Mark): boolean =>
+export const isRenewal = (before: LeaseVersion | undefined, now: LeaseVersion): boolean =>
   before?.uid === now.uid && !now.mirrored && now.renewTime !== undefined && now.renewTime !== before.renewTime;
 
-/** What the store lacks, given the last mark in it and a Lease that was read afterwards. */
-export function owedToStore(stored: Mark | undefined, now: Mark): 'beat' | 'baseline' | undefined {
+/** What the store lacks, given the last version in it and a Lease that was read afterwards. */
+export function owedToStore(stored: LeaseVersion | undefined, now: LeaseVersion): 'beat' | 'baseline' | undefined {
   // A Lease that has gone back in version was restored from a backup, and its old renewal is no sign of life.
   if (stored?.uid !== now.uid || isOlderVersion(now.version, stored.version)) return 'baseline';
   return isRenewal(stored, now) ? 'beat' : undefined;

@@ -48,7 +48,7 @@ export const gardener = (options: PlatformOptions): Platform => ({
     },
     controllerMayObject: !options.mirrorLeases,
   }),
-  tend: markShoots,
+  reconcile: markShoots,
 
   rights: (mode) => [
     ...leaseRights({ namespace: leaseNamespace }, mode, options),

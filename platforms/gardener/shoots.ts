@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Kube } from '../../clients/kubernetes/client.js';
+import type { ObjectCalls } from '../../clients/kubernetes/port.js';
 import { isNotFound, isStatus } from '../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { Standing } from '../../domain/liveness/standing.js';
@@ -13,7 +13,7 @@ import {
   shaped,
   withCondition,
 } from '../edits.js';
-import { type Situation, type Tended, UnexpectedShape, type Warning, type Write } from '../platform.js';
+import { type Situation, type Reconciled, UnexpectedShape, type Warning, type Write } from '../platform.js';
 import { conditionsOf } from '../stock/adapter.js';
 import { standingOf } from '../stock/annotations.js';
 import { inBatches } from '../stock/batches.js';
@@ -36,12 +36,12 @@ const shootShape = z.object({
 
 /** Eviction: the Shoots of a dead Seed stop claiming a health that nobody is checking. */
 export async function markShoots(
-  kube: Kube,
+  kube: ObjectCalls,
   seed: KubeObject,
   { evictedAtMs }: Standing,
   signal: AbortSignal,
   situation?: Situation,
-): Promise<Tended> {
+): Promise<Reconciled> {
   if (evictedAtMs === undefined || situation?.mode === 'mark') return {};
   const { name, uid } = seed.metadata;
 
@@ -74,7 +74,7 @@ export async function markShoots(
 }
 
 /** While a Shoot moves, its spec names the next Seed, and its status the one that still looks after it. */
-async function shootsOn(kube: Kube, seed: string, signal: AbortSignal): Promise<KubeObject[]> {
+async function shootsOn(kube: ObjectCalls, seed: string, signal: AbortSignal): Promise<KubeObject[]> {
   const selected = (field: string): Promise<{ items: KubeObject[] }> =>
     kube.list(shoots, { fieldSelector: `${field}=${seed}`, signal });
   const lists = await Promise.all([selected('status.seedName'), selected('spec.seedName')]).catch(

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Kube } from '../../clients/kubernetes/client.js';
+import type { ObjectCalls } from '../../clients/kubernetes/port.js';
 import { isNotFound } from '../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import { applyWrite, readinessIn } from '../edits.js';
 import { namespaces } from '../native/lifecycle.js';
-import type { Platform, Right, Tended, Warning } from '../platform.js';
+import type { Platform, Right, Reconciled, Warning } from '../platform.js';
 import { conditionsOf } from '../stock/adapter.js';
 import { inBatches } from '../stock/batches.js';
 import {
@@ -20,8 +20,8 @@ import {
 } from './resources.js';
 
 /** The stock cluster controller's work of joining and leaving, for hubs that have switched it off. */
-export const lifecycle: Pick<Platform, 'tend' | 'dependents'> = {
-  tend: (kube, object, standing, signal) =>
+export const lifecycle: Pick<Platform, 'reconcile' | 'dependents'> = {
+  reconcile: (kube, object, standing, signal) =>
     object.metadata.deletionTimestamp === undefined
       ? join(kube, object, signal)
       : leave(kube, object, standing, signal),
@@ -41,7 +41,7 @@ export const lifecycleRights: Right[] = [
 ];
 
 /** The finalizer is on the object by now, so the namespace cannot outlive it. */
-async function join(kube: Kube, { metadata }: KubeObject, signal: AbortSignal): Promise<Tended> {
+async function join(kube: ObjectCalls, { metadata }: KubeObject, signal: AbortSignal): Promise<Reconciled> {
   const name = executionPrefix + metadata.name;
   const existing = await kube.get({ resource: namespaces, name }, { signal });
   if (existing?.metadata.deletionTimestamp) return { unfinished: `the former namespace ${name} is still terminating` };
@@ -50,7 +50,12 @@ async function join(kube: Kube, { metadata }: KubeObject, signal: AbortSignal): 
   return {};
 }
 
-async function leave(kube: Kube, object: KubeObject, standing: Standing, signal: AbortSignal): Promise<Tended> {
+async function leave(
+  kube: ObjectCalls,
+  object: KubeObject,
+  standing: Standing,
+  signal: AbortSignal,
+): Promise<Reconciled> {
   const { name, finalizers = [] } = object.metadata;
   if (!finalizers.includes(karmadaKeys.clusterFinalizer)) return {};
 
@@ -82,7 +87,7 @@ const foreignFinalizer = (finalizer: string, holder: string): Warning => ({
 });
 
 /** Strips the finalizer that only the cluster's agent would remove, and names each other one. */
-async function releaseWorks(kube: Kube, namespace: string, signal: AbortSignal): Promise<Warning[]> {
+async function releaseWorks(kube: ObjectCalls, namespace: string, signal: AbortSignal): Promise<Warning[]> {
   const { items } = await kube.list(works, { namespace, signal });
   const others = ({ metadata }: KubeObject): string[] =>
     (metadata.finalizers ?? []).filter((finalizer) => finalizer !== karmadaKeys.workFinalizer);
@@ -101,7 +106,7 @@ async function releaseWorks(kube: Kube, namespace: string, signal: AbortSignal):
 const bindingShape = z.object({ spec: z.object({ clusters: z.array(z.object({ name: z.string() })) }) });
 
 /** Names one binding that is still scheduled to this cluster. */
-async function bindingTo(kube: Kube, cluster: string, signal: AbortSignal): Promise<string | undefined> {
+async function bindingTo(kube: ObjectCalls, cluster: string, signal: AbortSignal): Promise<string | undefined> {
   for (const resource of [resourceBindings, clusterResourceBindings]) {
     const { items } = await kube.list(resource, { signal });
     const found = items.find((item) =>

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { Kube } from '../../clients/kubernetes/client.js';
+import type { ObjectCalls } from '../../clients/kubernetes/port.js';
 import type { KubeObject, Resource } from '../../clients/kubernetes/objects.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import { keys } from '../../domain/protocol/names.js';
 import { applyWrite } from '../edits.js';
-import type { Tended } from '../platform.js';
+import type { Reconciled } from '../platform.js';
 import { clusterResource } from './crd.js';
 
 export const namespaces: Resource = { group: '', version: 'v1', plural: 'namespaces', kind: 'Namespace' };
@@ -17,12 +17,21 @@ export function namespaceFor(cluster: string): string {
   return `${plain.replaceAll('.', '-').slice(0, 52)}-${digest}`;
 }
 
-export function tend(kube: Kube, object: KubeObject, _standing: Standing, signal: AbortSignal): Promise<Tended> {
+export function reconcile(
+  kube: ObjectCalls,
+  object: KubeObject,
+  _standing: Standing,
+  signal: AbortSignal,
+): Promise<Reconciled> {
   return object.metadata.deletionTimestamp === undefined ? join(kube, object, signal) : leave(kube, object, signal);
 }
 
 /** The finalizer is on the object by now, so the namespace cannot outlive it. */
-async function join(kube: Kube, { metadata: { name, uid } }: KubeObject, signal: AbortSignal): Promise<Tended> {
+async function join(
+  kube: ObjectCalls,
+  { metadata: { name, uid } }: KubeObject,
+  signal: AbortSignal,
+): Promise<Reconciled> {
   const ref = { resource: namespaces, name: namespaceFor(name) };
   const existing = await kube.get(ref, { signal });
   if (!existing) {
@@ -37,7 +46,7 @@ async function join(kube: Kube, { metadata: { name, uid } }: KubeObject, signal:
   return { warnings: [{ reason: 'NamespaceTaken', message }] };
 }
 
-async function leave(kube: Kube, object: KubeObject, signal: AbortSignal): Promise<Tended> {
+async function leave(kube: ObjectCalls, object: KubeObject, signal: AbortSignal): Promise<Reconciled> {
   const { name, uid, finalizers = [] } = object.metadata;
   if (!finalizers.includes(keys.finalizer)) return {};
   if (await deleteNamespace(kube, name, uid, signal))
@@ -47,12 +56,12 @@ async function leave(kube: Kube, object: KubeObject, signal: AbortSignal): Promi
   return {};
 }
 
-export async function forget(kube: Kube, name: string, uid: string, signal: AbortSignal): Promise<void> {
+export async function forget(kube: ObjectCalls, name: string, uid: string, signal: AbortSignal): Promise<void> {
   await deleteNamespace(kube, name, uid, signal);
 }
 
 /** Whether the cluster's own namespace was still there. */
-async function deleteNamespace(kube: Kube, name: string, uid: string, signal: AbortSignal): Promise<boolean> {
+async function deleteNamespace(kube: ObjectCalls, name: string, uid: string, signal: AbortSignal): Promise<boolean> {
   const ref = { resource: namespaces, name: namespaceFor(name) };
   const namespace = await kube.get(ref, { signal });
   if (namespace?.metadata.labels?.[keys.clusterUid] !== uid) return false;

@@ -19,7 +19,7 @@ import {
 } from '../edits.js';
 import type { Platform } from '../platform.js';
 import { clusterResource } from './crd.js';
-import { forget, namespaces, tend } from './lifecycle.js';
+import { forget, namespaces, reconcile } from './lifecycle.js';
 import { nativeDefaults } from './timings.js';
 
 const shape = z.object({
@@ -73,7 +73,7 @@ export const native: Platform = {
     return patch && { patch };
   },
 
-  tend,
+  reconcile,
   forget,
   dependents: {
     resource: namespaces,

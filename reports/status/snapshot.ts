@@ -27,11 +27,16 @@ export async function readSnapshot(store: Store): Promise<Snapshot | undefined> 
   const bySubject = new Map<string, Stored>();
   let nowMs = Date.parse(consumer.created);
   let last = { seq: 0, pending: 0 };
-  const reader = new Reader(store, consumer.name, new AbortController().signal, ({ subject, data }, delivered) => {
-    bySubject.set(subject, { seq: delivered.seq, atMs: delivered.atMs, data });
-    if (delivered.seq > stream.state.last_seq) nowMs = Math.max(nowMs, delivered.atMs);
-    last = delivered;
-  });
+  const reader = new Reader(
+    store.connection,
+    consumer.name,
+    new AbortController().signal,
+    ({ subject, data }, delivered) => {
+      bySubject.set(subject, { seq: delivered.seq, atMs: delivered.atMs, data });
+      if (delivered.seq > stream.state.last_seq) nowMs = Math.max(nowMs, delivered.atMs);
+      last = delivered;
+    },
+  );
   const pull = (): Promise<number> => reader.pull({ batch: 20_000, max_bytes: 16 * 1024 * 1024, no_wait: true });
   try {
     while ((await pull()) > 0 && last.pending > 0 && last.seq < stream.state.last_seq);

@@ -4,7 +4,7 @@ import {
   bridgedHealth,
   isAgentsChange,
   isRenewal,
-  type Mark,
+  type LeaseVersion,
   nextBridgeSinceMs,
   owedToStore,
 } from '../../domain/leases/bridge.js';
@@ -15,7 +15,7 @@ import { keepingLease } from '../../domain/liveness/sources.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import type { StoredPulse } from '../../domain/relay/pulse.js';
 
-const mark = (version: number, renewTime: string, more: Partial<Mark> = {}): Mark => ({
+const mark = (version: number, renewTime: string, more: Partial<LeaseVersion> = {}): LeaseVersion => ({
   uid: 'a',
   version: `${version}`,
   renewTime,

@@ -8,6 +8,7 @@ import { limits } from '../../domain/protocol/limits.js';
 import { isClusterName, mayReplyTo, prefixes } from '../../domain/protocol/names.js';
 import type { Member } from '../../domain/relay/fleet.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
+import type { Part } from '../features/parts.js';
 import type { View } from '../view/view.js';
 
 export interface AssignmentContext {
@@ -20,7 +21,7 @@ export interface AssignmentContext {
 }
 
 /** Answers agents that ask for their assignment, and tells them when it changes. */
-export class Assignments {
+export class Assignments implements Part {
   private readonly told = new WeakMap<Member, string>();
   private reading = 0;
   private toldAll = false;
@@ -52,7 +53,12 @@ export class Assignments {
     asks.unsubscribe();
   }
 
-  tell(member: Member | undefined, when: 'anyway' | 'if changed'): void {
+  /** An agent that missed a change of its interval is told again before its grace period ends. */
+  onOverdue(name: string): void {
+    this.tell(this.context.view.members.get(name), 'anyway');
+  }
+
+  private tell(member: Member | undefined, when: 'anyway' | 'if changed'): void {
     if (!member) return;
     const assignment = assign(member.cluster, member.standing);
     const gist = JSON.stringify([assignment, member.cluster.rebind]);

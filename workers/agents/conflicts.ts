@@ -1,13 +1,11 @@
-import type { Events } from '../../activities/events.js';
-import type { Metrics } from '../../clients/metrics.js';
 import { type Beat, checkIdentity, reasons } from '../../domain/liveness/beat.js';
 import type { Member } from '../../domain/relay/fleet.js';
-import type { View } from '../view/view.js';
+import type { Core } from '../features/parts.js';
 
 const reportEveryMs = 10 * 60_000;
 
 /** While the rightful cluster beats too, a clash never lasts long enough for a verdict, so it is reported from here. */
-export function reportConflicts(view: View, events: Events, isActive: () => boolean, metrics: Metrics): void {
+export function reportConflicts({ view, events, isActive, clock, metrics }: Core): void {
   const reportedAtMs = new WeakMap<Member, number>();
   const seen = new WeakSet<Beat>();
   view.on('beat', (member) => {
@@ -18,12 +16,12 @@ export function reportConflicts(view: View, events: Events, isActive: () => bool
     if (checked === beat) return;
     seen.add(beat);
     metrics.refusedBeats.inc({ reason: 'identity_conflict' });
-    if (!isActive() || performance.now() - (reportedAtMs.get(member) ?? -Infinity) < reportEveryMs) return;
+    if (!isActive() || clock.monotonicMs() - (reportedAtMs.get(member) ?? -Infinity) < reportEveryMs) return;
 
-    reportedAtMs.set(member, performance.now());
+    reportedAtMs.set(member, clock.monotonicMs());
     const message = `${checked.message} If the new one is right, run: rollcall rebind ${member.cluster.name}`;
     events.warn(member.cluster, { reason: reasons.conflict, message }).catch(() => {
-      reportedAtMs.set(member, performance.now() - reportEveryMs + 10_000);
+      reportedAtMs.set(member, clock.monotonicMs() - reportEveryMs + 10_000);
     });
   });
 }

@@ -1,12 +1,14 @@
+import type { Clock } from '../../clients/clock.js';
 import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
-import type { Store } from '../../clients/store.js';
+import type { BeatStore } from '../../clients/store.js';
 import { repeat } from '../../clients/waiting.js';
 import { limits } from '../../domain/protocol/limits.js';
 import type { View } from '../view/view.js';
 
 export interface StrangerContext {
-  store: Store;
+  store: BeatStore;
+  clock: Clock;
   view: View;
   /** Only the active replica deletes, and only while it is sure which names have objects. */
   mayDelete(): boolean;
@@ -22,7 +24,7 @@ const deletesAtOnce = 16;
  * discards the oldest messages, and those are the last beats of the clusters that are down.
  */
 export function sweepStrangers(
-  { store, view, metrics, log, ...context }: StrangerContext,
+  { store, clock, view, metrics, log, ...context }: StrangerContext,
   signal: AbortSignal,
 ): Promise<void> {
   const strangers = new Map<string, { name: string; seq: number }>();
@@ -51,5 +53,5 @@ export function sweepStrangers(
     if (forgotSome) view.follower.restart();
     forgotSome = false;
   }
-  return repeat('delete the beats of unknown names', () => 1_000, sweep, log, signal);
+  return repeat('delete the beats of unknown names', () => 1_000, sweep, log, signal, clock);
 }

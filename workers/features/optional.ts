@@ -1,13 +1,12 @@
 import { copyStatesToArgocd } from './argocd.js';
-import { leaseParts } from './leases/index.js';
 import { nodeAgentParts } from './nodes/index.js';
 import { orphanParts } from './orphans/index.js';
 import type { Hub, Part } from './parts.js';
 
-/** The parts that this hub's platform and settings call for. */
+/** The parts outside the core that this hub's platform and settings call for. */
 export function optionalParts(hub: Hub): Part[] {
   const { settings, reading, roster, isActive } = hub;
-  const parts = [...leaseParts(hub), ...nodeAgentParts(hub), ...orphanParts(hub)];
+  const parts = [...nodeAgentParts(hub), ...orphanParts(hub)];
   const namespace = settings.argocdNamespace;
   if (namespace !== undefined && reading.defaults.mode !== 'observe') {
     parts.push({

@@ -1,26 +1,24 @@
 import type { Client } from '@temporalio/client';
 import type { NatsConnection } from 'nats';
 import type { Events } from '../../activities/events.js';
-import type { Witnesses } from '../../activities/evidence.js';
+import type { EvidenceReaders } from '../../activities/evidence.js';
 import type { Kube } from '../../clients/kubernetes/client.js';
+import type { Objects } from '../../clients/kubernetes/port.js';
 import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
 import type { Store } from '../../clients/store.js';
 import type { Claim } from '../../domain/eviction/permits.js';
 import type { Moment } from '../../domain/relay/fleet.js';
 import type { Reading } from '../../platforms/cluster.js';
-import type { HubSettings } from '../settings.js';
+import type { Ports } from '../ports.js';
+import type { HubSettings, ReplicaSettings } from '../settings.js';
 import type { Roster } from '../view/roster.js';
 import type { View } from '../view/view.js';
 
 /** What the parts of one hub replica share. */
-export interface Hub {
-  settings: HubSettings;
+export interface Core extends Ports {
+  settings: ReplicaSettings;
   reading: Reading;
-  kube: Kube;
-  nats: NatsConnection;
-  store: Store;
-  temporal: Client;
   view: View;
   roster: Roster;
   events: Events;
@@ -30,6 +28,15 @@ export interface Hub {
   isActive: () => boolean;
 }
 
+/** The core with its real connections, for the parts that need more than its ports. */
+export interface Hub extends Core {
+  settings: HubSettings;
+  kube: Kube & Objects;
+  nats: NatsConnection;
+  store: Store;
+  temporal: Client;
+}
+
 /** A job that only some hubs do. */
 export interface Part {
   /** Until `signal` aborts. */
@@ -37,9 +44,11 @@ export interface Part {
   activities?: object;
   /** False while another replica would do this job better as the active one. */
   isAble?(): boolean;
+  /** Called when a cluster's beat is overdue. */
+  onOverdue?(cluster: string): void;
   /** Its workflows that lack only a permit. */
   claims?(moment: Moment): Claim[];
   /** From when the Lease bridge has been hearing. */
   bridgeSinceMs?(moment: Moment): number | undefined;
-  rereadLease?: Witnesses['rereadLease'];
+  rereadLease?: EvidenceReaders['rereadLease'];
 }

@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import type { Clock } from '../../clients/clock.js';
 import type { Logger } from '../../clients/log.js';
-import type { Store } from '../../clients/store.js';
+import type { BeatStore } from '../../clients/store.js';
 import { repeat } from '../../clients/waiting.js';
 import { type BrakeThreshold, nextBrakes } from '../../domain/eviction/brake.js';
 import { pulseSubject } from '../../domain/protocol/names.js';
@@ -18,7 +18,8 @@ import {
 import type { View } from '../view/view.js';
 
 export interface PulseOptions {
-  store: Store;
+  store: BeatStore;
+  clock: Clock;
   view: View;
   facts: HubFacts;
   brakeThreshold: BrakeThreshold;
@@ -32,12 +33,18 @@ const ailingAfterMs = 2_000;
 
 /** Writes the pulse while this replica holds it, and takes it over when its holder stops. */
 export class Pulser {
-  private readonly replica = `${hostname()}-${randomBytes(4).toString('hex')}`;
-  private ableAtMs = performance.now();
+  private readonly replica: string;
+  private ableAtMs: number;
   private writtenAtMs = -Infinity;
   private told = { active: false, hearing: false, brakes: '' };
 
-  constructor(private readonly options: PulseOptions) {}
+  constructor(private readonly options: PulseOptions) {
+    const { clock } = options;
+    this.replica = `${hostname()}-${Math.floor(clock.random() * 2 ** 32)
+      .toString(16)
+      .padStart(8, '0')}`;
+    this.ableAtMs = clock.monotonicMs();
+  }
 
   /** Whether this replica's relay is the active one. */
   isActive(): boolean {
@@ -46,13 +53,14 @@ export class Pulser {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { view, store, log } = this.options;
+    const { view, store, clock, log } = this.options;
     await repeat(
       'write the pulse',
       () => 100,
       () => this.tick(),
       log,
       signal,
+      clock,
     );
 
     // Handing over spares the other replicas their wait. The view may not have read the last pulse back yet.
@@ -63,8 +71,8 @@ export class Pulser {
   }
 
   private async tick(): Promise<void> {
-    const { view, store } = this.options;
-    const clockMs = performance.now();
+    const { view, store, clock } = this.options;
+    const clockMs = clock.monotonicMs();
     const able = this.options.isAble();
     if (able) this.ableAtMs = clockMs;
     const moment = view.moment();

@@ -1,26 +1,23 @@
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Clock } from '../../clients/clock.js';
 import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
-import { within } from '../../clients/temporal.js';
-import { describeError, repeat, sleep } from '../../clients/waiting.js';
+import { describeError, repeat } from '../../clients/waiting.js';
 import { limits } from '../../domain/protocol/limits.js';
 import type { Moment } from '../../domain/relay/fleet.js';
 import { type Outgoing, Relay, type RelayOptions } from '../../domain/relay/relay.js';
-import { clusterStart } from '../temporal/cluster-start.js';
+import type { Signals } from '../ports.js';
 import type { View } from '../view/view.js';
 
 export interface RelayContext extends RelayOptions {
-  temporal: Client;
+  signals: Pick<Signals, 'signalCluster'>;
+  clock: Clock;
   view: View;
-  platform: string;
   isActive(): boolean;
   /** Called when a beat is overdue. */
   onOverdue(cluster: string): void;
   metrics: Metrics;
   log: Logger;
 }
-
-const signalTimeoutMs = 5_000;
 
 /** Runs the relay's logic while this replica holds the pulse, and carries its signals to Temporal. */
 export class RelayWorker {
@@ -30,10 +27,10 @@ export class RelayWorker {
   private failing = false;
 
   constructor(private readonly context: RelayContext) {
-    const { view } = context;
-    view.on('beat', (member) => this.feed((relay, moment) => relay.onBeat(member, moment, performance.now())));
+    const { view, clock } = context;
+    view.on('beat', (member) => this.feed((relay, moment) => relay.onBeat(member, moment, clock.monotonicMs())));
     view.on('object', (member, review) =>
-      this.feed((relay, moment) => relay.onObject(member, moment, performance.now(), review)),
+      this.feed((relay, moment) => relay.onObject(member, moment, clock.monotonicMs(), review)),
     );
     view.on('removed', ({ cluster }) => this.feed((relay) => relay.onRemoved(cluster.name)));
   }
@@ -43,19 +40,20 @@ export class RelayWorker {
   }
 
   async run(signal: AbortSignal): Promise<void> {
+    const { view, clock, log } = this.context;
     // Often enough that an overdue beat is signalled well before the shortest grace period ends.
-    const pauseMs = (): number => Math.min(1_000, Math.max(100, this.context.view.members.size / 5));
-    await repeat('scan the fleet', pauseMs, () => this.scan(), this.context.log, signal);
+    const pauseMs = (): number => Math.min(1_000, Math.max(100, view.members.size / 5));
+    await repeat('scan the fleet', pauseMs, () => this.scan(), log, signal, clock);
     this.relay = undefined;
   }
 
   private scan(): void {
-    const { view } = this.context;
+    const { view, clock } = this.context;
     const moment = view.moment();
     if (!moment) return;
     view.members.noteFirstSight(moment.nowMs);
     this.relay = this.context.isActive() ? (this.relay ?? new Relay(view.members, this.context)) : undefined;
-    this.feed((relay) => relay.scan(moment, performance.now()));
+    this.feed((relay) => relay.scan(moment, clock.monotonicMs()));
   }
 
   /** While the view is behind the store, the relay is told that the hub is deaf, so that it calls nobody overdue. */
@@ -69,46 +67,31 @@ export class RelayWorker {
 
     // While Temporal is away, one signal at a time finds out when it is back.
     while (current && this.inFlight < (this.failing ? 1 : limits.signalsInFlight)) {
-      const outgoing = relay.take(current, performance.now());
+      const outgoing = relay.take(current, this.context.clock.monotonicMs());
       if (!outgoing) break;
       void this.deliver(relay, outgoing);
     }
   }
 
   private async deliver(relay: Relay, outgoing: Outgoing): Promise<void> {
-    const { metrics, log, temporal } = this.context;
+    const { metrics, log, signals, clock } = this.context;
     const { cluster, signal } = outgoing;
     const { why } = signal.payload;
     let delivered = true;
     this.inFlight += 1;
     if (why === 'overdue') this.context.onOverdue(cluster);
     try {
-      await within(temporal, signalTimeoutMs, () => this.send(outgoing));
+      await signals.signalCluster(outgoing);
       metrics.signals.inc({ why });
       if (this.failing) log.info('Temporal takes signals again');
     } catch (error) {
       delivered = false;
       metrics.failedSignals.inc();
       if (!this.failing) log.warn({ cluster, why: describeError(error) }, 'a signal failed, and will be sent again');
-      await sleep(250);
+      await clock.sleep(250);
     }
     this.failing = !delivered;
     this.inFlight -= 1;
-    if (relay === this.relay) this.feed((_, moment) => relay.done(outgoing, delivered, moment, performance.now()));
-  }
-
-  private async send({ cluster, signal, start }: Outgoing): Promise<void> {
-    const { temporal, platform } = this.context;
-    const options = clusterStart(cluster, platform);
-    try {
-      if (!start) return await temporal.workflow.getHandle(options.workflowId).signal(signal.name, signal.payload);
-      await temporal.workflow.signalWithStart('cluster', {
-        ...options,
-        signal: signal.name,
-        signalArgs: [signal.payload],
-      });
-    } catch (error) {
-      if (!(error instanceof WorkflowNotFoundError)) throw error;
-    }
+    if (relay === this.relay) this.feed((_, moment) => relay.done(outgoing, delivered, moment, clock.monotonicMs()));
   }
 }

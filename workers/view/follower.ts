@@ -1,11 +1,8 @@
-import { AckPolicy, DeliverPolicy, type Msg, nanos } from 'nats';
+import type { Clock } from '../../clients/clock.js';
 import type { Logger } from '../../clients/log.js';
-import { onReconnect } from '../../clients/nats.js';
-import { type Delivered, Reader } from '../../clients/reader.js';
-import type { Store } from '../../clients/store.js';
-import { repeat, sleep } from '../../clients/waiting.js';
+import type { BeatStore, OnMessage } from '../../clients/store.js';
+import { repeat } from '../../clients/waiting.js';
 import type { Position } from '../../domain/liveness/beat.js';
-import { streamName } from '../../domain/protocol/names.js';
 
 export interface FollowerOptions {
   streamReplicas: number | 'auto';
@@ -14,7 +11,6 @@ export interface FollowerOptions {
   onMessage(subject: string, data: Uint8Array, position: Position): void;
 }
 
-const batch = { batch: 10_000, max_bytes: 16 * 1024 * 1024 };
 const longPollMs = 500;
 /** In a busy stream, reading beats in batches costs a fraction of waking for each. */
 const pauseAfterMs = (count: number): number => (count < 50 ? 100 : 300);
@@ -34,19 +30,22 @@ export class Follower {
   private session?: AbortController;
 
   constructor(
-    private readonly store: Store,
+    private readonly store: BeatStore,
+    private readonly clock: Clock,
     private readonly options: FollowerOptions,
     private readonly log: Logger,
   ) {}
 
   /** How long ago it had last read all that there was. */
   get lagMs(): number {
-    return performance.now() - this.caughtUpAtMs;
+    return this.clock.monotonicMs() - this.caughtUpAtMs;
   }
 
   /** Store time, carried forward from the last message by a monotonic clock. Undefined while it is behind. */
   nowMs(): number | undefined {
-    return this.offset && this.lagMs < behindAfterMs ? Math.round(performance.now() + this.offset.ms) : undefined;
+    return this.offset && this.lagMs < behindAfterMs
+      ? Math.round(this.clock.monotonicMs() + this.offset.ms)
+      : undefined;
   }
 
   restart(): void {
@@ -54,7 +53,7 @@ export class Follower {
   }
 
   run(signal: AbortSignal): Promise<void> {
-    onReconnect(this.store.connection, () => this.restart());
+    this.store.onReconnect(() => this.restart());
     signal.addEventListener('abort', () => this.restart());
     return repeat(
       'follow the beat store',
@@ -62,45 +61,37 @@ export class Follower {
       () => this.follow(signal),
       this.log,
       signal,
+      this.clock,
     );
   }
 
   private async follow(stop: AbortSignal): Promise<void> {
-    const { connection, manager } = this.store;
+    const { store, clock } = this;
     const { signal } = (this.session = new AbortController());
-    this.epoch = await this.store.ensure(this.options.streamReplicas);
-    const { name } = await manager.consumers.add(streamName, {
-      deliver_policy: DeliverPolicy.LastPerSubject,
-      filter_subject: 'rollcall.v1.>',
-      ack_policy: AckPolicy.None,
-      inactive_threshold: nanos(10_000),
-      mem_storage: true,
-      num_replicas: 1,
-    });
-    // A quiet stream's last message may be old, so a fresh one sets the clock.
-    await this.store.probe();
-    this.options.onRestart();
-    this.offset = undefined;
-    this.caughtUpAtMs = -Infinity;
-
-    const reader = new Reader(this.store, name, signal, (message, position) => this.take(message, position));
+    this.epoch = await store.ensure(this.options.streamReplicas);
+    const feed = await store.openFeed(signal, this.take);
     try {
+      // A quiet stream's last message may be old, so a fresh one sets the clock.
+      await store.readStoreTime();
+      this.options.onRestart();
+      this.offset = undefined;
+      this.caughtUpAtMs = -Infinity;
+
       while (!stop.aborted && !signal.aborted) {
-        const askedAtMs = performance.now();
-        const count = await reader.pull({ ...batch, no_wait: true });
+        const askedAtMs = clock.monotonicMs();
+        const count = await feed.readWaiting();
         if (count > 0 && this.pending > 1_000) continue;
         this.caughtUpAtMs = askedAtMs;
-        if (count > 0) await sleep(pauseAfterMs(count), signal);
-        else await reader.pull({ batch: 1, expires: nanos(longPollMs) });
+        if (count > 0) await clock.sleep(pauseAfterMs(count), signal);
+        else await feed.readNext(longPollMs);
       }
     } finally {
-      reader.close();
-      if (!connection.isClosed()) void manager.consumers.delete(streamName, name).catch(() => undefined);
+      feed.close();
     }
   }
 
-  private take(message: Msg, { seq, atMs, pending }: Delivered): void {
-    const clockMs = performance.now();
+  private readonly take: OnMessage = (message, { seq, atMs, pending }) => {
+    const clockMs = this.clock.monotonicMs();
     const { offset } = this;
     // A message is always a little old when it is read, so the best guess is the highest. It fades, to follow drift.
     const keptMs = offset && atMs >= offset.lastAtMs ? offset.ms - (clockMs - offset.learntAtMs) / 1_000 : -Infinity;
@@ -111,5 +102,5 @@ export class Follower {
     } catch (err) {
       this.log.error({ err, subject: message.subject }, 'skipped a message');
     }
-  }
+  };
 }

@@ -1,5 +1,5 @@
-import type { Kube } from '../../clients/kubernetes/client.js';
-import { type Watch, watchResource } from '../../clients/kubernetes/watch.js';
+import type { Objects } from '../../clients/kubernetes/port.js';
+import type { Watch } from '../../clients/kubernetes/watch.js';
 import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
@@ -14,7 +14,7 @@ export interface Roster {
 }
 
 export interface RosterOptions {
-  kube: Kube;
+  kube: Objects;
   reading: Reading;
   view: View;
   metrics: Metrics;
@@ -26,7 +26,7 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
   const { platform, defaults } = reading;
   const writes = defaults.mode !== 'observe';
 
-  const clusters = watchResource(kube, {
+  const clusters = kube.watch({
     resource: platform.resource,
     quickStart: true,
     log,
@@ -50,7 +50,7 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
   });
 
   let paused = false;
-  const pause = watchResource(kube, {
+  const pause = kube.watch({
     resource: pauseRef.resource,
     namespace: pauseRef.namespace,
     fieldSelector: `metadata.name=${pauseRef.name}`,
@@ -65,7 +65,7 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
 
   function watchDependents(dependents: NonNullable<typeof platform.dependents>): Watch {
     const owners = new Map<string, string | undefined>();
-    return watchResource(kube, {
+    return kube.watch({
       resource: dependents.resource,
       labelSelector: dependents.labelSelector,
       quickStart: true,

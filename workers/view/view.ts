@@ -2,7 +2,6 @@ import { EventEmitter } from 'node:events';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
-import type { Store } from '../../clients/store.js';
 import { parseReport, type Position, reasons } from '../../domain/liveness/beat.js';
 import type { Cluster } from '../../domain/liveness/policy.js';
 import type { Source } from '../../domain/liveness/sources.js';
@@ -13,6 +12,7 @@ import type { Review } from '../../domain/protocol/signals.js';
 import { parsePulse, parseStanding } from '../../domain/protocol/wire.js';
 import { type Member, Members, type Moment } from '../../domain/relay/fleet.js';
 import type { StoredPulse } from '../../domain/relay/pulse.js';
+import type { Ports } from '../ports.js';
 import { Follower } from './follower.js';
 
 interface ViewEvents {
@@ -41,7 +41,7 @@ export class View extends EventEmitter<ViewEvents> {
   private lastSeq = 0;
 
   constructor(
-    store: Store,
+    { store, clock }: Pick<Ports, 'store' | 'clock'>,
     private readonly options: { observing: boolean; streamReplicas: number | 'auto' },
     private readonly metrics: Metrics,
     log: Logger,
@@ -54,6 +54,7 @@ export class View extends EventEmitter<ViewEvents> {
     };
     this.follower = new Follower(
       store,
+      clock,
       { ...options, onRestart, onMessage: (...message) => this.read(...message) },
       log,
     );

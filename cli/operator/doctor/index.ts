@@ -60,7 +60,7 @@ async function examine(servers: DoctorServers, step: <T>(work: Promise<T>) => Pr
 
   const readings = await Promise.allSettled(
     [
-      snapshot && measureOffset('NATS', async () => (await (await servers.store()).probe()).atMs),
+      snapshot && measureOffset('NATS', async () => (await (await servers.store()).readStoreTime()).atMs),
       fleet && measureOffset('the API server', async () => apiServerTimeMs(await servers.kube())),
     ].map((reading) => Promise.resolve(reading)),
   );

@@ -6,7 +6,7 @@ import {
   bridgedHealth,
   isAgentsChange,
   isRenewal,
-  type Mark,
+  type LeaseVersion,
   nextBridgeSinceMs,
   owedToStore,
 } from '../../../domain/leases/bridge.js';
@@ -15,8 +15,8 @@ import { prefixes } from '../../../domain/protocol/names.js';
 import type { Member, Moment } from '../../../domain/relay/fleet.js';
 import { maxGapMs } from '../../../domain/relay/pulse.js';
 import type { LeaseModel, Readiness } from '../../../platforms/platform.js';
-import type { Hub, Part } from '../parts.js';
-import { markOf, removeBaseline, storeBaseline, storedMark } from './marks.js';
+import type { Core, Part } from '../parts.js';
+import { versionOf, removeBaseline, storeBaseline, storedVersion } from './versions.js';
 
 const flushPeriodMs = 50;
 const storesAtOnce = 64;
@@ -25,8 +25,8 @@ const storesAtOnce = 64;
 type Owed = 'renewal' | 'condition' | 'compare' | 'forget';
 
 /** A Lease as the watch last showed it. Its times are by this replica's own clock. */
-export interface Sighting {
-  mark: Mark;
+export interface WatchedLease {
+  version: LeaseVersion;
   changedAtMs: number;
   /** When a stock agent was last seen to renew it. */
   stockAtMs?: number;
@@ -34,7 +34,7 @@ export interface Sighting {
 
 /** Turns what stock agents do into beats. Every replica watches, and the active one stores. */
 export class Bridge implements Part {
-  private readonly sightings = new Map<string, Sighting>();
+  private readonly watched = new Map<string, WatchedLease>();
   private readonly namesByUid = new Map<string, string>();
   private readonly conditions = new WeakMap<Member, { condition?: Readiness; accepted: boolean }>();
   /** One entry a cluster, built when it is sent. */
@@ -45,11 +45,11 @@ export class Bridge implements Part {
   private active = false;
 
   constructor(
-    private readonly hub: Hub,
+    private readonly core: Core,
     private readonly model: LeaseModel,
   ) {
-    const { kube, view, reading, metrics, log } = hub;
-    this.watch = new ProvenWatch(kube, {
+    const { kube, clock, view, reading, metrics, log } = core;
+    this.watch = new ProvenWatch(kube, clock, {
       ...model.selection,
       what: "the stock agents' Leases",
       resource: leaseResource,
@@ -58,7 +58,7 @@ export class Bridge implements Part {
       wants: (lease) => model.clusterOf(lease) !== undefined,
       onUpsert: (lease, origin) => this.seeLease(lease, origin),
       onDelete: ({ uid }) => {
-        this.sightings.delete(this.namesByUid.get(uid) ?? '');
+        this.watched.delete(this.namesByUid.get(uid) ?? '');
         this.namesByUid.delete(uid);
       },
     });
@@ -77,8 +77,9 @@ export class Bridge implements Part {
         'store bridged beats',
         () => flushPeriodMs,
         () => this.flush(signal),
-        this.hub.log,
+        this.core.log,
         signal,
+        this.core.clock,
       ),
     ]);
   }
@@ -88,20 +89,20 @@ export class Bridge implements Part {
   }
 
   bridgeSinceMs({ pulse, nowMs }: Moment): number | undefined {
-    return nextBridgeSinceMs(pulse, this.hub.isActive(), this.watch.hearingForMs(), nowMs);
+    return nextBridgeSinceMs(pulse, this.core.isActive(), this.watch.hearingForMs(), nowMs);
   }
 
   readonly rereadLease = async ({ name, accepted }: Cluster, signal: AbortSignal): Promise<void> => {
     if (!accepted) return;
-    const { kube, store } = this.hub;
+    const { kube, store } = this.core;
     // The store comes first: a Lease that was read before it could be the older of the two.
-    const stored = await storedMark(store, name);
+    const stored = await storedVersion(store, name);
     const lease = await kube.get({ resource: leaseResource, ...this.model.refOf(name) }, { signal });
-    if (lease) await this.catchUp(name, stored, markOf(lease));
+    if (lease) await this.catchUp(name, stored, versionOf(lease));
   };
 
-  sightingOf(name: string): Sighting | undefined {
-    return this.sightings.get(name);
+  watchedLease(name: string): WatchedLease | undefined {
+    return this.watched.get(name);
   }
 
   /** Whether the store has been told all that this replica knows of the cluster's Lease. */
@@ -112,25 +113,25 @@ export class Bridge implements Part {
   private seeLease(lease: KubeObject, origin: 'list' | 'watch'): void {
     const name = this.model.clusterOf(lease);
     if (name === undefined) return;
-    const mark = markOf(lease);
-    const before = this.sightings.get(name);
-    const clockMs = performance.now();
-    const renewed = isRenewal(before?.mark, mark);
-    const changed = before?.mark.uid !== mark.uid || before.mark.renewTime !== mark.renewTime;
-    this.namesByUid.set(mark.uid, name);
-    this.sightings.set(name, {
-      mark,
+    const version = versionOf(lease);
+    const before = this.watched.get(name);
+    const clockMs = this.core.clock.monotonicMs();
+    const renewed = isRenewal(before?.version, version);
+    const changed = before?.version.uid !== version.uid || before.version.renewTime !== version.renewTime;
+    this.namesByUid.set(version.uid, name);
+    this.watched.set(name, {
+      version,
       changedAtMs: changed ? clockMs : before.changedAtMs,
       stockAtMs: renewed ? clockMs : before?.stockAtMs,
     });
     // What comes late may be old, and a look may have stored it already.
     if (renewed && origin === 'watch' && this.watch.hearingForMs() !== undefined) this.owe(name, 'renewal');
-    else if (renewed || before?.mark.uid !== mark.uid) this.owe(name, 'compare');
+    else if (renewed || before?.version.uid !== version.uid) this.owe(name, 'compare');
   }
 
   private seeCluster(object: KubeObject): void {
-    const { platform, defaults } = this.hub.reading;
-    const member = this.hub.view.members.get(object.metadata.name);
+    const { platform, defaults } = this.core.reading;
+    const member = this.core.view.members.get(object.metadata.name);
     if (!member) return;
     const { name, accepted } = member.cluster;
     const before = this.conditions.get(member);
@@ -149,15 +150,15 @@ export class Bridge implements Part {
 
   private async flush(signal: AbortSignal): Promise<void> {
     const wasActive = this.active;
-    this.active = this.hub.isActive();
+    this.active = this.core.isActive();
     if (!this.active) return this.owed.clear();
     // Whatever the last holder of the pulse left unstored is found by comparing.
-    if (!wasActive) for (const name of this.sightings.keys()) this.owe(name, 'compare');
+    if (!wasActive) for (const name of this.watched.keys()) this.owe(name, 'compare');
 
     const queue = this.owed.entries();
     const work = async (): Promise<void> => {
       for (const [name, what] of queue) {
-        if (signal.aborted || !this.hub.isActive()) return;
+        if (signal.aborted || !this.core.isActive()) return;
         if (this.sending.has(name)) continue;
         this.owed.delete(name);
         this.sending.add(name);
@@ -177,33 +178,37 @@ export class Bridge implements Part {
   }
 
   private async send(name: string, what: Owed): Promise<void> {
-    const { store, view, metrics } = this.hub;
+    const { store, view, metrics } = this.core;
     if (what === 'forget') return removeBaseline(store, name);
     const member = view.members.get(name);
     if (!member && what === 'renewal') metrics.refusedBeats.inc({ reason: 'unknown_cluster' });
     if (!member?.cluster.accepted) return;
-    if (what !== 'compare') return this.beat(name, this.sightings.get(name)?.mark, what);
-    if (!this.sightings.has(name)) return;
-    const stored = await storedMark(store, name);
-    const mark = this.sightings.get(name)?.mark;
-    if (mark) await this.catchUp(name, stored, mark);
+    if (what !== 'compare') return this.beat(name, this.watched.get(name)?.version, what);
+    if (!this.watched.has(name)) return;
+    const stored = await storedVersion(store, name);
+    const version = this.watched.get(name)?.version;
+    if (version) await this.catchUp(name, stored, version);
   }
 
-  private async catchUp(name: string, stored: Mark | undefined, mark: Mark): Promise<void> {
-    const owed = owedToStore(stored, mark);
-    if (owed === 'baseline') await storeBaseline(this.hub.store, name, mark);
-    if (owed === 'beat') await this.beat(name, mark, 'missed');
+  private async catchUp(name: string, stored: LeaseVersion | undefined, version: LeaseVersion): Promise<void> {
+    const owed = owedToStore(stored, version);
+    if (owed === 'baseline') await storeBaseline(this.core.store, name, version);
+    if (owed === 'beat') await this.beat(name, version, 'missed');
   }
 
-  private async beat(name: string, lease: Mark | undefined, cause: 'renewal' | 'condition' | 'missed'): Promise<void> {
-    const { view, store, reading } = this.hub;
+  private async beat(
+    name: string,
+    lease: LeaseVersion | undefined,
+    cause: 'renewal' | 'condition' | 'missed',
+  ): Promise<void> {
+    const { view, store, reading } = this.core;
     const member = view.members.get(name);
     const condition = member && this.conditions.get(member)?.condition;
     const health = bridgedHealth(condition, member?.sources.lease, reading.defaults);
     // A renewal that is stored late would pass for a slow clock.
     const sentAt = cause === 'renewal' ? lease?.renewTime : undefined;
-    const sighting = this.sightings.get(name);
-    if (sighting && cause === 'missed') sighting.stockAtMs = performance.now();
+    const watched = this.watched.get(name);
+    if (watched && cause === 'missed') watched.stockAtMs = this.core.clock.monotonicMs();
     await store.put(prefixes.lease + name, JSON.stringify({ ...health, sentAt, lease }));
     this.bridged.inc({ cause });
   }

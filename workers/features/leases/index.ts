@@ -1,12 +1,12 @@
-import type { Hub, Part } from '../parts.js';
+import type { Core, Part } from '../parts.js';
 import { Bridge } from './bridge.js';
 import { Mirror } from './mirror.js';
 
-export function leaseParts(hub: Hub): Part[] {
-  const { platform, defaults } = hub.reading;
+export function leaseParts(core: Core): Part[] {
+  const { platform, defaults } = core.reading;
   if (!platform.lease) return [];
-  const bridge = new Bridge(hub, platform.lease);
-  const mirrors = hub.settings.mirrorLeases && defaults.mode !== 'observe';
-  if (hub.settings.mirrorLeases && !mirrors) hub.log.warn('no Lease is mirrored, because the mode is observe');
-  return mirrors ? [bridge, new Mirror(hub, platform.lease, bridge)] : [bridge];
+  const bridge = new Bridge(core, platform.lease);
+  const mirrors = core.settings.mirrorLeases && defaults.mode !== 'observe';
+  if (core.settings.mirrorLeases && !mirrors) core.log.warn('no Lease is mirrored, because the mode is observe');
+  return mirrors ? [bridge, new Mirror(core, platform.lease, bridge)] : [bridge];
 }

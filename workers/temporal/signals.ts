@@ -1,0 +1,61 @@
+import { type Client, WorkflowNotFoundError, type WorkflowStartOptions } from '@temporalio/client';
+import type { Logger } from '../../clients/log.js';
+import { within } from '../../clients/temporal.js';
+import { describeError } from '../../clients/waiting.js';
+import { newFleet } from '../../domain/eviction/permits.js';
+import { newActor } from '../../domain/liveness/actor.js';
+import { clusterOfWorkflow, clusterWorkflowId, fleetWorkflowId, taskQueue } from '../../domain/protocol/names.js';
+import { searchAttributes } from '../../domain/protocol/search.js';
+import type { Outgoing } from '../../domain/relay/relay.js';
+import type { Signals } from '../ports.js';
+import type { TemporalHealth } from './health.js';
+
+const signalTimeoutMs = 5_000;
+
+export function temporalSignals(temporal: Client, health: TemporalHealth, platform: string, log: Logger): Signals {
+  const clusterStart = (cluster: string): WorkflowStartOptions => ({
+    workflowId: clusterWorkflowId(cluster),
+    taskQueue,
+    args: [newActor(cluster)],
+    typedSearchAttributes: [{ key: searchAttributes.platform, value: platform }],
+  });
+
+  async function send({ cluster, signal, start }: Outgoing): Promise<void> {
+    const options = clusterStart(cluster);
+    try {
+      if (!start) return await temporal.workflow.getHandle(options.workflowId).signal(signal.name, signal.payload);
+      await temporal.workflow.signalWithStart('cluster', {
+        ...options,
+        signal: signal.name,
+        signalArgs: [signal.payload],
+      });
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    }
+  }
+
+  return {
+    signalCluster: (outgoing) => within(temporal, signalTimeoutMs, () => send(outgoing)),
+
+    async wakeFleet() {
+      const options = { workflowId: fleetWorkflowId, taskQueue, args: [newFleet], signal: 'due', signalArgs: [] as [] };
+      await within(temporal, signalTimeoutMs, () => temporal.workflow.signalWithStart('fleet', options));
+    },
+
+    // It adds nothing to the history of a workflow that is running.
+    async revive(workflowId) {
+      const cluster = clusterOfWorkflow(workflowId);
+      if (cluster === undefined) return;
+      const options = { ...clusterStart(cluster), workflowIdConflictPolicy: 'USE_EXISTING' } as const;
+      await within(temporal, 2_000, () => temporal.workflow.start('cluster', options)).catch((error: unknown) =>
+        log.warn(
+          { cluster, why: describeError(error) },
+          'cannot tell whether the workflow that gets a permit is running',
+        ),
+      );
+    },
+
+    isReachable: () => health.reachable,
+    mayLookLocally: () => health.localLooks,
+  };
+}
