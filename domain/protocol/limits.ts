@@ -1,5 +1,5 @@
 /**
- * Bounds on queues, sizes and rates; see also `orphanLimits` and `nodeLimits`. docs/promises.md lists those that users
+ * Bounds on queues, sizes and rates; see also `orphanLimits` and `nodeLimits`. The docs give those that users
  * can meet.
  */
 export const limits = {

@@ -179,6 +179,6 @@ describe('an observing hub that Prometheus scrapes', () => {
     const all = new Set([...observing, ...marking]);
     const named = namesIn([...rules.map(({ expr }) => expr), ...queries, read('docs/runbook.md')].join('\n'));
     expect([...named].filter((name) => !all.has(name))).toEqual([]);
-    expect([...namesIn(read('docs/monitoring.md'))].sort()).toEqual([...all].sort());
+    expect([...namesIn(read('docs/reference.md'))].sort()).toEqual([...all].sort());
   });
 });

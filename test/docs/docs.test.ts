@@ -2,7 +2,6 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { settings } from '../../cli/settings/table.js';
-import { variableOf } from '../../cli/settings/variables.js';
 import { baselinePrefix, mirroredKey } from '../../domain/leases/bridge.js';
 import { formatDelay, timingNames } from '../../domain/liveness/policy.js';
 import { markKeys, orphanSubjects } from '../../domain/orphans/names.js';
@@ -16,6 +15,10 @@ const table = (headings: string[], rows: string[][]) =>
   [headings, headings.map(() => '---'), ...rows]
     .map((row) => `| ${row.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
     .join('\n');
+const list = (rows: string[][]) => rows.map(([term, meaning]) => `- ${term}: ${meaning}`).join('\n');
+
+/** These settings have their defaults in the table of platforms. */
+const byPlatform = (key: string) => [...timingNames, 'mode'].includes(key);
 
 /** Every name in the code must have its meaning here. */
 function described(names: Record<string, string>, meanings: Record<string, string>) {
@@ -29,14 +32,15 @@ const perCluster = Object.fromEntries(Object.entries(prefixes).map(([key, prefix
 
 const sections = {
   settings: () =>
-    table(
-      ['Key', 'Variable', 'Default', 'Meaning'],
-      Object.entries<any>(settings).map(([key, setting]) => [
-        code(key),
-        code(variableOf(key, setting)),
-        setting.defaultHelp ?? (setting.default ? code(setting.default) : ''),
-        setting.help + (setting.type.words?.length > 2 ? ` One of ${setting.type.words.map(code).join(', ')}.` : ''),
-      ]),
+    list(
+      Object.entries<any>(settings).map(([key, setting]) => {
+        const words = setting.type.words?.length > 2 ? ` One of ${setting.type.words.map(code).join(', ')}.` : '';
+        const fallback = setting.defaultHelp ?? (setting.default && code(setting.default));
+        return [
+          code(key) + (setting.variable ? ` (${code(setting.variable)})` : ''),
+          setting.help + words + (fallback && !byPlatform(key) ? ` Default: ${fallback}.` : ''),
+        ];
+      }),
     ),
   defaults: () =>
     table(
@@ -50,8 +54,7 @@ const sections = {
       ],
     ),
   subjects: () =>
-    table(
-      ['Subject', 'Carries'],
+    list(
       described(
         {
           ...perCluster,
@@ -63,55 +66,51 @@ const sections = {
           listing: `${orphanSubjects.listing}<cluster>`,
         },
         {
-          beat: 'Beats. Stored',
+          beat: 'Beats',
           ask: "An agent's request for its assignment",
           assignment: "The hub's notice that an assignment has changed",
           nodes: "An agent's report on its node agents",
           inventory: "An agent's AppliedManifestWorks",
           command: "The hub's requests to mark, clear or delete an orphan",
           inbox: 'Replies to an agent',
-          lease: 'Lease renewals, as beats. Stored; for the hub alone',
-          observed: 'Standings in `observe` mode. Stored; for the hub alone',
-          baseline: 'The first sight of a Lease. Stored; for the hub alone',
-          orphans: "Orphans' deadlines, brake and releases. Stored; for the hub and operators",
-          listing: 'The names of pending orphans. Stored; for the hub and operators',
-          pulse: 'The pulse. Stored; for the hub alone',
-          probe: 'Empty messages that tell store time. Stored; for the hub alone',
+          lease: 'Lease renewals, as beats',
+          observed: 'Standings in `observe` mode',
+          baseline: 'The first sight of a Lease',
+          orphans: "Orphans' deadlines, brake and releases",
+          listing: 'The names of pending orphans',
+          pulse: 'The pulse',
+          probe: 'Empty messages that tell store time',
         },
       ),
     ),
   crd: () =>
-    table(
-      ['Field', 'Type', 'Meaning'],
+    list(
       Object.entries({ spec, status }).flatMap(([part, { properties }]) =>
-        Object.entries<any>(properties).map(([name, field]) => [
-          code(`${part}.${name}`),
-          field.type,
-          field.description,
-        ]),
+        Object.entries<any>(properties)
+          .filter(([name]) => !byPlatform(name))
+          .map(([name, field]) => [`${code(`${part}.${name}`)} (${field.type})`, field.description]),
       ),
     ),
   keys: () =>
-    table(
-      ['Key', 'Use'],
+    list(
       described(
         { ...keys, ...markKeys, mirroredKey },
         {
-          state: 'Label: `waiting`, `ready`, `unhealthy`, `silent` or `evicted`',
-          evictionWaiting: 'Annotation: why a due eviction has not happened',
-          standing: "Annotation outside `native`: the hub's own record",
-          holdUntil: 'Annotation that you set: no eviction before this RFC 3339 time',
-          holdReason: 'Annotation that you set: shown with the hold',
-          rebind: 'Annotation that you set: a new value makes the hub forget the cluster id',
+          state: "The label with the cluster's state",
+          evictionWaiting: 'Why a due eviction has not happened',
+          standing: "The hub's own record, outside `native`",
+          holdUntil: 'Yours to set. No eviction before this RFC 3339 time',
+          holdReason: 'Yours to set. Shown with the hold',
+          rebind: 'Yours to set. A new value makes the hub forget the cluster id',
           notReady: 'Taint of an unhealthy cluster',
           unreachable: 'Taint of a silent cluster',
           evicted: 'Taint of an evicted cluster',
           finalizer: 'Finalizer on `native`',
           clusterUid: "Label of a cluster's namespace",
           clusterName: "Annotation of a cluster's namespace",
-          mirroredKey: 'Annotation of a Lease: the last renewal that the mirror made',
-          since: 'Annotation of an AppliedManifestWork: when it was found to be an orphan',
-          uid: 'Annotation of an AppliedManifestWork: the UID that the mark belongs to',
+          mirroredKey: 'On a Lease, the last renewal that the mirror made',
+          since: 'On an AppliedManifestWork, when it was found to be an orphan',
+          uid: 'On an AppliedManifestWork, the UID that the mark belongs to',
         },
       ),
     ),
@@ -127,14 +126,33 @@ test('the reference is in step with the code (vitest --update rewrites it)', asy
   await expect(page).toMatchFileSnapshot('../../docs/reference.md');
 });
 
-test('every link between pages leads somewhere, and the README lists every page', () => {
-  const pages = readdirSync('docs')
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`);
-  const links = (page: string) =>
-    [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)[^)]*\)/g)].map(([, target]) =>
-      join(dirname(page), target!),
+const pages = readdirSync('docs')
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => `docs/${name}`);
+const prose = (page: string) => readFileSync(page, 'utf8').replace(/```[^]*?```/g, '');
+const links = (page: string) =>
+  [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, target, anchor]) => ({
+    page,
+    path: target ? join(dirname(page), target) : page,
+    anchor,
+  }));
+const anchors = (page: string) =>
+  prose(page)
+    .match(/(?<=^#+ ).*/gm)!
+    .map((heading) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
     );
-  expect(['README.md', ...pages].flatMap(links).filter((path) => !existsSync(path))).toEqual([]);
-  expect(links('README.md')).toEqual(expect.arrayContaining(pages));
+
+test('every link between pages leads to a file, and to a heading if it names one', () => {
+  const broken = ['README.md', ...pages]
+    .flatMap(links)
+    .filter(({ path, anchor }) => !existsSync(path) || (anchor && !anchors(path).includes(anchor)));
+  expect(broken).toEqual([]);
+});
+
+test('the README lists every page', () => {
+  expect(links('README.md').map(({ path }) => path)).toEqual(expect.arrayContaining(pages));
 });

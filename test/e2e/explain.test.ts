@@ -90,7 +90,7 @@ describe.concurrent('a cluster that failed twice', () => {
   });
 
   test('the server takes each query in the docs', async () => {
-    const docs = readFileSync(new URL('../../docs/explain.md', import.meta.url), 'utf8');
+    const docs = readFileSync(new URL('../../docs/operating.md', import.meta.url), 'utf8');
     const queries = [...docs.matchAll(/\? +\| `(Rollcall.*)`/g)].map(([, query]) => query!);
     await eventually(async () => {
       const found = await Promise.all(queries.map(async (query) => (await listed(query)).sort().join()));

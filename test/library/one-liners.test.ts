@@ -16,7 +16,7 @@ it('each one-liner that the docs call tested stores a healthy beat', async () =>
   const store = await Store.open(hub);
   await store.ensure(1);
 
-  const lines = readFileSync('docs/heartbeats.md', 'utf8').match(/(?<=```sh tested\n).*4222.*/g)!;
+  const lines = readFileSync('docs/agents.md', 'utf8').match(/(?<=```sh tested\n).*4222.*/g)!;
   expect(lines).toHaveLength(2);
   for (const [index, line] of lines.entries()) {
     await promisify(exec)(line.replace('4222', String(port)).replace('edge-1', `edge.${index}`));
