@@ -93,8 +93,6 @@ export interface Platform {
     signal: AbortSignal,
     situation?: Situation,
   ): Promise<Reconciled>;
-  /** Clears up after an object that went without leaving, as when someone strips its finalizer. */
-  forget?(kube: ObjectCalls, name: string, uid: string, signal: AbortSignal): Promise<void>;
   /** Objects that `reconcile` makes. When one is deleted, its cluster is reconciled again. */
   dependents?: { resource: Resource; labelSelector: string; clusterOf(object: KubeObject): string | undefined };
 

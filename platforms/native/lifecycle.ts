@@ -26,7 +26,7 @@ export function reconcile(
   return object.metadata.deletionTimestamp === undefined ? join(kube, object, signal) : leave(kube, object, signal);
 }
 
-/** The finalizer is on the object by now, so the namespace cannot outlive it. */
+/** The finalizer is on the object by now, so its deletion waits for the namespace. */
 async function join(
   kube: ObjectCalls,
   { metadata: { name, uid } }: KubeObject,
@@ -46,25 +46,20 @@ async function join(
   return { warnings: [{ reason: 'NamespaceTaken', message }] };
 }
 
+/**
+ * The only place that deletes a namespace, and only one with this object's UID. A Cluster that is merely absent, or has
+ * a new UID, is what a restore of the hub looks like.
+ */
 async function leave(kube: ObjectCalls, object: KubeObject, signal: AbortSignal): Promise<Reconciled> {
   const { name, uid, finalizers = [] } = object.metadata;
   if (!finalizers.includes(keys.finalizer)) return {};
-  if (await deleteNamespace(kube, name, uid, signal))
-    return { unfinished: `namespace ${namespaceFor(name)} is terminating` };
+  const ref = { resource: namespaces, name: namespaceFor(name) };
+  const namespace = await kube.get(ref, { signal });
+  if (namespace?.metadata.labels?.[keys.clusterUid] === uid) {
+    if (!namespace.metadata.deletionTimestamp) await kube.delete(ref, { uid: namespace.metadata.uid, signal });
+    return { unfinished: `namespace ${ref.name} is terminating` };
+  }
   const patch = { metadata: { finalizers: finalizers.filter((finalizer) => finalizer !== keys.finalizer) } };
   await applyWrite(kube, clusterResource, object, { patch }, signal);
   return {};
-}
-
-export async function forget(kube: ObjectCalls, name: string, uid: string, signal: AbortSignal): Promise<void> {
-  await deleteNamespace(kube, name, uid, signal);
-}
-
-/** Whether the cluster's own namespace was still there. */
-async function deleteNamespace(kube: ObjectCalls, name: string, uid: string, signal: AbortSignal): Promise<boolean> {
-  const ref = { resource: namespaces, name: namespaceFor(name) };
-  const namespace = await kube.get(ref, { signal });
-  if (namespace?.metadata.labels?.[keys.clusterUid] !== uid) return false;
-  if (!namespace.metadata.deletionTimestamp) await kube.delete(ref, { uid: namespace.metadata.uid, signal });
-  return true;
 }

@@ -19,7 +19,7 @@ import {
 } from '../edits.js';
 import type { Platform } from '../platform.js';
 import { clusterResource } from './crd.js';
-import { forget, namespaces, reconcile } from './lifecycle.js';
+import { namespaces, reconcile } from './lifecycle.js';
 import { nativeDefaults } from './timings.js';
 
 const shape = z.object({
@@ -74,7 +74,6 @@ export const native: Platform = {
   },
 
   reconcile,
-  forget,
   dependents: {
     resource: namespaces,
     labelSelector: keys.clusterUid,

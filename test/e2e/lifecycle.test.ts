@@ -78,7 +78,7 @@ describe.concurrent('joining and leaving', () => {
     cluster.stopBeating();
     await cluster.reaches('evicted');
     await world.kube.delete(cluster.ref);
-    await cluster.patch({ metadata: { finalizers: null } });
+    await isGone(cluster);
 
     await world.create('reborn');
     await eventually(() => expect(cluster.condition?.reason).toBe('NeverHeard'));

@@ -16,6 +16,7 @@ import { apiServerTimeMs } from '../clock.js';
 import { checkAgentClocks, checkClocks, checkExpiries, measureOffset } from './clocks.js';
 import { failure, type Finding, ok } from './finding.js';
 import { checkApi, checkObjects, checkPause, kubeconfigFix } from './kubernetes.js';
+import { checkNamespaces } from './namespaces.js';
 import { checkNats, checkPulse } from './nats.js';
 import { checkPlatform } from './platform.js';
 import { checkRights } from './rights.js';
@@ -125,16 +126,18 @@ async function examineKubernetes(
 
   const fleet = readFleet(hub.reading, objects, snapshot);
   const { argocdNamespace } = servers.values;
-  const [rights, pause, platform] = await Promise.all([
+  const [rights, pause, platform, namespaces] = await Promise.all([
     checkRights(kube, hub.reading, fleet, argocdNamespace ? argocdRights(argocdNamespace) : []).catch(broken),
     checkPause(kube).catch(failure('Grant get on that ConfigMap: a hub that cannot read it evicts nothing.')),
     checkPlatform(kube, hub, fleet).catch(broken),
+    checkNamespaces(kube, hub.reading.platform, objects).catch(broken),
   ]);
   const checks = [
     ...under('kubernetes', [...findings, ...checkObjects(fleet)]),
     ...under('rights', rights),
     ...under('pause', pause),
     ...under('platform', platform),
+    ...under('namespaces', namespaces),
   ];
   return { checks, fleet };
 }
