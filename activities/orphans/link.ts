@@ -31,11 +31,11 @@ export class AgentLink {
   ) {}
 
   /** The digest is the first page's, so a change while the rest is read shows as a newer one. */
-  async inventory(): Promise<Inventory & { digest: string }> {
-    const first = await this.ask({ version: 1, op: 'inventory' }, pageSchema);
+  async inventory(works?: string[]): Promise<Inventory & { digest: string }> {
+    const first = await this.ask({ version: 1, op: 'inventory', works }, pageSchema);
     const { hubHash, digest, records } = first;
     for (let page = first; page.more;) {
-      page = await this.ask({ version: 1, op: 'inventory', after: records.at(-1)?.name }, pageSchema);
+      page = await this.ask({ version: 1, op: 'inventory', after: records.at(-1)?.name, works }, pageSchema);
       if (page.hubHash !== hubHash || (page.more && page.records.length === 0))
         throw new AgentFailed("the pages of the agent's inventory do not fit together");
       records.push(...page.records);

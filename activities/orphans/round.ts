@@ -15,7 +15,7 @@ import {
 } from '../../domain/orphans/memory.js';
 import { manifestWorks, orphanLimits } from '../../domain/orphans/names.js';
 import { listingOf, type Pending } from '../../domain/orphans/pending.js';
-import type { Comparison, Orphan, WorkRecord } from '../../domain/orphans/records.js';
+import { compare, type Comparison, type Orphan, type WorkRecord } from '../../domain/orphans/records.js';
 import type { Outcome, Target } from '../../domain/orphans/wire.js';
 import { canonical } from '../../domain/text/text.js';
 import { inBatches, type Sent } from './batches.js';
@@ -133,18 +133,26 @@ export class Round {
     const allowed = new Set(situation?.cluster.uid === cluster.uid ? this.covered(situation) : []);
     if (!batch.every((orphan) => allowed.has(orphan))) return undefined;
 
-    const works = await mapLimited(batch, async ({ why, work }) =>
-      why === 'OtherHub'
-        ? undefined
-        : context.kube.get({ resource: manifestWorks, namespace: cluster.name, name: work }, { signal }),
-    );
-    const back = batch.filter((_, at) => works[at]);
+    const back = await this.noLongerOrphans(batch);
     this.forget(new Set(back.map(({ uid }) => uid)));
     this.tracked.toClear.push(...back);
     this.more ||= back.length > 0;
     signal.throwIfAborted();
-    const targets = batch.filter((_, at) => !works[at]).map(targetOf);
+    const targets = batch.filter((orphan) => !back.includes(orphan)).map(targetOf);
     return link.edit({ version: 1, op: 'delete', targets, ticket, hubHash: this.seen.hubHash });
+  }
+
+  /** Reads their works again and, for each work that exists, its records. */
+  private async noLongerOrphans(batch: Orphan[]): Promise<Orphan[]> {
+    const { context, link, cluster, signal } = this;
+    const found = await mapLimited(batch, ({ work }) =>
+      context.kube.get({ resource: manifestWorks, namespace: cluster.name, name: work }, { signal }),
+    );
+    const works = new Set(found.flatMap((work) => work?.metadata.name ?? []));
+    if (works.size === 0) return [];
+    const { orphans } = compare(await link.inventory([...works]), works);
+    const still = new Set(orphans.map(({ uid }) => uid));
+    return batch.filter(({ work, uid }) => works.has(work) && !still.has(uid));
   }
 
   private async clear(): Promise<void> {

@@ -5,7 +5,7 @@ import { appliedWorks, markKeys } from '../../domain/orphans/names.js';
 import type { Outcome, Target } from '../../domain/orphans/wire.js';
 import { limits } from '../../domain/protocol/limits.js';
 import { cleanText } from '../../domain/text/text.js';
-import { type Applied, readApplied } from './record.js';
+import { type Applied, fetchApplied, readApplied } from './record.js';
 import type { Shelf } from './shelf.js';
 
 type Result = Omit<Outcome, 'uid'>;
@@ -62,7 +62,7 @@ export class Edits {
   private async edit({ name, uid, work }: Target, write: (record: Applied) => Promise<Result>): Promise<Outcome> {
     for (let attempts = 1; ; attempts++) {
       try {
-        const record = (attempts === 1 && this.shelf.get(name)) || (await this.read(name));
+        const record = (attempts === 1 && this.shelf.get(name)) || (await fetchApplied(this.kube, name));
         if (record?.uid !== uid || record.deleting) return { uid, ...gone };
         if (record.agentId !== this.shelf.agentId) return { uid, outcome: 'refused', why: "it is not this agent's" };
         if (record.work !== work) return { uid, outcome: 'refused', why: 'it belongs to another work' };
@@ -73,11 +73,6 @@ export class Edits {
           return { uid, outcome: 'failed', why: cleanText(describeError(error), limits.messageBytes) };
       }
     }
-  }
-
-  private async read(name: string): Promise<Applied | undefined> {
-    const object = await this.kube.get({ resource: appliedWorks, name });
-    return object && readApplied(object);
   }
 
   private async patch(

@@ -10,7 +10,7 @@ import { prefixes } from '../../domain/protocol/names.js';
 import { parseWith } from '../../domain/protocol/wire.js';
 import type { Agent, AgentPart } from '../agent.js';
 import { Edits } from './edits.js';
-import { readApplied } from './record.js';
+import { type Applied, fetchApplied, readApplied } from './record.js';
 import { digestOf, pageOf, Shelf } from './shelf.js';
 import { Tickets } from './tickets.js';
 
@@ -83,7 +83,7 @@ class Clerk implements AgentPart {
     const { hubHash } = this.shelf;
     const ours = this.shelf.report().filter(({ unowned }) => !unowned);
     if (ours.length > 0 && !ours.some(({ name }) => name.startsWith(hubHash))) {
-      const advice = 'every record is from another hub and will be evicted; if that is wrong, correct --hub-server';
+      const advice = "no record has the hash of --hub-server; set it to the URL in the work agent's hub kubeconfig";
       this.agent.log.warn({ hubHash, records: ours.length }, advice);
     }
   }
@@ -111,7 +111,7 @@ class Clerk implements AgentPart {
       return { error: `it cannot watch its records: ${watch.lastError()?.message ?? 'they are not listed yet'}` };
     switch (command.op) {
       case 'inventory': {
-        const records = shelf.report();
+        const records = shelf.report(command.works && (await this.fetchRecordsOf(command.works)));
         const page = pageOf(records, command.after ?? '', this.agent.nats.info?.max_payload ?? Infinity);
         return { hubHash: shelf.hubHash, digest: digestOf(records, this.session), ...page };
       }
@@ -125,6 +125,12 @@ class Clerk implements AgentPart {
         if (command.hubHash !== shelf.hubHash) return { error: 'its hub hash has changed since the check' };
         return this.each(command, (target) => edits.delete(target, () => tickets.leftMs(command.ticket)));
     }
+  }
+
+  /** A deletion rests on these, and the watch may still show one that has gone. */
+  private async fetchRecordsOf(works: string[]): Promise<Applied[]> {
+    const records = await mapLimited(this.shelf.namesFor(works), (name) => fetchApplied(this.agent.kube, name));
+    return records.filter((record) => record !== undefined);
   }
 
   private async each<T extends { name: string }>(

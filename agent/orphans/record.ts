@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import type { Kube } from '../../clients/kubernetes/client.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
-import { markKeys } from '../../domain/orphans/names.js';
+import { appliedWorks, markKeys } from '../../domain/orphans/names.js';
 import { isClusterName } from '../../domain/protocol/names.js';
 import { parseTime } from '../../domain/text/text.js';
 
@@ -11,6 +12,7 @@ export interface Applied {
   resourceVersion: string;
   work: string;
   agentId?: string;
+  createdMs?: number;
   deleting: boolean;
   evictionStartMs?: number;
   /** From our annotation, if it was written for this UID. */
@@ -26,7 +28,7 @@ const shape = z.object({
 
 /** Undefined for one that names no work, of which nothing can be said. */
 export function readApplied(object: KubeObject): Applied | undefined {
-  const { name, uid, resourceVersion, deletionTimestamp, annotations = {} } = object.metadata;
+  const { name, uid, resourceVersion, creationTimestamp, deletionTimestamp, annotations = {} } = object.metadata;
   const { spec, status } = shape.safeParse(object).data ?? {};
   if (!spec) return undefined;
   const markedUid = annotations[markKeys.uid];
@@ -36,9 +38,16 @@ export function readApplied(object: KubeObject): Applied | undefined {
     resourceVersion,
     work: spec.manifestWorkName,
     agentId: spec.agentID || undefined,
+    createdMs: parseTime(creationTimestamp ?? ''),
     deleting: deletionTimestamp !== undefined,
     evictionStartMs: parseTime(status?.evictionStartTime ?? ''),
     orphanedSinceMs: markedUid === uid ? parseTime(annotations[markKeys.since] ?? '') : undefined,
     copied: markedUid !== undefined && markedUid !== uid,
   };
+}
+
+/** Reads a record from the API server, past the watch. */
+export async function fetchApplied(kube: Kube, name: string): Promise<Applied | undefined> {
+  const object = await kube.get({ resource: appliedWorks, name });
+  return object && readApplied(object);
 }

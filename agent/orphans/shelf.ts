@@ -22,6 +22,11 @@ export class Shelf {
     return this.records.get(name);
   }
 
+  namesFor(works: string[]): string[] {
+    const wanted = new Set(works);
+    return [...this.records.values()].filter(({ work }) => wanted.has(work)).map(({ name }) => name);
+  }
+
   put(record: Applied): void {
     const before = this.records.get(record.name);
     // A watch event may be older than the answer to a write.
@@ -46,18 +51,18 @@ export class Shelf {
   }
 
   /** What the hub is told of, in the order of their names. */
-  report(): WorkRecord[] {
+  report(records: Iterable<Applied> = this.records.values()): WorkRecord[] {
     const nowMs = Date.now();
-    return [...this.records.values()]
+    return [...records]
       .filter(({ agentId, deleting }) => !deleting && (agentId === undefined || agentId === this.agentId))
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .map((record) => {
-        const { name, uid, work, agentId, orphanedSinceMs } = record;
+        const { name, uid, work, agentId, createdMs, orphanedSinceMs } = record;
         if (agentId === undefined) return { name, uid, work, unowned: true };
         const sinceMs = orphanedSinceMs ?? this.inheritedStartMs(record);
-        if (sinceMs === undefined || nowMs - sinceMs > oldestMarkMs) return { name, uid, work };
+        if (sinceMs === undefined || nowMs - sinceMs > oldestMarkMs) return { name, uid, work, createdMs };
         const by = orphanedSinceMs === undefined ? 'other' : 'rollcall';
-        return { name, uid, work, mark: { by, ageMs: Math.max(0, nowMs - sinceMs) } };
+        return { name, uid, work, createdMs, mark: { by, ageMs: Math.max(0, nowMs - sinceMs) } };
       });
   }
 }

@@ -3,6 +3,8 @@ export interface WorkRecord {
   name: string;
   uid: string;
   work: string;
+  /** Its `creationTimestamp`, which not every agent reports. */
+  createdMs?: number;
   /** It has no agent id. */
   unowned?: boolean;
   /** Who began a delay on it, and how long ago by the member's own clock. */
@@ -23,18 +25,30 @@ export interface Orphan extends WorkRecord {
 
 export interface Comparison {
   orphans: Orphan[];
-  /** Marked, though their work is there. */
+  /** Marked, though they are no orphans. */
   returned: WorkRecord[];
   unowned: WorkRecord[];
 }
 
-/** `works` must be the whole of a list that succeeded: whatever it lacks is taken for missing. */
+/**
+ * `works` must be the whole of a list that succeeded: whatever it lacks is taken for missing.
+ *
+ * Another hub's hash is not enough to make an orphan, since a new URL for the same hub changes the hash too. While its
+ * work exists, such a record is one only if the work has a record that is known to be newer.
+ */
 export function compare({ hubHash, records }: Inventory, works: ReadonlySet<string>): Comparison {
-  const found: Comparison = { orphans: [], returned: [], unowned: [] };
-  for (const record of records) {
-    if (record.unowned) found.unowned.push(record);
-    else if (!record.name.startsWith(hubHash)) found.orphans.push({ ...record, why: 'OtherHub' });
-    else if (!works.has(record.work)) found.orphans.push({ ...record, why: 'WorkMissing' });
+  const owned = records.filter(({ unowned }) => !unowned);
+  const newestMs = new Map<string, number>();
+  for (const { work, createdMs = -Infinity } of owned)
+    newestMs.set(work, Math.max(createdMs, newestMs.get(work) ?? -Infinity));
+  const isReplaced = ({ work, createdMs = Infinity }: WorkRecord): boolean =>
+    createdMs < (newestMs.get(work) ?? -Infinity);
+
+  const found: Comparison = { orphans: [], returned: [], unowned: records.filter(({ unowned }) => unowned) };
+  for (const record of owned) {
+    const otherHub = !record.name.startsWith(hubHash);
+    if (!works.has(record.work) || (otherHub && isReplaced(record)))
+      found.orphans.push({ ...record, why: otherHub ? 'OtherHub' : 'WorkMissing' });
     else if (record.mark) found.returned.push(record);
   }
   return found;

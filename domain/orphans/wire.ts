@@ -21,7 +21,8 @@ const target = z.object({ name, uid: token, work: name });
 const targets = <T extends z.ZodType>(each: T): z.ZodArray<T> => z.array(each).max(orphanLimits.batch);
 
 export const commandSchema = z.discriminatedUnion('op', [
-  z.object({ version, op: z.literal('inventory'), after: z.string().optional() }),
+  // With `works`, the records of those alone, read uncached. An agent that does not know the field sends all.
+  z.object({ version, op: z.literal('inventory'), after: z.string().optional(), works: targets(name).optional() }),
   z.object({ version, op: z.literal('ticket') }),
   z.object({ version, op: z.literal('mark'), targets: targets(target.extend({ ageMs: age })) }),
   z.object({ version, op: z.literal('clear'), targets: targets(target) }),
@@ -31,6 +32,7 @@ export type Command = z.infer<typeof commandSchema>;
 export type Target = z.infer<typeof target>;
 
 const record = target.extend({
+  createdMs: time.optional(),
   unowned: z.boolean().optional(),
   mark: z.object({ by: z.enum(['rollcall', 'other']), ageMs: age }).optional(),
 });

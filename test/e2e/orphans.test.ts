@@ -228,7 +228,6 @@ describe('the agent', () => {
 
   test("deletes an old hub's record, and keeps another agent's and one with no agent id, whatever it is asked", async () => {
     const here = await site('moved', '1s');
-    await here.addWork('old');
     await here.addRecord('old', { hash: oldHubHash });
     const kept = [
       await here.addRecord('theirs', { hash: oldHubHash, agentId: 'another' }),
