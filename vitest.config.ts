@@ -1,8 +1,9 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** These need Helm or Prometheus, or check the benchmark or the simulation and not the product. */
-const tooling = [
+/** What `.ci/run` adds to `npm test`: volume, long runs, and what needs a browser, Helm or Prometheus. */
+const slow = [
+  'test/*/slow/*.test.ts',
   'test/deploy/{charts,installed,monitoring}.test.ts',
   'test/bench/benchmark.test.ts',
   'test/simulation/safeguards.test.ts',
@@ -29,13 +30,13 @@ export default defineConfig({
     maxConcurrency: 8,
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { poll: { timeout: 45_000, interval: 100 } },
+    expect: { poll: { timeout: 45_000, interval: 200 } },
     sequence: { sequencer: LongestFirst },
     // The servers are short-lived, and spend much of their start-up collecting garbage.
     env: { GOGC: '300' },
     projects: [
-      { extends: true, test: { name: 'product', include: ['test/**/*.test.ts'], exclude: tooling } },
-      { extends: true, test: { name: 'tooling', include: tooling } },
+      { extends: true, test: { name: 'product', include: ['test/**/*.test.ts'], exclude: slow } },
+      { extends: true, test: { name: 'slow', include: slow } },
     ],
   },
 });

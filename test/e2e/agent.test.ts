@@ -18,6 +18,10 @@ const readiness = async (agent) => {
 };
 const logOf = (service) => readFileSync(service.process.logPath, 'utf8');
 
+const hook = `export const resolve = (name, context, next) => { if (name.startsWith('@temporalio')) throw new Error('loaded ' + name); return next(name, context); };`;
+const register = `import { register } from 'node:module'; register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});`;
+const withoutTemporal = ['--import', `data:text/javascript,${encodeURIComponent(register)}`];
+
 async function join(name: string, spec = {}, more = {}, flags = {}) {
   const agent = await world.start('agent', { cluster: name, ...flags }, more);
   const cluster = await world.create(name, spec);
@@ -26,8 +30,8 @@ async function join(name: string, spec = {}, more = {}, flags = {}) {
 }
 
 describe.concurrent('the agent', () => {
-  test("beats with its cluster's id, at the assigned pace with jitter, and stops cleanly", async () => {
-    const { cluster, agent } = await join('paced');
+  test("beats with its cluster's id, at the assigned pace with jitter, loads nothing of Temporal, and stops cleanly", async () => {
+    const { cluster, agent } = await join('paced', {}, { nodeArgs: withoutTemporal });
     const kubeSystem = await world.kube.get({
       resource: { group: '', version: 'v1', plural: 'namespaces', kind: 'Namespace' },
       name: 'kube-system',
@@ -102,28 +106,20 @@ describe.concurrent('the agent', () => {
     await proxy.stop();
   });
 
-  test.each([-hour, hour])('a clock that is off by %d ms decides nothing', async (offsetMs) => {
-    const name = offsetMs < 0 ? 'slow-clock' : 'fast-clock';
-    const { cluster, agent } = await join(name, {}, { nodeArgs: withWrongClock(offsetMs) });
-    await world.hearsFor(5 * G);
+  test('a clock that is an hour fast, and then steps back to be an hour slow, decides nothing', async () => {
+    const { cluster, agent } = await join('wrong-clock', {}, { nodeArgs: withWrongClock(hour, -2 * hour) });
+    const offsetMs = ({ sentAt, atMs }) => Date.parse(sentAt) - atMs;
+    expect(offsetMs(await lastBeat(cluster.name))).toBeCloseTo(hour, -5);
+    await world.hearsFor(2 * G);
+    agent.process.signal('SIGUSR2');
+    await eventually(async () => expect(offsetMs(await lastBeat(cluster.name))).toBeCloseTo(-hour, -5));
+    await world.hearsFor(2 * G);
     expect(cluster.states).toEqual(['ready']);
 
     await agent.process.kill();
-    const silentAtMs = await cluster.passes('silent');
-    const beat = await lastBeat(name);
-    expect(silentAtMs - beat.atMs).toBeGreaterThanOrEqual(G);
+    await world.expectOnTime(await cluster.passes('silent'), (await lastBeat(cluster.name)).atMs + G);
     const { beat: signalled } = (await cluster.signals()).at(-1);
-    expect(Math.abs(signalled.sentAtMs - signalled.atMs - offsetMs)).toBeLessThan(60_000);
-  });
-
-  test('a clock that steps back changes neither the pace nor the verdict', async () => {
-    const { cluster, agent } = await join('stepped-clock', {}, { nodeArgs: withWrongClock(0, -3 * hour) });
-    agent.process.signal('SIGUSR2');
-    await eventually(async () =>
-      expect(Date.parse((await lastBeat('stepped-clock')).sentAt)).toBeLessThan(Date.now() - 2 * hour),
-    );
-    await world.hearsFor(2 * G);
-    expect(cluster.states).toEqual(['ready']);
+    expect(signalled.sentAtMs - signalled.atMs).toBeCloseTo(-hour, -5);
   });
 
   test('it beats only while the hub knows and accepts its cluster, and keeps asking', async () => {
@@ -171,16 +167,5 @@ describe.concurrent('the agent', () => {
     await cluster.reaches('ready');
     await eventually(() => expect(cluster.object.status.clusterId).toBe('id-b'));
     expect(cluster.states).not.toContain('evicted');
-  });
-
-  test('it loads nothing of Temporal', async () => {
-    const hook = `export const resolve = (name, context, next) => { if (name.startsWith('@temporalio')) throw new Error('loaded ' + name); return next(name, context); };`;
-    const register = `import { register } from 'node:module'; register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});`;
-    const { cluster } = await join(
-      'lean',
-      {},
-      { nodeArgs: ['--import', `data:text/javascript,${encodeURIComponent(register)}`] },
-    );
-    expect(cluster.state).toBe('ready');
   });
 });

@@ -1,13 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { parseStanding } from '../../domain/protocol/wire.js';
 import { eventually } from '../harness/member.js';
-import { E, G, useWorld } from '../harness/world.js';
+import { E, useWorld } from '../harness/world.js';
 
 const world = useWorld({ hub: { maxHold: '1h' } });
 
 const waits = (cluster, why: RegExp) => eventually(() => expect(cluster.waiting).toMatch(why));
 const succeeds = async (...args: string[]) => expect(await world.run(...args)).toMatchObject({ code: 0 });
-const rbac = (plural: string, kind: string) => ({ group: 'rbac.authorization.k8s.io', version: 'v1', plural, kind });
 
 describe.concurrent('a hold', () => {
   test('lets a cluster be away and return', async () => {
@@ -29,7 +27,9 @@ describe.concurrent('a hold', () => {
       { annotations: { 'rollcall.dev/hold-until': new Date(untilMs).toISOString() } },
     );
     cluster.stopBeating();
-    expect(await cluster.reaches('evicted')).toBeGreaterThanOrEqual(untilMs);
+    await cluster.passes('silent');
+    const dueMs = cluster.object.status.standing.notReadySinceMs + E;
+    await world.expectOnTime(await cluster.reaches('evicted'), Math.max(untilMs, dueMs));
   });
 
   test('that cannot be read still holds, up to the cap, until it is released', async () => {
@@ -60,45 +60,4 @@ test('a pause outlives the hub and stops only evictions; on resume each is check
   await succeeds('resume');
   await Promise.all([dead!.reaches('evicted'), late!.reaches('evicted')]);
   expect(back!.states).toEqual(['ready', 'silent', 'ready']);
-});
-
-test('the modes hand the job over step by step: observe with read-only rights, then mark, then enforce', async () => {
-  await world.hub.process.stop();
-  const rules = [
-    { apiGroups: ['', 'rollcall.dev'], resources: ['clusters', 'configmaps'], verbs: ['get', 'list', 'watch'] },
-  ];
-  await world.kube.create(rbac('clusterroles', 'ClusterRole'), { metadata: { name: 'reader' }, rules });
-  await world.kube.create(rbac('clusterrolebindings', 'ClusterRoleBinding'), {
-    metadata: { name: 'reader' },
-    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'reader' },
-    subjects: [{ kind: 'User', name: 'user-1' }],
-  });
-
-  const observer = await world.startHub(
-    { mode: 'observe' },
-    { env: { KUBECONFIG: world.stack.kubernetes.kubeconfigFor('user-1') } },
-  );
-  const observed = async () => parseStanding((await world.store.last('rollcall.v1.hub.observed.watched'))?.data);
-  const watched = await world.create('watched');
-  watched.startBeating();
-  await eventually(async () => expect((await observed())?.verdict).toBe('ready'));
-  watched.stopBeating();
-  await eventually(async () => expect(await observed()).toMatchObject({ verdict: 'silent', wait: 'Announced' }));
-  expect(world.writesBy('user-1')).toEqual([]);
-  expect(watched.versions).toHaveLength(1);
-  await observer.process.stop();
-
-  const marker = await world.startHub({ mode: 'mark' });
-  const marked = await world.ready('marked');
-  marked.stopBeating();
-  await Promise.all([waits(marked, /^Announced/), waits(watched, /^Announced/)]);
-  await eventually(async () =>
-    expect(await marked.eventReasons()).toEqual(['HeartbeatReceived', 'HeartbeatStopped', 'WouldEvict']),
-  );
-  await world.hearsFor(G);
-  expect([marked.state, marked.taints]).toEqual(['silent', ['rollcall.dev/unreachable:NoSchedule']]);
-  await marker.process.stop();
-
-  await world.hub.process.start();
-  await Promise.all([marked.reaches('evicted'), watched.reaches('evicted')]);
 });

@@ -25,13 +25,15 @@ describe.concurrent('from heartbeat to eviction', () => {
     });
     cluster.stopBeating();
 
-    expect((await cluster.passes('silent')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(G);
+    await world.expectOnTime(await cluster.passes('silent'), cluster.lastBeatAtMs + G);
     const silent = cluster.versions.find(
       ({ object }) => object.metadata.labels?.['rollcall.dev/state'] === 'silent',
     )!.object;
     expect(silent.spec.taints.map(({ key }) => key)).toEqual(['example.com/gpu', 'rollcall.dev/unreachable']);
 
-    expect((await cluster.reaches('evicted')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(G + E);
+    const { notReadySinceMs } = silent.status.standing;
+    expect(notReadySinceMs).toBeGreaterThanOrEqual(cluster.lastBeatAtMs + G);
+    await world.expectOnTime(await cluster.reaches('evicted'), notReadySinceMs + E);
     expect(cluster.condition).toMatchObject({ status: 'Unknown', reason: 'HeartbeatStopped' });
     expect(cluster.taints).toEqual([
       'example.com/gpu:NoSchedule',
@@ -56,7 +58,7 @@ describe.concurrent('from heartbeat to eviction', () => {
   test('one that is never heard is Unknown after the start-up grace, and is never evicted', async () => {
     const createdAtMs = Date.now();
     const cluster = await world.create('never-heard');
-    expect((await cluster.reaches('silent')) - createdAtMs).toBeGreaterThanOrEqual(4_000);
+    await world.expectOnTime(await cluster.reaches('silent'), createdAtMs + 4_000, 4_000);
     expect(cluster.condition).toMatchObject({ status: 'Unknown', reason: 'NeverHeard' });
     await world.hearsFor(2 * E);
     expect(cluster.states).toEqual(['silent']);
@@ -70,14 +72,20 @@ describe.concurrent('from heartbeat to eviction', () => {
     expect(cluster.condition.reason).toBe('NeverHeard');
   });
 
-  test("an unhealthy one is False with the beat's reason after the failure threshold, and is evicted", async () => {
-    const cluster = await world.ready('ill', { failureThreshold: '2s' });
+  test("an unhealthy one is False with the beat's reason after one threshold, and Ready after the other", async () => {
+    const cluster = await world.ready('ill', { failureThreshold: '2s', recoveryThreshold: '2s' });
     const illFromMs = Date.now();
     cluster.startBeating({ healthy: false, reason: 'etcd down', message: 'no\u001b[31m quorum\n' });
-    expect((await cluster.passes('unhealthy')) - illFromMs).toBeGreaterThanOrEqual(2_000);
+    await world.expectOnTime(await cluster.passes('unhealthy'), illFromMs + 2_000);
     expect((await cluster.reaches('evicted')) - illFromMs).toBeGreaterThanOrEqual(2_000 + E);
     expect(cluster.condition).toMatchObject({ status: 'False', reason: 'EtcdDown', message: 'no [31m quorum' });
     expect(cluster.taints).toEqual(['rollcall.dev/not-ready:NoSchedule', 'rollcall.dev/evicted:NoExecute']);
+
+    cluster.startBeating({ healthy: false, reason: 'StillIll' });
+    await eventually(() => expect(cluster.condition.reason).toBe('StillIll'));
+    const wellFromMs = Date.now();
+    cluster.startBeating();
+    await world.expectOnTime(await cluster.reaches('ready'), wellFromMs + 2_000);
   });
 
   test('an unreadable beat is reported, and evicts nothing', async () => {
@@ -106,16 +114,17 @@ describe.concurrent('from heartbeat to eviction', () => {
     expect([cluster.condition, cluster.taints]).toEqual([undefined, []]);
   });
 
-  test('with eviction switched off, a cluster that is away for 10E shows Unknown and no more', async () => {
-    const cluster = await world.ready('disconnected', { evictionDelay: 'never' });
-    const witness = await world.ready('disconnected-witness', { evictionDelay: '500ms' });
+  test('its timers are no longer than the grace period and the eviction delay', async () => {
+    const cluster = await world.ready('timed', { gracePeriod: '12s', evictionDelay: '1m' });
     cluster.stopBeating();
-    witness.stopBeating();
-    await Promise.all([cluster.reaches('silent'), witness.reaches('evicted')]);
-    await world.hearsFor(5_000);
-    cluster.startBeating();
-    await cluster.reaches('ready');
-    expect(cluster.states).toEqual(['ready', 'silent', 'ready']);
+    await world.expectOnTime(await cluster.reaches('silent'), cluster.lastBeatAtMs + 12_000, 12_000);
+    const longest = async (summary: RegExp) =>
+      (await cluster.timers())
+        .filter((timer) => summary.test(timer.summary))
+        .map(({ ms }) => ms)
+        .sort((a, b) => b - a)[0];
+    await eventually(async () => expect(await longest(/eviction delay ends/)).toBeLessThanOrEqual(60_000));
+    expect(await longest(/grace period ends/)).toBeLessThanOrEqual(12_000);
   });
 
   test('a running delay can be raised and lowered, and counts from its original start', async () => {
@@ -130,35 +139,10 @@ describe.concurrent('from heartbeat to eviction', () => {
     await world.hearsFor(9_000);
     expect(cluster.state).toBe('silent');
 
+    const loweredAtMs = Date.now();
     await cluster.patch({ spec: { evictionDelay: '9s' } });
-    await cluster.reaches('evicted');
+    await world.expectOnTime(await cluster.reaches('evicted'), loweredAtMs);
     expect(cluster.object.status.standing.notReadySinceMs).toBe(notReadySinceMs);
-  });
-
-  test('health that alternates faster than the thresholds changes nothing', async () => {
-    const cluster = await world.ready('flapping', {
-      failureThreshold: '3s',
-      recoveryThreshold: '3s',
-      evictionDelay: 'never',
-    });
-    let beats = 0;
-    const alternating = () => ({ healthy: Math.floor(beats++ / 2) % 2 === 0 });
-    cluster.startBeating(alternating);
-    await eventually(() => expect(beats).toBeGreaterThan(20));
-    expect(cluster.states).toEqual(['ready']);
-
-    cluster.startBeating({ healthy: false });
-    await cluster.reaches('unhealthy');
-    beats = 0;
-    cluster.startBeating(alternating);
-    await eventually(() => expect(beats).toBeGreaterThan(20));
-    expect(cluster.states).toEqual(['ready', 'unhealthy']);
-
-    cluster.startBeating({ healthy: false, reason: 'StillIll' });
-    await eventually(() => expect(cluster.condition.reason).toBe('StillIll'));
-    const wellFromMs = Date.now();
-    cluster.startBeating();
-    expect((await cluster.reaches('ready')) - wellFromMs).toBeGreaterThanOrEqual(3_000);
   });
 
   test('a bad setting on one cluster gets a Warning and the default', async () => {

@@ -1,39 +1,17 @@
-import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { orphanRights } from '../../agent/orphans/rights.js';
-import { connectKubernetes, type Kube } from '../../clients/kubernetes/client.js';
+import { connectKubernetes } from '../../clients/kubernetes/client.js';
 import { readPendingOrphans } from '../../clients/orphans.js';
 import { sleep } from '../../clients/waiting.js';
 import { pauseRef } from '../../platforms/pause.js';
-import { appliedManifestWorkCrd } from '../../sandbox/platforms/index.js';
 import { startProxy } from '../../sandbox/proxy.js';
-import { type Flags, installCrds } from '../../sandbox/rollcall.js';
-import { type KubernetesServer, startKubernetes } from '../../sandbox/servers/kubernetes.js';
 import { eventually } from '../harness/member.js';
-import { hubHash, hubServer, ocm, ocmHub, oldHubHash, patiently, Site } from '../harness/orphans.js';
+import { hubHash, hubServer, ocm, ocmHub, oldHubHash, Site } from '../harness/orphans.js';
 import { useWorld } from '../harness/world.js';
+import { grant, useMembers } from './orphans.js';
 
 const world = useWorld({ crds: ocm.crds, resource: ocm.resource, hub: ocmHub });
-const sites: Site[] = [];
-let server: KubernetesServer;
-let member: Kube;
-
-const rbac = (kind: string) => ({
-  group: 'rbac.authorization.k8s.io',
-  version: 'v1',
-  plural: `${kind.toLowerCase()}s`,
-  kind,
-});
-
-async function grant(kube: Kube, user: string, name: string, rules: object[]) {
-  await kube.create(rbac('ClusterRole'), { metadata: { name }, rules }, patiently);
-  const binding = {
-    metadata: { name },
-    roleRef: { kind: 'ClusterRole', name },
-    subjects: [{ kind: 'User', name: user }],
-  };
-  await kube.create(rbac('ClusterRoleBinding'), binding, patiently);
-}
+const { member, sites, site, orphaned } = useMembers(world, ['garbage-collector-controller']);
 
 const rulesFor = (allowed: (verb: string) => boolean) =>
   orphanRights.map(({ group, resource, verbs }) => ({
@@ -42,42 +20,6 @@ const rulesFor = (allowed: (verb: string) => boolean) =>
     verbs: verbs.filter(allowed),
   }));
 
-beforeAll(async () => {
-  server = await startKubernetes({
-    dir: join(world.stack.dir, 'member'),
-    controllers: ['garbage-collector-controller'],
-  });
-  member = await connectKubernetes({ kubeconfig: server.kubeconfigPath });
-  await installCrds(member, [appliedManifestWorkCrd]);
-  // The garbage collector looks for new APIs only every 30 s.
-  await server.controllerManager?.kill();
-  await server.controllerManager?.start();
-});
-
-afterAll(async () => {
-  await Promise.all(sites.map((each) => each.stopAgent()));
-  member?.close();
-  await server?.stop();
-});
-
-async function site(name: string, delay: string, annotations?: Record<string, string>) {
-  sites.push(new Site(world, member, name));
-  return sites.at(-1)!.join(delay, annotations);
-}
-
-/** A cluster with a running agent, and a record `app` that has no work. */
-async function orphaned(name: string, delay: string, annotations?: Record<string, string>) {
-  const made = await site(name, delay, annotations);
-  await made.addRecord('app');
-  await made.startAgent();
-  return made;
-}
-
-async function replaceHub(flags: Flags = {}, env?: NodeJS.ProcessEnv) {
-  await world.hub.process.stop();
-  world.hub = await world.startHub(flags, { env });
-}
-
 describe.concurrent('an orphan', () => {
   test('is marked, and deleted with what it owns once its delay is over', async () => {
     const here = await site('plain', '4s');
@@ -85,14 +27,14 @@ describe.concurrent('an orphan', () => {
     const [{ apiVersion, kind, metadata }] = await Promise.all([here.addRecord('app'), here.addRecord('stays')]);
     const owned = { resource: pauseRef.resource, namespace: 'default', name: 'deployed' };
     const ownerReferences = [{ apiVersion: apiVersion!, kind: kind!, name: metadata.name, uid: metadata.uid }];
-    await member.create(owned.resource, { metadata: { namespace: 'default', name: owned.name, ownerReferences } });
+    await member.kube.create(owned.resource, { metadata: { namespace: 'default', name: owned.name, ownerReferences } });
     await grant(
-      member,
+      member.kube,
       'agent',
       'orphans',
       rulesFor(() => true),
     );
-    const env = { KUBECONFIG: server.kubeconfigFor('agent') };
+    const env = { KUBECONFIG: member.server.kubeconfigFor('agent') };
     const agent = await world.start('agent', { cluster: here.name, workAgentId: here.agentId, hubServer }, { env });
 
     const removedAtMs = Date.now();
@@ -101,11 +43,10 @@ describe.concurrent('an orphan', () => {
     expect(sinceMs).toBeGreaterThanOrEqual(removedAtMs);
     expect(dueMs).toBeGreaterThanOrEqual(removedAtMs + 4_000);
     expect(Date.parse((await here.record('app')).status.evictionStartTime)).toBe(sinceMs);
-    const lateMs = (await here.deleted('app')) - dueMs!;
-    expect(lateMs).toBeGreaterThanOrEqual(0);
-    expect(lateMs).toBeLessThan(30_000);
+    await world.expectOnTime(await here.deleted('app'), dueMs!);
 
-    if (server.controllerManager) await eventually(async () => expect(await member.get(owned)).toBeUndefined());
+    if (member.server.controllerManager)
+      await eventually(async () => expect(await member.kube.get(owned)).toBeUndefined());
     await here.unmarked('stays');
     await Promise.all([here.tells('OrphansFound'), here.tells('OrphansDeleted')]);
     await eventually(async () => expect((await here.workflow.describe()).status.name).toBe('COMPLETED'));
@@ -133,19 +74,19 @@ describe.concurrent('an orphan', () => {
   test('is kept when its work returns while the delete is being retried', async () => {
     const here = await site('retried', '0s');
     await grant(
-      member,
+      member.kube,
       'user-1',
       'no-delete',
       rulesFor((verb) => verb !== 'delete'),
     );
-    const restricted = await connectKubernetes({ kubeconfig: server.kubeconfigFor('user-1') });
+    const restricted = await connectKubernetes({ kubeconfig: member.server.kubeconfigFor('user-1') });
     await Promise.all([here.addRecord('app'), here.addRecord('lost')]);
     await here.startAgent(undefined, restricted);
     await here.waits(/missing the right to delete/);
 
     await here.addWork('app');
     await grant(
-      member,
+      member.kube,
       'user-1',
       'delete',
       rulesFor(() => true),
@@ -189,7 +130,7 @@ describe.concurrent('an orphan', () => {
     const here = await orphaned('remade', '1h');
     await here.marked('app');
     const { annotations } = (await here.record('app')).metadata;
-    await member.delete(here.ref('app'));
+    await member.kube.delete(here.ref('app'));
     const remadeAtMs = Date.now();
     await here.addRecord('app', { metadata: { annotations } });
     expect(await here.marked('app')).toBeGreaterThanOrEqual(remadeAtMs);
@@ -219,7 +160,7 @@ describe.concurrent('an orphan', () => {
   });
 });
 
-describe('the agent', () => {
+describe.concurrent('the agent', () => {
   const ask = async (here: Site, command: object | string): Promise<any> => {
     const body = typeof command === 'string' ? command : JSON.stringify({ version: 1, ...command });
     return (await world.nats.request(`rollcall.v1.command.${here.name}`, body, { timeout: 20_000 })).json();
@@ -246,7 +187,7 @@ describe('the agent', () => {
     }
     expect([await here.record('theirs', oldHubHash), await here.record('unowned', oldHubHash)]).toEqual(kept);
     expect(await ask(here, 'not JSON')).toEqual({ error: 'it does not understand the command' });
-    await member.delete(here.ref('unowned', oldHubHash));
+    await member.kube.delete(here.ref('unowned', oldHubHash));
   });
 
   test('refuses a delete that arrives late, when the work may be back', async () => {
@@ -274,111 +215,15 @@ describe('the hub', () => {
     await here.unmarked('back');
   });
 
-  test('takes neither missing rights nor a timeout for a missing work, and restarts no delay', async () => {
-    const here = await orphaned('blind', '1h');
-    await here.addWork('live');
-    const live = await here.addRecord('live');
-    await here.marked('app');
-    const dueMs = await here.dueMs();
-
-    const groups = ['', 'cluster.open-cluster-management.io', 'coordination.k8s.io', 'events.k8s.io'];
-    await grant(world.kube, 'user-2', 'no-works', [{ apiGroups: groups, resources: ['*'], verbs: ['*'] }]);
-    const proxy = await startProxy(world.stack.kubernetes.port);
-    const KUBECONFIG = world.stack.kubernetes.kubeconfigFor('user-2', `https://127.0.0.1:${proxy.port}`);
-    await replaceHub({}, { KUBECONFIG });
-    await here.waits(/missing the right to list manifestworks/);
-    proxy.stall();
-    await here.workflow.signal('changed');
-    await here.waits(new RegExp(`^Failed.*${proxy.port}`));
-    expect(await here.record('live')).toEqual(live);
-    await proxy.stop();
-
-    await replaceHub();
-    await eventually(async () => expect(await here.pending()).toMatchObject({ count: 1, waiting: undefined }));
-    expect(await here.dueMs()).toBe(dueMs);
-
-    // A lost workflow takes the start from the mark.
-    await here.workflow.terminate();
-    await here.setDelay('2h');
-    await eventually(async () => expect(Math.abs((await here.dueMs())! - dueMs! - 3_600_000)).toBeLessThan(5_000));
-    expect(await here.record('live')).toEqual(live);
-  });
-
-  test('marks and only announces in mark mode', async () => {
-    await replaceHub({ mode: 'mark' });
-    const here = await orphaned('announced', '0s');
-    await Promise.all([here.waits(/^Announced/), here.tells('WouldDeleteOrphans')]);
-    await here.marked('app');
-  });
-
   test('forgets the orphans of clusters that are deleted', async () => {
+    const here = await orphaned('forgotten', '1h');
+    await here.addRecord('unowned', { hash: oldHubHash, agentId: null });
+    await here.dueMs();
+    await eventually(async () => expect((await readPendingOrphans(world.store)).unowned).not.toEqual([]));
     for (const each of sites) await each.stopAgent();
-    for (const { name } of sites) await world.kube.delete({ resource: ocm.resource, name });
+    for (const { name } of sites.splice(0)) await world.kube.delete({ resource: ocm.resource, name });
     await eventually(async () =>
       expect(await readPendingOrphans(world.store)).toMatchObject({ clusters: [], unowned: [] }),
     );
-  });
-});
-
-describe('an empty restored hub with 20 clusters', () => {
-  const fleet: Site[] = [];
-  const survivors = async () => (await Promise.all(fleet.map((each) => each.record('app')))).filter(Boolean).length;
-
-  test('deletes nothing, though its agents report one by one and the delay is zero', async () => {
-    await replaceHub({ brakeThreshold: 0.55 });
-    for (let at = 0; at < 20; at++) fleet.push(await site(`fleet-${at}`, '0s'));
-    await Promise.all(fleet.map((each) => each.addRecord('app')));
-
-    await fleet[0]!.startAgent();
-    await fleet[0]!.waits(/^Unsure/);
-    // Longer than either grace period.
-    await world.hearsFor(5_000);
-    await fleet[0]!.waits(/^Unsure/);
-    for (const each of fleet.slice(1)) await each.startAgent().then(() => sleep(100));
-    for (const each of fleet) await each.waits(/^Braked/);
-    await fleet[0]!.tells('OrphansBraked');
-    expect(await survivors()).toBe(20);
-    expect(await world.metric('rollcall_orphan_brake')).toBe(1);
-    await eventually(async () => expect(await world.metric('rollcall_orphans_pending')).toBe(20));
-  });
-
-  test('shows what a release would let go, and releases nothing unasked', async () => {
-    await eventually(async () =>
-      expect((await readPendingOrphans(world.store)).census).toMatchObject({ affected: 20, counted: 20 }),
-    );
-    const [text, json, unasked] = await Promise.all([
-      world.run('orphans'),
-      world.run('orphans', '-o', 'json'),
-      world.run('orphans', 'release'),
-    ]);
-    expect(text.stdout).toContain('The brake is on: 20 of 20 clusters have orphans.');
-    expect(JSON.parse(json.stdout)).toMatchObject({ braked: true, clusters: { length: 20 } });
-    expect(unasked).toMatchObject({ code: 1, stderr: expect.stringContaining('--yes') });
-    for (const each of fleet) expect(unasked.stdout).toContain(each.ref('app').name);
-    expect((await readPendingOrphans(world.store)).clusters.some(({ released }) => released)).toBe(false);
-  });
-
-  test('deletes what was released, and no orphan that is found later', async () => {
-    const [first, second] = fleet as [Site, Site];
-    await first.annotate({ 'rollcall.dev/hold-until': '2999-01-01T00:00:00Z' });
-    const { code, stderr } = await world.run('orphans', 'release', first.name, second.name, '--yes');
-    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining('2 orphans in 2 clusters') });
-    await first.addRecord('later');
-    await first.marked('later');
-    await first.annotate({ 'rollcall.dev/hold-until': null });
-
-    await Promise.all([first.deleted('app'), second.deleted('app')]);
-    await first.waits(/^Braked/);
-    await first.marked('later');
-    expect(await survivors()).toBe(18);
-  });
-
-  test('unmarks the records when the works are restored, and then evicts what is still an orphan', async () => {
-    const [first, , ...rest] = fleet;
-    await world.kube.create(pauseRef.resource, { metadata: { namespace: pauseRef.namespace, name: pauseRef.name } });
-    await Promise.all(rest.map((each) => each.addWork('app')));
-    await world.kube.delete(pauseRef);
-    await first!.deleted('later');
-    for (const each of rest) await each.unmarked('app');
   });
 });

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, expect, it } from 'vitest';
+import { afterEach, beforeAll, expect, it } from 'vitest';
 import { connectTemporal } from '../../clients/temporal.js';
 import { describeError } from '../../clients/waiting.js';
+import type { Service } from '../../sandbox/rollcall.js';
 import { rollcall, useWorld } from '../harness/world.js';
 import { useFolder } from '../security/folder.js';
 import { certify, natsTls, save } from '../security/pki.js';
@@ -16,6 +17,7 @@ const ca = save(dir, 'ca', authority.cert);
 const natsClient = certify('nats-client', authority);
 const secrets = [natsClient.key.split('\n')[2]!];
 let terminator: Awaited<ReturnType<typeof startTerminator>>;
+let confined: Service;
 let natsEnv: NodeJS.ProcessEnv;
 
 /** Writes the hub's next certificate and API key, and cuts off the last. */
@@ -49,13 +51,29 @@ beforeAll(async () => {
   const temporal = { temporalAddress: terminator.address, temporalCa: ca, temporalServerName: 'temporal.test' };
   const flags = { ...temporal, ...rotate('first'), natsNkey: join(dir, '_hub.nk'), logLevel: 'debug' };
   world.hub = await world.startHub(flags, { env: natsEnv });
+
+  const member = await world.create('before');
+  confined = await startAgent('before');
+  await member.reaches('ready');
+  await expect.poll(async () => (await world.temporal.workflow.count("RollcallState = 'ready'")).count).toBe(1);
+});
+
+// Whatever a test has done, no secret shows in logs, metrics or workflow histories.
+afterEach(async () => {
+  const shown = world.services.map(({ process }) => readFileSync(process.logPath, 'utf8'));
+  for (const { url } of world.services) shown.push(await (await fetch(`${url}/metrics`)).text());
+  for await (const { workflowId, runId } of world.temporal.workflow.list()) {
+    const { events } = await world.temporal.workflow.getHandle(workflowId, runId).fetchHistory();
+    // The wire form holds every payload and failure as plain bytes.
+    for (const event of events as any[]) shown.push(Buffer.from(event.constructor.encode(event).finish()).toString());
+  }
+  expect(shown.join()).toContain('HeartbeatReceived');
+  for (const secret of secrets) expect(shown.join()).not.toContain(secret);
 });
 
 it('runs a hub and a confined agent over mutual TLS', async () => {
-  const member = await world.create('before');
-  const agent = await startAgent('before');
-  await member.reaches('ready');
-  await expect.poll(() => agent.process.logTail()).toContain('the hub has accepted this cluster');
+  expect(world.member('before').states).toContain('ready');
+  await expect.poll(() => confined.process.logTail()).toContain('the hub has accepted this cluster');
 });
 
 it("takes up a rotated certificate and API key in both the hub's client and its worker", async () => {
@@ -84,16 +102,4 @@ it('says why Temporal cannot be reached', async () => {
   const why = (more: object) => connectTemporal({ ...settings, ...client, ...more }).then(() => '', describeError);
   await expect.poll(() => why({ temporalServerName: 'other.test' })).toMatch(/altnames|does not match/i);
   await expect.poll(() => why({ temporalServerName: 'temporal.test', temporalApiKey: 'x' })).toMatch(/UNAUTHENTICATED/);
-});
-
-it('shows no secret in logs, metrics or workflow histories', async () => {
-  const shown = world.services.map(({ process }) => readFileSync(process.logPath, 'utf8'));
-  for (const { url } of world.services) shown.push(await (await fetch(`${url}/metrics`)).text());
-  for await (const { workflowId, runId } of world.temporal.workflow.list()) {
-    const { events } = await world.temporal.workflow.getHandle(workflowId, runId).fetchHistory();
-    // The wire form holds every payload and failure as plain bytes.
-    for (const event of events as any[]) shown.push(Buffer.from(event.constructor.encode(event).finish()).toString());
-  }
-  expect(shown.join()).toContain('HeartbeatReceived');
-  for (const secret of secrets) expect(shown.join()).not.toContain(secret);
 });

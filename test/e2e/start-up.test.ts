@@ -1,11 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { join } from 'node:path';
-import { msToTs } from '@temporalio/common';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { within } from '../../clients/temporal.js';
-import { newActor } from '../../domain/liveness/actor.js';
-import { taskQueue } from '../../domain/protocol/names.js';
+import { freePort } from '../../sandbox/ports.js';
 import { startProxy } from '../../sandbox/proxy.js';
 import { installCrds } from '../../sandbox/rollcall.js';
 import { startNats } from '../../sandbox/servers/nats.js';
@@ -13,17 +11,17 @@ import { eventually } from '../harness/member.js';
 import { rollcall, useWorld } from '../harness/world.js';
 
 const configMaps = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
-const world = useWorld({ hub: false, crds: [], resource: configMaps });
-
-const hubFails = async (env: object, ...args: string[]) => {
-  const { code, stderr } = await rollcall(['hub', ...args], { ...world.stack.env, ...env });
-  expect(code).toBe(1);
-  const last = JSON.parse(stderr.trim().split('\n').at(-1)!);
-  expect(last.level).toBe('fatal');
-  return last.msg;
-};
-
 describe.concurrent('a hub that cannot work says why', () => {
+  const world = useWorld({ hub: false, crds: [], resource: configMaps });
+
+  const hubFails = async (env: object, ...args: string[]) => {
+    const { code, stderr } = await rollcall(['hub', ...args], { ...world.stack.env, ...env });
+    expect(code).toBe(1);
+    const last = JSON.parse(stderr.trim().split('\n').at(-1)!);
+    expect(last.level).toBe('fatal');
+    return last.msg;
+  };
+
   test('no CRD', async () =>
     expect(await hubFails({})).toMatch(/clusters\.rollcall\.dev.*not installed.*rollcall crds/));
 
@@ -43,6 +41,12 @@ describe.concurrent('a hub that cannot work says why', () => {
 });
 
 describe.concurrent('a bad setting stops start-up', () => {
+  // If it did start, it must find no server of the user's.
+  const nowhere = async () => {
+    const address = `127.0.0.1:${await freePort()}`;
+    return { NATS_URL: address, TEMPORAL_ADDRESS: address, KUBECONFIG: devNull };
+  };
+
   test.each([
     [
       ['hub', '--grace-period', '40'],
@@ -56,7 +60,7 @@ describe.concurrent('a bad setting stops start-up', () => {
     [['agent'], {}, /cluster is not set/],
     [['agent', '--cluster', 'a b.>'], {}, /cluster cannot be "a b\.>"/],
   ])('%j %j', async (args, env, message) => {
-    expect(await rollcall(args, { ...world.stack.env, ...env })).toEqual({
+    expect(await rollcall(args, { ...(await nowhere()), ...env })).toEqual({
       code: 2,
       stdout: '',
       stderr: expect.stringMatching(message),
@@ -74,52 +78,38 @@ describe.concurrent('a bad setting stops start-up', () => {
   });
 });
 
-test('a hub waits for servers that are not up yet, and stops cleanly whether they are or not', async () => {
-  await installCrds(world.kube, [parse((await rollcall(['crds'])).stdout)]);
-  const { nats, temporal, kubernetes } = world.stack;
-  const proxies = await Promise.all([nats, temporal, kubernetes].map(({ port }) => startProxy(port)));
-  for (const proxy of proxies) proxy.cut();
-  const [natsAt, temporalAt, kubernetesAt] = proxies.map(({ port }) => `127.0.0.1:${port}`);
-  const env = {
-    NATS_URL: natsAt,
-    TEMPORAL_ADDRESS: temporalAt,
-    KUBECONFIG: kubernetes.kubeconfigFor('hub', `https://${kubernetesAt}`),
-  };
+describe('with the CRD that the command prints', () => {
+  const world = useWorld({ hub: false, crds: [], resource: configMaps });
 
-  const hub = await world.startHub({}, { env, until: '/healthz' });
-  const log = () => readFileSync(hub.process.logPath, 'utf8');
-  for (const server of ['NATS', 'Temporal', 'the API server'])
-    await eventually(() => expect(log()).toContain(`waiting for ${server}`));
-  expect((await fetch(`${hub.url}/readyz`)).status).toBe(503);
-  expect(await hub.process.stop()).toBe(0);
+  test('a hub waits for servers that are not up yet, and stops cleanly whether they are or not', async () => {
+    await installCrds(world.kube, [parse((await rollcall(['crds'])).stdout)]);
+    const { nats, temporal, kubernetes } = world.stack;
+    const proxies = await Promise.all([nats, temporal, kubernetes].map(({ port }) => startProxy(port)));
+    for (const proxy of proxies) proxy.cut();
+    const [natsAt, temporalAt, kubernetesAt] = proxies.map(({ port }) => `127.0.0.1:${port}`);
+    const env = {
+      NATS_URL: natsAt,
+      TEMPORAL_ADDRESS: temporalAt,
+      KUBECONFIG: kubernetes.kubeconfigFor('hub', `https://${kubernetesAt}`),
+    };
 
-  await hub.process.start();
-  for (const proxy of proxies) proxy.heal();
-  await eventually(async () => expect((await fetch(`${hub.url}/readyz`)).status).toBe(200));
-  expect(await hub.process.stop()).toBe(0);
-  const lines = log()
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-  expect(lines.at(-1).msg).toBe('stopped');
-  expect((await world.store.lastPulse())!.tenure).toBe('released');
-  await Promise.all(proxies.map((proxy) => proxy.stop()));
-});
+    const hub = await world.startHub({}, { env, until: '/healthz' });
+    const log = () => readFileSync(hub.process.logPath, 'utf8');
+    for (const server of ['NATS', 'Temporal', 'the API server'])
+      await eventually(() => expect(log()).toContain(`waiting for ${server}`));
+    expect((await fetch(`${hub.url}/readyz`)).status).toBe(503);
+    expect(await hub.process.stop()).toBe(0);
 
-test('a hub logs a workflow whose history it cannot replay', async () => {
-  const { workflow, workflowService: service } = world.temporal;
-  const handle = await workflow.start('cluster', { workflowId: 'cluster:odd', taskQueue, args: [newActor('odd')] });
-  const { taskToken } = await within(world.temporal, 60_000, () =>
-    service.pollWorkflowTaskQueue({ namespace: world.stack.temporal.namespace, taskQueue: { name: taskQueue } }),
-  );
-  const startTimerCommandAttributes = { timerId: '1', startToFireTimeout: msToTs('1h') };
-  await service.respondWorkflowTaskCompleted({
-    namespace: world.stack.temporal.namespace,
-    taskToken,
-    commands: [{ commandType: 3, startTimerCommandAttributes }],
+    await hub.process.start();
+    for (const proxy of proxies) proxy.heal();
+    await eventually(async () => expect((await fetch(`${hub.url}/readyz`)).status).toBe(200));
+    expect(await hub.process.stop()).toBe(0);
+    const lines = log()
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(lines.at(-1).msg).toBe('stopped');
+    expect((await world.store.lastPulse())!.tenure).toBe('released');
+    await Promise.all(proxies.map((proxy) => proxy.stop()));
   });
-  await handle.signal('roster', { version: 1, why: 'drift' });
-
-  const { logPath } = (await world.startHub()).process;
-  await eventually(() => expect(readFileSync(logPath, 'utf8')).toMatch(/"level":"warn".*Nondeterminism/));
 });

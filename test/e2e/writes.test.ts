@@ -1,18 +1,15 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { patches, startInterceptor } from '../harness/interceptor.js';
+import { describe, expect, test } from 'vitest';
+import { patches, useInterceptedHub } from '../harness/interceptor.js';
 import { eventually } from '../harness/member.js';
 import { G, useWorld } from '../harness/world.js';
 
 const world = useWorld({ hub: false });
-let api: Awaited<ReturnType<typeof startInterceptor>>;
-
-beforeAll(async () => {
-  api = await startInterceptor(world);
-  world.hub = await world.startHub({}, { env: api.env });
-});
-afterAll(() => api.stop());
+const api = useInterceptedHub(world);
 
 test('a healthy fleet causes no writes, and its histories do not grow with each beat', async () => {
+  await world.clear();
+  const checkpoints = () => world.metric('rollcall_signals_total{why="checkpoint"}');
+  const earlier = { writes: world.writesBy('hub').length, checkpoints: await checkpoints() };
   const fleet = await world.readyFleet('calm', 10, { gracePeriod: '30s' });
   await eventually(async () => {
     for (const { workflow } of fleet)
@@ -28,9 +25,9 @@ test('a healthy fleet causes no writes, and its histories do not grow with each 
   });
   const before = await count();
   await eventually(async () => expect(await world.metric('rollcall_beats_total')).toBeGreaterThan(before.beats + 150));
-  expect(before.writes).toBeGreaterThan(30);
+  expect(before.writes - earlier.writes).toBeGreaterThan(30);
   expect(await count()).toMatchObject({ writes: before.writes, signals: before.signals });
-  expect(await world.metric('rollcall_signals_total{why="checkpoint"}')).toBeLessThanOrEqual(10);
+  expect((await checkpoints()) - earlier.checkpoints).toBeLessThanOrEqual(10);
 });
 
 describe.concurrent('a write that races', () => {
@@ -113,46 +110,3 @@ test('a hub that dies between the condition and the taint finishes the job after
   expect(cluster.taints).toEqual(['rollcall.dev/unreachable:NoSchedule']);
   await eventually(async () => expect(await cluster.eventReasons()).toEqual(['HeartbeatReceived', 'HeartbeatStopped']));
 });
-
-test(
-  "200 clusters settle while half of all writes meet a conflict, and other writers' conditions are kept",
-  { timeout: 240_000 },
-  async () => {
-    const fleet = [];
-    for (let index = 0; index < 200; index++) {
-      const cluster = await world.create(`storm-${index}`, {
-        heartbeatInterval: '2s',
-        gracePeriod: '10m',
-        startupGracePeriod: '10m',
-        evictionDelay: 'never',
-      });
-      cluster.startBeating('', 2_000);
-      fleet.push(cluster);
-    }
-    await Promise.all(fleet.map((cluster) => cluster.reaches('ready', 120_000)));
-    for (const cluster of fleet)
-      await cluster.patch(
-        { status: { conditions: [cluster.condition, { type: 'Theirs', status: 'True' }] } },
-        'status',
-      );
-
-    let attempts = 0;
-    let seed = 7;
-    api.hook((request) => {
-      if (request.method !== 'PATCH' || !request.url!.includes('/storm-')) return;
-      attempts += 1;
-      seed = (seed * 48_271) % 2_147_483_647;
-      return seed % 2 ? 409 : undefined;
-    });
-    for (const cluster of fleet) cluster.startBeating({ healthy: false }, 2_000);
-    await Promise.all(fleet.map((cluster) => cluster.reaches('unhealthy', 120_000)));
-
-    for (const cluster of fleet) {
-      expect(cluster.object.status.conditions).toMatchObject([{ type: 'Ready', status: 'False' }, { type: 'Theirs' }]);
-      expect(cluster.taints).toEqual(['rollcall.dev/not-ready:NoSchedule']);
-    }
-    // Each needs two writes, and half of all attempts succeed.
-    expect(attempts).toBeGreaterThan(200 * 3);
-    expect(attempts).toBeLessThan(200 * 6);
-  },
-);

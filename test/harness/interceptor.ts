@@ -5,6 +5,7 @@ import { Agent, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { afterAll, beforeAll } from 'vitest';
 import { parse, stringify } from 'yaml';
 import type { World } from './world.js';
 
@@ -61,6 +62,17 @@ export async function startInterceptor(world: World) {
       agent.destroy();
     },
   };
+}
+
+/** Starts the world's hub behind an interceptor. */
+export function useInterceptedHub(world: World) {
+  let api: Awaited<ReturnType<typeof startInterceptor>>;
+  beforeAll(async () => {
+    api = await startInterceptor(world);
+    world.hub = await world.startHub({}, { env: api.env });
+  });
+  afterAll(() => api.stop());
+  return { hook: (hook: Hook) => api.hook(hook) };
 }
 
 /** A patch of the object itself, not of its status. */

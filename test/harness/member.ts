@@ -1,9 +1,10 @@
-import { defaultPayloadConverter } from '@temporalio/common';
+import { defaultPayloadConverter, tsToMs } from '@temporalio/common';
 import { vi } from 'vitest';
 import type { World } from './world.js';
 
+/** Most checks ask a server, and asking more often would take the CPU from what is being waited for. */
 export const eventually = <T>(check: () => T | Promise<T>, timeout = 60_000) =>
-  vi.waitFor(check, { timeout, interval: 50 });
+  vi.waitFor(check, { timeout, interval: 200 });
 
 const eventResource = { group: 'events.k8s.io', version: 'v1', plural: 'events', kind: 'Event' };
 const stateOf = (object: any): string | undefined => object.metadata.labels?.['rollcall.dev/state'];
@@ -97,6 +98,12 @@ export class Member {
     return this.world.kube.patch(this.ref, patch, { subresource, timeoutMs: 30_000 });
   }
 
+  /** Deletes its object, and does not wait for what the finalizers guard. */
+  async remove() {
+    await this.world.kube.delete(this.ref, { timeoutMs: 30_000 });
+    await eventually(async () => (await this.get()) && this.patch({ metadata: { finalizers: null } }));
+  }
+
   async events(): Promise<any[]> {
     const { items } = await this.world.kube.list(eventResource, {
       namespace: 'default',
@@ -123,6 +130,20 @@ export class Member {
       runId = events![0]!.workflowExecutionStartedEventAttributes!.continuedExecutionRunId || undefined;
     } while (runId);
     return runs;
+  }
+
+  /** The timers that its workflow has set, in all runs. */
+  async timers() {
+    return (await this.runs())
+      .flat()
+      .flatMap(({ timerStartedEventAttributes: timer, userMetadata }) =>
+        timer
+          ? {
+              summary: defaultPayloadConverter.fromPayload<string>(userMetadata!.summary!),
+              ms: tsToMs(timer.startToFireTimeout),
+            }
+          : [],
+      );
   }
 
   /** The payloads of the signals of this name, in all runs. */

@@ -10,7 +10,7 @@ import { hearingAt } from '../../domain/relay/pulse.js';
 import { clusterCrd, clusterResource } from '../../platforms/native/crd.js';
 import { cleanEnvironment } from '../../sandbox/process.js';
 import { installCrds, rollcallMain, startService, type Flags, type Service } from '../../sandbox/rollcall.js';
-import { Member } from './member.js';
+import { eventually, Member } from './member.js';
 import { borrowStack, type StackWishes } from './servers.js';
 
 export const silentLog = createLogger({ level: 'silent', format: 'json' });
@@ -27,6 +27,9 @@ export const quick = {
   evictionsPerMinute: 600,
   brakeThreshold: 'off',
 };
+
+/** How late a write may be on a busy machine. An idle one takes about a second. */
+const roomMs = 9_000;
 
 export interface WorldOptions {
   stack?: StackWishes;
@@ -129,6 +132,13 @@ export async function startWorld(options: WorldOptions = {}) {
       await member.reaches('ready');
       return member;
     },
+    /** A new cluster that was Ready and is silent, and the start of its eviction delay. */
+    async dies(name: string, evictionDelay: string) {
+      const cluster = await world.ready(name, { evictionDelay });
+      cluster.stopBeating();
+      await cluster.passes('silent');
+      return { cluster, sinceMs: cluster.object.status.standing.notReadySinceMs as number };
+    },
     readyFleet: (prefix: string, size: number, spec: object = {}, metadata: object = {}) =>
       Promise.all(Array.from({ length: size }, (_, index) => world.ready(`${prefix}-${index}`, spec, metadata))),
 
@@ -160,6 +170,20 @@ export async function startWorld(options: WorldOptions = {}) {
       });
     },
 
+    /** Neither early nor late. A hub that was starved into deafness rightly waits a grace period from then. */
+    async expectOnTime(atMs: number, dueMs: number, graceMs = G) {
+      const hearingSinceMs = await eventually(async () => (await world.hearing())!.sinceMs);
+      expect(atMs, 'too early').toBeGreaterThanOrEqual(dueMs);
+      expect(atMs - Math.max(dueMs, hearingSinceMs + graceMs), 'ms late').toBeLessThan(roomMs);
+    },
+
+    /** Removes every cluster, for a test that needs the fleet to itself. */
+    async clear() {
+      for (const member of members.splice(0)) member.stopBeating();
+      const { items } = await kube.list(resource, { timeoutMs: 30_000 });
+      await Promise.all(items.map(({ metadata }) => new Member(world, metadata.name).remove()));
+    },
+
     async stop() {
       for (const member of members) member.stopBeating();
       await Promise.all(services.map((service) => service.process.kill()));
@@ -174,7 +198,7 @@ export async function startWorld(options: WorldOptions = {}) {
 
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
-/** One world for the file's tests. A failing test prints the end of each hub's and agent's log. */
+/** One world for the tests of this file or `describe`. A failing test prints the end of each hub's and agent's log. */
 export function useWorld(options: WorldOptions = {}): World {
   let world: World | undefined;
   beforeAll(async () => void (world = await startWorld(options)));

@@ -1,9 +1,9 @@
 import { afterAll, expect, test } from 'vitest';
-import { mapLimited } from '../../clients/limited.js';
-import { appliedWorks } from '../../domain/orphans/names.js';
-import { eventually } from '../harness/member.js';
-import { ocm, ocmHub, patiently, Site } from '../harness/orphans.js';
-import { useWorld } from '../harness/world.js';
+import { mapLimited } from '../../../clients/limited.js';
+import { appliedWorks } from '../../../domain/orphans/names.js';
+import { eventually } from '../../harness/member.js';
+import { ocm, ocmHub, patiently, Site } from '../../harness/orphans.js';
+import { useWorld } from '../../harness/world.js';
 
 const world = useWorld({ crds: ocm.crds, resource: ocm.resource, hub: { ...ocmHub, mode: 'observe' } });
 let site: Site;
@@ -37,6 +37,8 @@ test(
     for await (const { workflowId, runId } of world.temporal.workflow.list({ query: "WorkflowId = 'orphans:large'" }))
       runs.push(world.temporal.workflow.getHandle(workflowId, runId));
     const events = (await Promise.all(runs.map((run) => run.fetchHistory()))).flatMap((history) => history.events!);
+    const permits = events.filter((event) => event.workflowExecutionSignaledEventAttributes?.signalName === 'permit');
+    expect(permits).toHaveLength(1);
     const sizes = events.flatMap((event) => {
       const payloads =
         event.activityTaskScheduledEventAttributes?.input ?? event.activityTaskCompletedEventAttributes?.result;

@@ -1,0 +1,63 @@
+import { describe, expect, test } from 'vitest';
+import { limits } from '../../../domain/protocol/limits.js';
+import { eventually } from '../../harness/member.js';
+import { G, useWorld } from '../../harness/world.js';
+
+const world = useWorld();
+
+describe('past the limits', () => {
+  const refused = (reason: string) => world.metric(`rollcall_beats_refused_total{reason="${reason}"}`);
+
+  test('an agent that flips its health 1,000 times a second floods neither Temporal nor the API server', async () => {
+    const [flipper, other] = await Promise.all([
+      world.ready('flipper', { evictionDelay: 'never' }),
+      world.ready('neighbour'),
+    ]);
+    flipper.stopBeating();
+    other.stopBeating();
+    const fromMs = Date.now();
+    other.beat();
+    let sent = 0;
+    const flood = setInterval(() => {
+      while (sent < Math.min(Date.now() - fromMs, 60_000))
+        flipper.beat({ healthy: sent++ % 2 === 0, reason: `Reason${sent}` });
+    }, 5);
+    await other.reaches('evicted').finally(() => clearInterval(flood));
+
+    const allowed = limits.signalBurst + (Date.now() - fromMs) / 1000 + 2;
+    expect(sent).toBeGreaterThan(2 * G - 100);
+    expect((await flipper.signals()).length).toBeLessThan(allowed);
+    // A transition is two writes, and a look that is dropped may be followed by another.
+    expect(world.writesBy('hub').filter(({ objectRef }) => objectRef.name === 'flipper').length).toBeLessThan(
+      4 * allowed,
+    );
+    expect(await refused('too_fast')).toBeGreaterThan(0);
+    flipper.startBeating();
+    await eventually(() => expect(flipper.state).toBe('ready'));
+  });
+
+  test('a beat that is too large is counted, and still shows life', async () => {
+    const cluster = await world.ready('verbose');
+    cluster.beat({ message: 'x'.repeat(900_000) });
+    cluster.startBeating({ message: 'x'.repeat(limits.beatBytes) });
+    await cluster.reaches('unhealthy');
+    expect(cluster.condition).toMatchObject({ reason: 'MalformedHeartbeat', message: 'The beat is over 65536 bytes.' });
+    expect(await refused('too_large')).toBeGreaterThan(0);
+    cluster.startBeating();
+  });
+
+  test("unknown names are counted and deleted from the store, and a dead cluster's last beat is not", async () => {
+    const cluster = await world.ready('outnumbered');
+    cluster.stopBeating();
+    for (let index = 0; index < 5 * limits.unknownNames; index++)
+      world.nats.publish(`rollcall.v1.beat.Stranger_${index}.\u001b[2J`);
+    await cluster.reaches('evicted');
+    await eventually(async () => {
+      expect(await refused('too_many_names')).toBeGreaterThan(0);
+      expect((await world.store.manager.streams.info('ROLLCALL')).state.messages).toBeLessThan(
+        limits.unknownNames + 20,
+      );
+    });
+    expect(await world.store.last('rollcall.v1.beat.outnumbered')).toBeDefined();
+  });
+});
