@@ -1,11 +1,12 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** What `.ci/run` adds to `npm test`: volume, long runs, and what needs a browser, Helm or Prometheus. */
+/** What `.ci/run` adds to `npm test`: volume, long runs, tests of tools, and what needs a browser, Helm or Prometheus. */
 const slow = [
   'test/*/slow/*.test.ts',
   'test/deploy/{charts,installed,monitoring}.test.ts',
-  'test/bench/benchmark.test.ts',
+  'test/bench/*.test.ts',
+  'test/sandbox/{sandbox,programs/*,servers/stack}.test.ts',
   'test/simulation/safeguards.test.ts',
 ];
 

@@ -128,7 +128,8 @@ it.each(platformNames)('on %s, hub and agent go from Ready to eviction with no r
 it('a hub that only observes can start, and a write with its rights is refused and counted', async () => {
   const name = await install('watcher', 'hub', { settings: { ...quick, platform: 'ocm' } });
   const before = await refusals();
-  await run('Deployment', name);
+  const hub = await run('Deployment', name);
+  await hub.process.stop();
   expect(await refusals()).toBe(before);
 
   const kube = await connectKubernetes({ kubeconfig: await kubeconfigOf(name) });

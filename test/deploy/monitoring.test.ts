@@ -10,7 +10,7 @@ import { startProcess, type SupervisedProcess } from '../../sandbox/process.js';
 import { findPrograms } from '../../sandbox/programs/find.js';
 import { checksOf, json } from '../cli/operator/fixtures.js';
 import { eventually } from '../harness/member.js';
-import { useWorld } from '../harness/world.js';
+import { startWorld, useWorld, type World } from '../harness/world.js';
 
 const read = (path: string) => readFileSync(path, 'utf8');
 const alertsPath = resolve('deploy/monitoring/alerts.yaml');
@@ -160,18 +160,22 @@ describe('an observing hub that Prometheus scrapes', () => {
   });
 
   test("a cluster's series vanish with it", async () => {
-    await eventually(async () => expect(await query('{name="eu-1"}')).toHaveLength(4));
-    await world.kube.delete(world.member('eu-1').ref);
-    await eventually(async () => expect(await valuesOf('rollcall_hub_info unless on() {name="eu-1"}')).toEqual([1]));
+    await ocm.createCluster(world.kube, 'passing');
+    const cluster = world.member('passing');
+    cluster.startBeating();
+    await eventually(async () => expect(await standingOf('passing')).toEqual(['ready']));
+    cluster.stopBeating();
+    await eventually(async () => expect(await query('{name="passing"}')).toHaveLength(4));
+    await world.kube.delete(cluster.ref);
+    await eventually(async () => expect(await valuesOf('rollcall_hub_info unless on() {name="passing"}')).toEqual([1]));
   });
 
   test('every metric that an alert or the docs name is exported, and per-cluster series only on request', async () => {
-    const exported = async () =>
-      (await (await fetch(`${world.hub.url}/metrics`)).text()).match(/(?<=^# TYPE )rollcall_\w+/gm)!;
-    const observing = await exported();
-    await world.hub.process.stop();
-    world.hub = await world.startHub({ ...settings, perClusterMetrics: false, mode: 'mark', mirrorLeases: true });
-    const marking = await exported();
+    const exported = async ({ hub }: World) =>
+      (await (await fetch(`${hub.url}/metrics`)).text()).match(/(?<=^# TYPE )rollcall_\w+/gm)!;
+    const observing = await exported(world);
+    const other = await startWorld({ ...ocm, hub: { platform: 'ocm', mode: 'mark', mirrorLeases: true } });
+    const marking = await exported(other).finally(other.stop);
     expect(marking.filter((name) => name.startsWith('rollcall_cluster_'))).toEqual([]);
 
     const namesIn = (text: string) =>

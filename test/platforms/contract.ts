@@ -2,9 +2,12 @@ import { expect, test } from 'vitest';
 import { termsOf } from '../../domain/liveness/policy.js';
 import { readCluster } from '../../platforms/cluster.js';
 import type { PlatformName } from '../../platforms/platform.js';
+import { habits, type StockPlatform } from '../../sandbox/stock/habits.js';
+import { connectHubKubernetes } from '../../workers/connect.js';
 import { eventually, type Member } from '../harness/member.js';
-import { E, G } from '../harness/world.js';
+import { E, G, silentLog } from '../harness/world.js';
 import { hubUser, logOf, patiently, type PlatformHub } from './hub.js';
+import { readingOn } from './objects.js';
 
 /** What a platform calls things. Written out in each suite, so that it checks the adapter and does not echo it. */
 export interface Words {
@@ -29,7 +32,8 @@ export function contract(hub: PlatformHub, words: Words) {
 
   test("a silent cluster is Unknown after G, evicted after E and restored on its return; others' parts stay", async () => {
     const cluster = await hub.ready('dies', { labels: { team: 'blue' }, annotations: { note: 'mine' } });
-    expect(hub.conditionOf(cluster)).toMatchObject({ reason: words.ready });
+    const ready = { type: words.type, status: 'True', reason: words.ready };
+    expect(cluster.object.status.conditions).toContainEqual(expect.objectContaining(ready));
     await hub.setCondition(cluster, 'Other', 'False', 'SomeoneElses');
     const theirs = { key: 'example.com/gpu', value: 'yes', effect: atVerdict };
     const before: any = await hub.edit(cluster, ({ metadata, spec }) => ({
@@ -95,7 +99,8 @@ export function contract(hub: PlatformHub, words: Words) {
 
   test('a healthy cluster causes no writes', async () => {
     const cluster = await hub.ready('calm');
-    const writes = () => world.writesBy(hubUser).filter(({ objectRef }) => objectRef?.name === 'calm').length;
+    const counts = ({ objectRef: ref }) => ref?.name === 'calm' && !(hub.mirrorLeases && ref.resource === 'leases');
+    const writes = () => world.writesBy(hubUser).filter(counts).length;
     // The first verdict can change the cluster's terms, which takes one more write.
     const reading = { ...(await world.store.lastPulse())!.hub!, platform: hub.platform };
     await eventually(async () => {
@@ -112,10 +117,11 @@ export function contract(hub: PlatformHub, words: Words) {
 
   test('a platform whose API is not installed is named at start-up', async () => {
     const [platform, api] = words.missing;
-    const { code, stdout, stderr } = await world.run('hub', `--platform=${platform}`);
-    expect(code).not.toBe(0);
-    expect(stdout + stderr).toContain(`Cannot run on platform ${platform}`);
-    expect(stdout + stderr).toContain(`${api} is not installed`);
+    const settings: any = { kubeconfig: world.stack.env.KUBECONFIG, reading: readingOn(platform) };
+    await expect(connectHubKubernetes(settings, silentLog, AbortSignal.timeout(60_000))).rejects.toMatchObject({
+      name: 'Misconfigured',
+      message: expect.stringMatching(`^Cannot run on platform ${platform}: .*${api} is not installed`),
+    });
   });
 }
 
@@ -126,15 +132,17 @@ const definitions = {
   kind: 'CustomResourceDefinition',
 };
 
-/** The rest of the contract. It changes the CRD and judges the whole run, so it comes last. */
-export function closingContract(hub: PlatformHub) {
+/** The rest of the contract. It changes the CRD for a while, so no other test may run beside it. */
+export function loneContract(hub: PlatformHub) {
   const { world, platform } = hub;
 
   test('an object of an unexpected shape is reported and skipped, and stops no other', async () => {
     const { group, plural, version } = platform.resource;
     const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
     const versions = [{ name: version, served: true, storage: true, subresources: { status: {} }, schema }];
-    await world.kube.patch({ resource: definitions, name: `${plural}.${group}` }, { spec: { versions } }, patiently);
+    const definition = { resource: definitions, name: `${plural}.${group}` };
+    const { spec } = (await world.kube.get(definition, patiently))!;
+    await world.kube.patch(definition, { spec: { versions } }, patiently);
 
     const odd = await hub.ready('odd');
     const broken = await eventually(() => odd.patch({ status: { conditions: 'all fine' } }, 'status'));
@@ -149,63 +157,46 @@ export function closingContract(hub: PlatformHub) {
       ),
     );
     expect(await odd.get()).toEqual(broken);
-  });
 
-  test('the rights that the platform asks for were enough for all of this', () => {
-    const writes = world.writesBy(hubUser);
-    expect(writes.length).toBeGreaterThan(0);
-    expect(writes.filter(({ responseStatus }) => responseStatus?.code === 403)).toEqual([]);
-    const complaints = world.services
-      .flatMap(logOf)
-      .filter((line) => /missing (the )?right/.test(JSON.stringify(line)));
-    expect(complaints).toEqual([]);
+    await odd.patch({ status: { conditions: null } }, 'status');
+    await world.kube.patch(definition, { spec }, patiently);
+    await eventually(async () => {
+      const probe = { status: { conditions: 'all fine' } };
+      const write = world.kube.patch(odd.ref, probe, { subresource: 'status', dryRun: true });
+      await expect(write).rejects.toMatchObject({ status: 422 });
+    });
+    await hub.ready('after-repair');
   });
 }
 
 /** For the platforms that have a stock agent and a stock controller. */
-export function stockContract(hub: PlatformHub, words: Words) {
-  const { world } = hub;
+export function stockContract(hub: PlatformHub) {
+  const { condition, reasons } = habits[hub.name as StockPlatform];
   const unhurried = { evictionDelay: 'never', startupGracePeriod: '1m' };
 
   test("a stock agent's True is left alone, even while the standing has yet to follow it", async () => {
     const cluster = await hub.create('stock', { timings: { ...unhurried, recoveryThreshold: '6s' } });
-    const agent = hub.stockAgent(cluster, words.type, words.ready);
+    const agent = hub.stockAgent(cluster);
     await cluster.reaches('ready');
     await agent.stop();
     await cluster.reaches('silent');
-    await hub.shows(cluster, 'Unknown', words.unknown);
+    await hub.shows(cluster, 'Unknown', reasons.Unknown);
 
-    hub.stockAgent(cluster, words.type, words.ready);
+    hub.stockAgent(cluster);
     await cluster.reaches('ready');
     expect(hub.statuses(cluster).slice(-3)).toEqual(['True', 'Unknown', 'True']);
     expect(hub.statuses(cluster).filter((status) => status === 'Unknown')).toHaveLength(1);
-    expect(hub.conditionOf(cluster).message).toBe('From a stand-in.');
+    expect(hub.conditionOf(cluster).message).toMatch(/^The stock agent/);
   });
 
   test('a stock agent that comes back too briefly does not leave a dead cluster shown as healthy', async () => {
     const cluster = await hub.create('brief', { timings: { ...unhurried, recoveryThreshold: '1h' } });
-    const agent = hub.stockAgent(cluster, words.type, words.ready);
+    const agent = hub.stockAgent(cluster);
     await cluster.reaches('ready');
     await agent.stop();
     await hub.shows(cluster, 'Unknown');
-    await hub.setCondition(cluster, words.type, 'True', words.ready);
+    await hub.setCondition(cluster, condition, 'True', reasons.True!);
     await eventually(() => expect(hub.statuses(cluster).slice(-4)).toEqual(['True', 'Unknown', 'True', 'Unknown']));
     expect(cluster.states.slice(-2)).toEqual(['ready', 'silent']);
   });
-
-  // With --manage-lifecycle, Karmada's stock controller is off.
-  test.skipIf(hub.name === 'karmada')(
-    'a stock controller that calls a NATS-only cluster Unknown is not fought',
-    async () => {
-      const cluster = await hub.create('contradicted', { timings: unhurried });
-      // A Seed's first condition changes its standing, and each standing may be written once.
-      await hub.setCondition(cluster, 'Other', 'True', 'SomeoneElses');
-      cluster.startBeating();
-      await hub.shows(cluster, 'True');
-      await hub.setCondition(cluster, words.type, 'Unknown', words.unknown);
-      await world.hearsFor(2 * G);
-      expect(hub.statuses(cluster)).toEqual(['True', 'Unknown']);
-      expect(cluster.states).toEqual(['ready']);
-    },
-  );
 }

@@ -3,11 +3,12 @@ import { shoots } from '../../platforms/gardener/resources.js';
 import { createShoot, shootNamespace } from '../../sandbox/platforms/index.js';
 import { eventually } from '../harness/member.js';
 import { E, G } from '../harness/world.js';
+import { leaseContract, mirrorSuite } from '../workers/leases/suite.js';
 import { startWebhook } from './admission.js';
-import { closingContract, contract, stockContract, type Words } from './contract.js';
+import { contract, type Words } from './contract.js';
 import { hubUser, patiently, usePlatform } from './hub.js';
 
-const hub = usePlatform('gardener');
+const hub = usePlatform('gardener', { mirrorLeases: true });
 const { world } = hub;
 
 const words: Words = {
@@ -52,9 +53,11 @@ async function halfEvicted(name: string) {
 }
 
 describe.concurrent('Gardener', () => {
+  afterAll(hub.hush);
+
   test("a dead Seed is Unknown after G and its Shoots E later; other Seeds' Shoots are untouched", async () => {
     const [seed] = await Promise.all([hub.create('aws'), hub.ready('gcp')]);
-    const gardenlet = hub.stockAgent(seed, words.type, words.ready);
+    const gardenlet = hub.stockAgent(seed);
     await Promise.all([
       createShoot(world.kube, 'plain', 'aws'),
       createShoot(world.kube, 'workerless', 'aws', { provider: {} }),
@@ -110,8 +113,9 @@ describe.concurrent('Gardener', () => {
     expect(await isMarked(last)).toBe(false);
   });
 
-  stockContract(hub, words);
   contract(hub, words);
+  leaseContract(hub);
+  mirrorSuite(hub);
 
   test('a Seed is not late until it has a condition', async () => {
     const seed = await hub.create('new');
@@ -134,15 +138,13 @@ describe.concurrent('Gardener', () => {
   });
 });
 
-describe('Gardener, at the end', () => {
+describe('Gardener, one test at a time', () => {
   test('an eviction reaches every Shoot even if the hub is killed halfway', async () => {
     const { last } = await halfEvicted('crash');
     await world.hub.process.kill();
     blocked.delete(last);
     expect(await isMarked(last)).toBe(false);
-    await hub.start();
+    await world.hub.process.start();
     await marked(last);
   });
-
-  closingContract(hub);
 });

@@ -1,26 +1,23 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { microTime } from '../../clients/kubernetes/objects.js';
 import type { Mode } from '../../domain/liveness/policy.js';
 import { formatTime } from '../../domain/text/text.js';
 import { platformNamed } from '../../platforms/index.js';
 import type { PlatformName } from '../../platforms/platform.js';
 import { hubRights } from '../../platforms/rights.js';
 import { type ClusterOptions, platformFixture } from '../../sandbox/platforms/index.js';
+import { startProxy } from '../../sandbox/proxy.js';
 import type { Flags, Service } from '../../sandbox/rollcall.js';
+import { StockAgent, type StockAgentOptions } from '../../sandbox/stock/agent.js';
+import type { StockPlatform } from '../../sandbox/stock/habits.js';
 import { eventually, type Member } from '../harness/member.js';
 import { useWorld } from '../harness/world.js';
+import { grant } from './rights.js';
 
 export const patiently = { timeoutMs: 30_000 };
 export const hubUser = 'user-1';
-
-const rbac = (kind: string) => ({
-  group: 'rbac.authorization.k8s.io',
-  version: 'v1',
-  plural: `${kind.toLowerCase()}s`,
-  kind,
-});
-const leases = { group: 'coordination.k8s.io', version: 'v1', plural: 'leases', kind: 'Lease' };
+/** A fifth of G, as in Open Cluster Management. Each Lease costs the API server a write this often. */
+export const intervalMs = 600;
 
 export const logOf = (service: Service): any[] =>
   readFileSync(service.process.logPath, 'utf8')
@@ -29,41 +26,39 @@ export const logOf = (service: Service): any[] =>
     .filter((line) => line.startsWith('{'))
     .map((line) => JSON.parse(line));
 
-export function condition(type: string, status: string, reason: string) {
-  const now = formatTime(Date.now());
-  return { type, status, reason, message: 'From a stand-in.', lastTransitionTime: now };
-}
-
-/** A world whose hub runs on this platform, with the rights that the platform asks for and no others. */
-export function usePlatform(name: PlatformName, flags: Flags = {}, controllers: string[] = []) {
+/**
+ * A world whose hub runs on this platform, with the rights that the platform asks for and no others. The file fails
+ * if they were not enough for all that its tests made the hub do.
+ */
+export function usePlatform(
+  name: PlatformName,
+  flags: Flags = {},
+  { controllers = [] as string[], proxied = false } = {},
+) {
+  const settings = { platform: name, mode: 'enforce', heartbeatInterval: `${intervalMs}ms`, ...flags };
+  const switches = { mirrorLeases: flags.mirrorLeases === true, manageLifecycle: flags.manageLifecycle === true };
   const fixture = platformFixture(name);
-  const platform = platformNamed(name, { mirrorLeases: false, manageLifecycle: flags.manageLifecycle === true });
+  const platform = platformNamed(name, switches);
   const world = useWorld({ ...fixture, hub: false, stack: { kubernetes: { controllers } } });
-  const stops: (() => void)[] = [];
-
-  async function grant(mode: Mode, user: string) {
-    for (const [at, { group, resource, verbs, namespace, name: only }] of hubRights(platform, mode).entries()) {
-      const kind = namespace ? 'Role' : 'ClusterRole';
-      const metadata = { name: `${user}-${at}`, namespace };
-      const rules = [{ apiGroups: [group], resources: [resource], verbs, resourceNames: only && [only] }];
-      await world.kube.create(rbac(kind), { metadata, rules }, patiently);
-      const binding = { metadata, roleRef: { kind, name: metadata.name }, subjects: [{ kind: 'User', name: user }] };
-      await world.kube.create(rbac(`${kind}Binding`), binding, patiently);
-    }
-  }
+  const running: { stop(): unknown }[] = [];
 
   const hub = {
     name,
+    ...switches,
     platform,
     world,
-    grant,
-    async start(mode: Mode = 'enforce', user = hubUser) {
-      const env = { KUBECONFIG: world.stack.kubernetes.kubeconfigFor(user) };
-      world.hub = await world.startHub({ platform: name, mode, ...flags }, { env });
+    /** With `proxied`, the hub's way to the API server. */
+    proxy: undefined as Awaited<ReturnType<typeof startProxy>> | undefined,
+    startReplica() {
+      const url = hub.proxy && `https://127.0.0.1:${hub.proxy.port}`;
+      return world.startHub(settings, { env: { KUBECONFIG: world.stack.kubernetes.kubeconfigFor(hubUser, url) } });
     },
+
     async create(cluster: string, options?: ClusterOptions) {
       await fixture.createCluster(world.kube, cluster, options);
-      return world.member(cluster);
+      const member = world.member(cluster);
+      running.push({ stop: () => member.stopBeating() });
+      return member;
     },
     /** A new cluster that beats over NATS, once both its writes have landed: the status, and the rest. */
     async ready(cluster: string, options?: ClusterOptions) {
@@ -81,6 +76,7 @@ export function usePlatform(name: PlatformName, flags: Flags = {}, controllers: 
       member.versions
         .flatMap(({ object }) => platform.conditionOf(object)?.status ?? [])
         .filter((status, at, all) => status !== all[at - 1]),
+    standing: (member: Member) => platform.standingOf(member.object)!,
 
     /** Reads, edits and writes as a controller does, starting again on a conflict. */
     edit: (member: Member, patchFor: (object: any) => any, subresource?: 'status') =>
@@ -91,39 +87,41 @@ export function usePlatform(name: PlatformName, flags: Flags = {}, controllers: 
         return member.patch({ ...patch, metadata }, subresource);
       }),
     setCondition(member: Member, type: string, status: string, reason: string) {
-      const fresh = condition(type, status, reason);
-      const added = name === 'gardener' ? { ...fresh, lastUpdateTime: fresh.lastTransitionTime } : fresh;
+      const now = formatTime(Date.now());
+      const times = { lastTransitionTime: now, ...(name === 'gardener' && { lastUpdateTime: now }) };
+      const added = { type, status, reason, message: 'From a stand-in.', ...times };
       const others = (object: any) => (object.status?.conditions ?? []).filter((each) => each.type !== type);
       return hub.edit(member, (object) => ({ status: { conditions: [...others(object), added] } }), 'status');
     },
 
-    /** A stand-in for the stock agent: it renews its Lease, and writes True whenever it sees anything else. */
-    stockAgent(member: Member, type: string, reason: string) {
-      const ref = { resource: leases, ...platform.lease!.refOf(member.name) };
-      let running = true;
-      const loop = (async () => {
-        while (running) {
-          const spec = { renewTime: microTime(Date.now()) };
-          await world.kube
-            .patch(ref, { spec })
-            .catch(() => world.kube.create(leases, { metadata: { name: ref.name, namespace: ref.namespace }, spec }))
-            .catch(() => undefined);
-          if (hub.conditionOf(member)?.status !== 'True') await hub.setCondition(member, type, 'True', reason);
-          await new Promise((resolve) => setTimeout(resolve, 400));
-        }
-      })();
-      const stop = () => ((running = false), loop);
-      stops.push(stop);
-      return { stop };
+    /** Starts a stand-in for one of the platform's own parts. */
+    run<Part extends { start(): Part; stop(): unknown }>(part: Part) {
+      running.push(part);
+      return part.start();
     },
+    stockAgent: (member: Member, options: Partial<StockAgentOptions> = {}): StockAgent =>
+      hub.run(new StockAgent(world.kube, name as StockPlatform, member.name, { intervalMs, ...options })),
+    /** Stops every stand-in, and every cluster's beats. */
+    hush: async () => void (await Promise.all(running.splice(0).map((part) => part.stop()))),
   };
 
   beforeAll(async () => {
     await fixture.prepare(world.kube);
-    await grant('enforce', hubUser);
-    await hub.start();
+    await grant(world, hubUser, hubRights(platform, settings.mode as Mode));
+    if (proxied) hub.proxy = await startProxy(world.stack.kubernetes.port);
+    world.hub = await hub.startReplica();
   });
-  afterAll(() => Promise.all(stops.map((stop) => stop())));
+  afterAll(async () => {
+    await hub.hush();
+    const refused = world.writesBy(hubUser).filter(({ responseStatus }) => responseStatus?.code === 403);
+    const complaints = world.services
+      .flatMap(logOf)
+      .filter((line) => /missing (the )?right/.test(JSON.stringify(line)));
+    await hub.proxy?.stop();
+    // A hook that throws would keep the world's own from running.
+    if (refused.length + complaints.length > 0) await world.stop();
+    expect({ refused, complaints }).toEqual({ refused: [], complaints: [] });
+  });
   return hub;
 }
 

@@ -1,14 +1,17 @@
-import { describe, expect, test, type TestContext } from 'vitest';
+import { afterAll, describe, expect, test, type TestContext } from 'vitest';
 import { clusterResourceBindings, resourceBindings, works } from '../../platforms/karmada/resources.js';
 import { namespaces } from '../../platforms/native/lifecycle.js';
 import { eventually, type Member } from '../harness/member.js';
 import { G } from '../harness/world.js';
-import { closingContract, contract, stockContract, type Words } from './contract.js';
+import { leaseContract } from '../workers/leases/suite.js';
+import { contract, type Words } from './contract.js';
 import { hubUser, patiently, usePlatform } from './hub.js';
 
-const hub = usePlatform('karmada', { manageLifecycle: true, recoveryThreshold: '0s', startupGracePeriod: '8s' }, [
-  'namespace-controller',
-]);
+const hub = usePlatform(
+  'karmada',
+  { manageLifecycle: true, recoveryThreshold: '0s', startupGracePeriod: '8s' },
+  { controllers: ['namespace-controller'] },
+);
 const { world } = hub;
 
 const words: Words = {
@@ -38,6 +41,8 @@ async function addWork(cluster: Member, name: string, finalizers: string[]) {
 }
 
 describe.concurrent('Karmada', () => {
+  afterAll(hub.hush);
+
   test("a dead cluster can be deleted: its agent's finalizer is released, and a foreign one named", async (context) => {
     needsNamespaceController(context);
     const cluster = await hub.ready('dead');
@@ -136,8 +141,8 @@ describe.concurrent('Karmada', () => {
     await eventually(async () => expect((await space(cluster))!.metadata.uid).not.toBe(uid));
   });
 
-  stockContract(hub, words);
   contract(hub, words);
+  leaseContract(hub);
 
   test('a cluster that never reports is ClusterStatusNeverUpdated after the start-up grace', async () => {
     const createdAtMs = Date.now();
@@ -150,5 +155,3 @@ describe.concurrent('Karmada', () => {
     ]);
   });
 });
-
-describe('Karmada, at the end', () => closingContract(hub));

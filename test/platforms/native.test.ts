@@ -1,10 +1,13 @@
-import { describe } from 'vitest';
-import { closingContract, contract } from './contract.js';
+import { afterAll, describe } from 'vitest';
+import { nodeAgentSuite } from '../workers/nodes/suite.js';
+import { contract, loneContract } from './contract.js';
 import { usePlatform } from './hub.js';
 
 const hub = usePlatform('native');
 
 describe.concurrent('the native platform', () => {
+  afterAll(hub.hush);
+  nodeAgentSuite(hub.world);
   contract(hub, {
     type: 'Ready',
     ready: 'HeartbeatReceived',
@@ -15,4 +18,4 @@ describe.concurrent('the native platform', () => {
   });
 });
 
-describe('the native platform, at the end', () => closingContract(hub));
+describe('the native platform, one test at a time', () => loneContract(hub));

@@ -1,13 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { parseStanding } from '../../domain/protocol/wire.js';
 import { eventually } from '../harness/member.js';
 import { G } from '../harness/world.js';
+import { bridgeSuite, leaseContract } from '../workers/leases/suite.js';
 import { ocmTaintRules, startWebhook } from './admission.js';
-import { closingContract, contract, stockContract, type Words } from './contract.js';
+import { contract, loneContract, stockContract, type Words } from './contract.js';
 import { hubUser, logOf, usePlatform } from './hub.js';
 
 // No grace period is given, so it is five intervals.
-const hub = usePlatform('ocm', { heartbeatInterval: `${G / 5}ms`, gracePeriod: undefined, startupGracePeriod: '30s' });
+const hub = usePlatform('ocm', { gracePeriod: undefined, startupGracePeriod: '30s' });
 const { world } = hub;
 
 const words: Words = {
@@ -31,6 +31,8 @@ beforeAll(async () => {
 afterAll(() => webhook?.stop());
 
 describe.concurrent('Open Cluster Management', () => {
+  afterAll(hub.hush);
+
   test('a shorter Lease duration waits for the agent to speed up, and then shortens detection', async () => {
     const cluster = await hub.ready('quicker', { spec: { leaseDurationSeconds: 3 } });
     cluster.stopBeating();
@@ -78,8 +80,35 @@ describe.concurrent('Open Cluster Management', () => {
     await agent.process.kill();
   });
 
-  stockContract(hub, words);
+  stockContract(hub);
   contract(hub, words);
+  leaseContract(hub);
+  bridgeSuite(hub);
+
+  test('with no mirror, a stock controller that calls a NATS-only cluster Unknown is not fought', async () => {
+    const cluster = await hub.ready('contradicted', { timings: { evictionDelay: 'never' } });
+    await hub.setCondition(cluster, words.type, 'Unknown', words.unknown);
+    await world.hearsFor(2 * G);
+    expect(hub.statuses(cluster)).toEqual(['True', 'Unknown']);
+    expect(cluster.states).toEqual(['ready']);
+  });
+
+  test("the taint webhook dates rollcall's taints, and refuses none of its writes", async () => {
+    const cluster = await hub.ready('tainted', { timings: { evictionDelay: '1s' } });
+    cluster.startBeating({ healthy: false });
+    await cluster.reaches('evicted');
+    cluster.stopBeating();
+    await eventually(() => expect(cluster.taints).toContain('rollcall.dev/unreachable:NoSelectIfNew'));
+    cluster.startBeating();
+    await cluster.reaches('ready');
+
+    const taints = cluster.versions.flatMap(({ object }) => object.spec.taints ?? []);
+    expect(new Set(taints.map(({ key }) => key))).toEqual(
+      new Set(['not-ready', 'evicted', 'unreachable'].map((name) => `rollcall.dev/${name}`)),
+    );
+    expect(taints.filter(({ timeAdded }) => !timeAdded)).toEqual([]);
+    expect(webhook.refusals.filter(({ user }) => user === hubUser)).toEqual([]);
+  });
 
   test('a negative Lease duration is reported and falls back, as 0 does, with no run of writes', async () => {
     const cluster = await hub.ready('negative', { spec: { leaseDurationSeconds: -5 } });
@@ -95,28 +124,4 @@ describe.concurrent('Open Cluster Management', () => {
   });
 });
 
-describe('Open Cluster Management, at the end', () => {
-  test("the taint webhook dated rollcall's taints, and refused none of its writes", () => {
-    const taints = world.member('dies').versions.flatMap(({ object }) => object.spec.taints ?? []);
-    expect(taints.map(({ key }) => key)).toContain('rollcall.dev/evicted');
-    expect(taints.filter(({ timeAdded }) => !timeAdded)).toEqual([]);
-    expect(webhook.refusals.filter(({ user }) => user === hubUser)).toEqual([]);
-  });
-
-  closingContract(hub);
-
-  test('with only the right to read, observe hears a stock agent, notices its end and writes nothing', async () => {
-    await world.hub.process.stop();
-    await hub.grant('observe', 'user-2');
-    const cluster = await hub.create('observed');
-    const agent = hub.stockAgent(cluster, words.type, words.ready);
-    await hub.start('observe', 'user-2');
-    const verdict = async () =>
-      parseStanding((await world.store.last('rollcall.v1.hub.observed.observed'))?.data)?.verdict;
-    await expect.poll(verdict).toBe('ready');
-    await agent.stop();
-    await expect.poll(verdict).toBe('silent');
-    expect(hub.statuses(cluster)).toEqual(['True']);
-    expect(world.writesBy('user-2')).toEqual([]);
-  });
-});
+describe('Open Cluster Management, one test at a time', () => loneContract(hub));

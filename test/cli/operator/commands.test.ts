@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { connect } from 'nats';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { Store } from '../../../clients/store.js';
 import { newKeeper } from '../../../domain/orphans/keeper.js';
 import { orphanSubjects } from '../../../domain/orphans/names.js';
@@ -14,12 +14,20 @@ import { cleanEnvironment } from '../../../sandbox/process.js';
 import { rollcallMain } from '../../../sandbox/rollcall.js';
 import { startNats } from '../../../sandbox/servers/nats.js';
 import { nodeConditionWrite } from '../../../workers/features/nodes/write.js';
-import { eventually } from '../../harness/member.js';
+import { eventually, type Member } from '../../harness/member.js';
 import { rollcall, useWorld } from '../../harness/world.js';
+import { command } from '../command.js';
 import { checksOf, closedPort, json, oneLine } from './fixtures.js';
 
 const world = useWorld({ hub: { maxHold: '2h' } });
 const port = closedPort();
+// The uninstall leaves no hub. It is the last test, unless they are shuffled.
+async function needsHub() {
+  if (!world.hub.process.running) await world.hub.process.start();
+}
+beforeEach(needsHub);
+
+const run = (...args: string[]) => command(args, world.stack.env);
 
 const withoutNats = () => ({ ...world.stack.env, NATS_URL: `nats://127.0.0.1:${port.number}` });
 const withoutTemporal = () => ({ ...world.stack.env, TEMPORAL_ADDRESS: `127.0.0.1:${port.number}` });
@@ -44,7 +52,7 @@ describe('hold, release and rebind', () => {
     expect(Date.parse(until)).toBeLessThanOrEqual(Date.now() + 3_601_000);
     expect(annotations['rollcall.dev/hold-reason']).toBe('new switch');
 
-    expect((await world.run('release', 'held')).stdout).toBe('held released\n');
+    expect((await run('release', 'held')).stdout).toBe('held released\n');
     expect(await annotationsOf('held')).toEqual({ other: 'kept' });
   });
 
@@ -54,10 +62,10 @@ describe('hold, release and rebind', () => {
       world.create('a-2', idle, team('a')),
       world.create('b-1', idle, team('b')),
     ]);
-    const { stdout } = await rollcall(['hold', '-l', 'team=a', '--for=10m'], kubernetesAlone());
+    const { stdout } = await command(['hold', '-l', 'team=a', '--for=10m'], kubernetesAlone());
     expect(stdout).toMatch(/^a-1 held until \S+\na-2 held until \S+\n$/);
     expect(await annotationsOf('b-1')).toEqual({});
-    expect((await rollcall(['release', '-l', 'team in (a,b)'], kubernetesAlone())).stdout).toBe(
+    expect((await command(['release', '-l', 'team in (a,b)'], kubernetesAlone())).stdout).toBe(
       'a-1 released\na-2 released\n',
     );
   });
@@ -65,7 +73,7 @@ describe('hold, release and rebind', () => {
   test('one mistyped name changes nothing', async () => {
     await world.create('frankfurt', idle);
     oneLine(
-      await world.run('hold', 'frankfurt', 'frankfrut', '--for=1h'),
+      await run('hold', 'frankfurt', 'frankfrut', '--for=1h'),
       1,
       /no cluster named frankfrut .* Did you mean frankfurt\?/,
     );
@@ -80,7 +88,7 @@ describe('hold, release and rebind', () => {
     [['release', '-l', 'team=nobody'], 1, /No cluster matches/],
     [['rebind', 'a/b'], 2, /is no cluster's name/],
     [['status', '--state=dead'], 2, /one of waiting, ready/],
-  ])('%j is refused in one line', async (args, code, message) => oneLine(await world.run(...args), code, message));
+  ])('%j is refused in one line', async (args, code, message) => oneLine(await run(...args), code, message));
 
   test('status shows an identity conflict, and the hub takes each rebind for a new one', async () => {
     const cluster = await world.create('rebuilt');
@@ -88,11 +96,11 @@ describe('hold, release and rebind', () => {
     await eventually(() => expect(cluster.object?.status?.clusterId).toBe('first'));
     cluster.startBeating({ clusterId: 'second' });
     await cluster.reaches('unhealthy');
-    expect((await world.run('status')).stdout).toContain('Cluster id second is beating');
+    expect((await run('status')).stdout).toContain('Cluster id second is beating');
 
     const tokens = new Set();
     for (const count of [1, 2]) {
-      expect((await world.run('rebind', 'rebuilt')).code).toBe(0);
+      expect((await run('rebind', 'rebuilt')).code).toBe(0);
       const token = (await annotationsOf('rebuilt'))['rollcall.dev/rebind'];
       expect(tokens.add(token).size).toBe(count);
       await eventually(() => expect(cluster.object.status.standing.rebound?.token).toBe(token));
@@ -102,9 +110,11 @@ describe('hold, release and rebind', () => {
 });
 
 describe('status', () => {
-  test('lists the worst first, with deadlines and holds, while Temporal is out of reach', async () => {
+  let sooner: Member;
+  beforeAll(async () => {
+    await needsHub();
     const labels = team('status');
-    const [, ill, later, sooner, gone] = await Promise.all([
+    const [, ill, later, soon, gone] = await Promise.all([
       world.ready('s-fine', {}, labels),
       world.ready('s-ill', { evictionDelay: 'never' }, labels),
       world.ready('s-later', { evictionDelay: '119m' }, labels),
@@ -115,24 +125,27 @@ describe('status', () => {
         labels,
       ),
     ]);
+    sooner = soon;
     ill.startBeating({ healthy: false, reason: 'DiskFull', message: 'red \x1b[31m text' });
     for (const cluster of [later, sooner, gone]) cluster.stopBeating();
-    await world.run('hold', 's-later', '--for=1h', '--reason=moving');
+    await run('hold', 's-later', '--for=1h', '--reason=moving');
     await Promise.all([
       ill.reaches('unhealthy'),
       later.reaches('silent'),
       sooner.reaches('silent'),
       gone.reaches('evicted'),
     ]);
+  });
 
-    const status = json(await rollcall(['status', '-l', 'team=status', '-o', 'json'], withoutTemporal()));
+  test('lists the worst first, with deadlines and holds, while Temporal is out of reach', async () => {
+    const status = json(await command(['status', '-l', 'team=status', '-o', 'json'], withoutTemporal()));
     expect(status.hub).toMatchObject({ platform: 'native', mode: 'enforce', paused: false, braked: false });
     expect(status.counts).toMatchObject({ total: 5, evicted: 1, silent: 2, unhealthy: 1, ready: 1, held: 1 });
     expect(status.clusters.map(({ name }) => name)).toEqual(['s-tombstone', 's-sooner', 's-later', 's-ill', 's-fine']);
     expect(status.clusters[1].evictionDue).toBe(sooner.object.status.evictionDueTime);
     expect(Date.parse(status.clusters[1].lastBeat)).toBeGreaterThan(sooner.lastBeatAtMs - 1_000);
 
-    const { stdout, stderr } = await world.run('status', '-l', 'team=status', '--state=silent,unhealthy');
+    const { stdout, stderr } = await run('status', '-l', 'team=status', '--state=silent,unhealthy');
     expect(stdout).toMatch(/^s-later +silent +HeartbeatStopped +\w+ +\w+ +in 1h5\dm +hold ends in \w+ \(moving\)$/m);
     expect(stdout).toMatch(/^s-ill +unhealthy +DiskFull .*text$/m);
     expect(stdout).not.toContain('s-fine');
@@ -141,7 +154,7 @@ describe('status', () => {
   });
 
   test('without NATS it shows the objects, and says what it does not know', async () => {
-    const result = await rollcall(['status', '-l', 'team=status', '-o', 'json'], withoutNats());
+    const result = await command(['status', '-l', 'team=status', '-o', 'json'], withoutNats());
     expect(json(result)).toMatchObject({ hub: { state: 'unknown', braked: 'unknown' }, counts: { evicted: 1 } });
     expect(result.stderr).toContain(`Cannot reach NATS at nats://127.0.0.1:${port.number}`);
   });
@@ -159,7 +172,7 @@ describe('status', () => {
     await store.put(`${orphanSubjects.pending}s-fine`, '{}');
 
     const env = { ...world.stack.env, NATS_URL: other.url };
-    const result = await rollcall(['status', '-l', 'team=status', '-o', 'json'], env);
+    const result = await command(['status', '-l', 'team=status', '-o', 'json'], env);
     expect(json(result)).toMatchObject({ counts: { total: 5 }, orphans: { count: 0 } });
     expect(result.stderr).toMatch(/pending orphans are left out, since they cannot be read: .*Permissions Violation/);
   });
@@ -180,20 +193,20 @@ describe('status', () => {
     child.stdout.on('data', (chunk) => (output += chunk));
     const shows = (expected: object) =>
       eventually(() => expect(JSON.parse(output.split('\n').at(-2)!)).toMatchObject(expected));
-    const run = async (...args: string[]) => (await rollcall(args, kubernetesAlone())).stdout;
+    const said = async (...args: string[]) => (await command(args, kubernetesAlone())).stdout;
 
     await shows({ clusters: [], hub: { paused: false } });
     await world.create('watched', idle, team('watched'));
-    expect(await run('pause', '--reason=upgrade')).toMatch(/^Evictions are paused since \S+ \(upgrade\)\n$/);
-    expect(await run('pause', '--reason=other')).toMatch(/already paused since \S+ \(upgrade\)/);
+    expect(await said('pause', '--reason=upgrade')).toMatch(/^Evictions are paused since \S+ \(upgrade\)\n$/);
+    expect(await said('pause', '--reason=other')).toMatch(/already paused since \S+ \(upgrade\)/);
     expect((await world.kube.get(pauseRef))?.data).toEqual({
       reason: 'upgrade',
       pausedAt: expect.stringMatching(/^\d{4}-.*Z$/),
     });
     await shows({ clusters: [{ name: 'watched' }], hub: { paused: true, pause: { reason: 'upgrade' } } });
 
-    expect(await run('resume')).toMatch(/^Evictions are resumed/);
-    expect(await run('resume')).toBe('Evictions were not paused\n');
+    expect(await said('resume')).toMatch(/^Evictions are resumed/);
+    expect(await said('resume')).toBe('Evictions were not paused\n');
     await shows({ hub: { paused: false } });
     child.kill('SIGINT');
     expect(await once(child, 'exit')).toEqual([0, null]);
@@ -204,7 +217,7 @@ describe('doctor', () => {
   test('passes on a sound hub, and its dry run writes nothing', async () => {
     const cluster = await world.ready('a-first-by-name');
     const checks = await eventually(async () => {
-      const result = await world.run('doctor', '-o', 'json');
+      const result = await run('doctor', '-o', 'json');
       expect(result.code, result.stdout).toBe(0);
       return checksOf(result, 'ok');
     });
@@ -222,7 +235,7 @@ describe('doctor', () => {
   });
 
   test('names a Temporal namespace that does not exist', async () => {
-    const result = await world.run('doctor', '--temporal-namespace=typo', '-o', 'json');
+    const result = await run('doctor', '--temporal-namespace=typo', '-o', 'json');
     expect(checksOf(result, 'failed')).toContainEqual(expect.stringMatching(/^temporal: .* has no namespace typo$/));
   });
 });
@@ -231,47 +244,53 @@ describe('uninstall', () => {
   const fleet = async () => (await world.kube.list(world.resource)).items;
   const stateOfWorkflow = async (id: string) => (await world.temporal.workflow.getHandle(id).describe()).status.name;
 
-  test.concurrent('refuses while a hub runs', async () => {
-    const { code, stdout, stderr } = await world.run('uninstall');
-    expect({ code, stdout }).toEqual({ code: 1, stdout: '' });
-    expect(stderr).toContain('error: A hub is running (replica');
-    expect(await stateOfWorkflow('cluster:s-fine')).toBe('RUNNING');
-  });
-
-  test.concurrent('refuses for a hub that only Temporal can see', async () => {
+  test('refuses while a hub runs, even one that only Temporal can see', async ({ onTestFinished }) => {
+    await world.ready('installed');
     const other = await startNats({ dir: `${world.stack.dir}/other-nats` });
-    const result = await rollcall(['uninstall'], { ...world.stack.env, NATS_URL: other.url }).finally(() =>
-      other.stop(),
-    );
-    expect(result.stderr).toContain('error: A hub is running (its Temporal worker answers)');
+    onTestFinished(other.stop);
+    // Each listens for seconds, so one has a process of its own.
+    const [heard, unheard] = await Promise.all([
+      rollcall(['uninstall'], world.stack.env),
+      command(['uninstall'], { ...world.stack.env, NATS_URL: other.url }),
+    ]);
+    expect(heard).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining('error: A hub is running (replica') });
+    expect(unheard.stderr).toContain('error: A hub is running (its Temporal worker answers)');
+    expect(await stateOfWorkflow('cluster:installed')).toBe('RUNNING');
   });
 
   test("removes all that is rollcall's and nothing else, as its dry run said", async () => {
+    const taints = [{ key: 'example.com/gpu', effect: 'NoSchedule' }];
+    const [, gone] = await Promise.all([
+      world.ready('u-fine'),
+      world.ready('u-tombstone', { evictionDelay: '0s', taints }),
+    ]);
+    gone.stopBeating();
+    await gone.reaches('evicted');
     await world.hub.process.stop();
     await world.temporal.workflow.start('theirs', { workflowId: 'theirs', taskQueue: 'theirs' });
     await world.temporal.workflow.start('orphans', {
-      workflowId: 'orphans:s-fine',
+      workflowId: 'orphans:u-fine',
       taskQueue,
-      args: [newKeeper('s-fine')],
+      args: [newKeeper('u-fine')],
     });
     const native = platformNamed('native', { mirrorLeases: false, manageLifecycle: false });
-    const fine = await world.member('s-fine').get();
+    const fine = await world.member('u-fine').get();
     const stale = { status: 'False', reason: 'NodeAgentsStale', message: 'node-1' } as const;
     await applyWrite(world.kube, world.resource, fine, nodeConditionWrite(native, fine, stale, 1e12)!);
-    await world.run('pause');
+    await run('pause');
     const before = await fleet();
     const spaces = async () => (await world.kube.list(namespaces)).items;
     const spacesBefore = await spaces();
 
-    const dry = await world.run('uninstall', '--dry-run');
+    const dry = await run('uninstall', '--dry-run');
     expect(await fleet()).toEqual(before);
     expect(dry.stdout).toMatch(
-      /^Cluster s-tombstone: removed condition Ready, .*taint rollcall.dev\/evicted.*finalizer .* \(dry run\)$/m,
+      /^Cluster u-tombstone: removed condition Ready, .*taint rollcall.dev\/evicted.*finalizer .* \(dry run\)$/m,
     );
-    expect(dry.stdout).toContain('Cluster s-fine: removed condition Ready, condition NodeAgentsHealthy');
-    expect((await world.run('status')).stdout).toMatch(/^Hub +DEAF: the last pulse was .*\nEvictions +PAUSED/m);
+    expect(dry.stdout).toContain('Cluster u-fine: removed condition Ready, condition NodeAgentsHealthy');
+    expect((await run('status')).stdout).toMatch(/^Hub +DEAF: the last pulse was .*\nEvictions +PAUSED/m);
 
-    const real = await world.run('uninstall');
+    const real = await run('uninstall');
     expect(real.code, real.stderr).toBe(0);
     expect(real.stdout).toBe(dry.stdout.replaceAll(' (dry run)', ''));
     expect(real.stderr).toContain('Argo CD');
@@ -285,10 +304,10 @@ describe('uninstall', () => {
         /rollcall\.dev|standing|Ready|NodeAgents|deletionTimestamp/,
       );
     }
-    expect((await world.member('s-tombstone').get()).spec.taints).toEqual([
+    expect((await world.member('u-tombstone').get()).spec.taints).toEqual([
       { key: 'example.com/gpu', effect: 'NoSchedule' },
     ]);
-    expect(await Promise.all(['cluster:s-fine', 'orphans:s-fine', 'theirs'].map(stateOfWorkflow))).toEqual([
+    expect(await Promise.all(['cluster:u-fine', 'orphans:u-fine', 'theirs'].map(stateOfWorkflow))).toEqual([
       'TERMINATED',
       'TERMINATED',
       'RUNNING',

@@ -1,9 +1,10 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { objectLedger } from '../../../activities/ledger.js';
 import { placements } from '../../../cli/operator/doctor/placements.js';
 import { leaseResource } from '../../../clients/kubernetes/leases.js';
 import { mirroredKey } from '../../../domain/leases/bridge.js';
 import type { Standing } from '../../../domain/liveness/standing.js';
+import { streamName } from '../../../domain/protocol/names.js';
 import { readCluster } from '../../../platforms/cluster.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import { platformNamed } from '../../../platforms/index.js';
@@ -12,8 +13,8 @@ import { smallCrd } from '../../../sandbox/platforms/crd.js';
 import { platformFixture } from '../../../sandbox/platforms/index.js';
 import { installCrds } from '../../../sandbox/rollcall.js';
 import { nodeConditionWrite } from '../../../workers/features/nodes/write.js';
-import { eventually } from '../../harness/member.js';
-import { rollcall, useWorld } from '../../harness/world.js';
+import { useWorld } from '../../harness/world.js';
+import { command } from '../command.js';
 import { checksOf } from './fixtures.js';
 
 const names = ['ocm', 'karmada', 'gardener'] as const;
@@ -22,11 +23,19 @@ const world = useWorld({
   crds: [...names.flatMap((name) => platformFixture(name).crds), smallCrd(placements, 'Namespaced', {})],
   resource: platformFixture('ocm').resource,
 });
-beforeAll(() => Promise.all(names.map((name) => platformFixture(name).prepare(world.kube))).then(() => undefined));
+beforeAll(async () => {
+  for (const name of names) {
+    await platformFixture(name).prepare(world.kube);
+    // doctor tries its dry run on the first by name.
+    await platformFixture(name).createCluster(world.kube, `a-${name}`);
+  }
+});
 
-const doctor = (...args: string[]) => world.run('doctor', '-o', 'json', ...args);
+const doctor = (...args: string[]) => command(['doctor', '-o', 'json', ...args], world.stack.env);
+const slowly = { interval: 500 };
 const builtIn = (group: string, kind: string, plural: string) => ({ group, version: 'v1', kind, plural });
 
+// Each listens seconds for a hub, so they run at once, as processes.
 describe.concurrent('uninstall', () => {
   const foreign = { ocm: 'NoSelect', karmada: 'NoSchedule', gardener: undefined };
 
@@ -91,7 +100,7 @@ describe('doctor, before any hub has run', () => {
     const result = await doctor(`--platform=${name}`, '--mode=enforce');
     expect(checksOf(result, 'failed')).toEqual([]);
     expect(checksOf(result, 'ok')).toContain(
-      `rights: the API server accepts a dry run of the hub's writes to ${name}-dead`,
+      `rights: the API server accepts a dry run of the hub's writes to a-${name}`,
     );
     expect(checksOf(result, 'warning')).toContain('hub: no hub has run on this NATS yet');
     expect(checksOf(result, 'warning')).toContainEqual(
@@ -120,15 +129,15 @@ describe('doctor, before any hub has run', () => {
     });
     const env = { ...world.stack.env, KUBECONFIG: world.stack.kubernetes.kubeconfigFor('user-1') };
     const failures = async (mode: string) =>
-      checksOf(await rollcall(['doctor', '-ojson', '--platform=gardener', `--mode=${mode}`], env), 'failed');
-    await eventually(async () => expect(await failures('observe')).toEqual([]));
+      checksOf(await command(['doctor', '-ojson', '--platform=gardener', `--mode=${mode}`], env), 'failed');
+    await expect.poll(() => failures('observe'), slowly).toEqual([]);
     expect(await failures('mark')).toEqual([
       expect.stringContaining('patch seeds.core.gardener.cloud, patch seeds/status'),
     ]);
   });
 
   test('tells a missing CRD, and then one that drops what the hub writes', async () => {
-    const missing = await world.run('doctor');
+    const missing = await command(['doctor'], world.stack.env);
     expect(missing.code).toBe(1);
     expect(missing.stdout).toContain('Fix: Install it with: rollcall crds');
 
@@ -152,15 +161,19 @@ test('doctor tells an admission policy that refuses the writes that RBAC allows'
     metadata,
     spec: { matchConstraints: { resourceRules }, validations: [{ expression: 'false', message: 'Seeds are frozen' }] },
   });
-  await world.kube.create(builtIn(group, 'ValidatingAdmissionPolicyBinding', 'validatingadmissionpolicybindings'), {
+  const bindings = builtIn(group, 'ValidatingAdmissionPolicyBinding', 'validatingadmissionpolicybindings');
+  await world.kube.create(bindings, {
     metadata,
     spec: { policyName: 'frozen', validationActions: ['Deny'] },
   });
-  await eventually(async () =>
-    expect(checksOf(await doctor('--platform=gardener', '--mode=mark'), 'failed')).toEqual([
-      expect.stringMatching(/dry run .* Seeds are frozen/),
-    ]),
-  );
+  const fails = (...wanted: unknown[]) =>
+    expect
+      .poll(async () => checksOf(await doctor('--platform=gardener', '--mode=mark'), 'failed'), slowly)
+      .toEqual(wanted);
+  await fails(expect.stringMatching(/dry run .* Seeds are frozen/));
+
+  await world.kube.delete({ resource: bindings, ...metadata });
+  await fails();
 });
 
 test("a setting that is given wins over the hub's pulse, also where it is the default", async () => {
@@ -168,6 +181,7 @@ test("a setting that is given wins over the hub's pulse, also where it is the de
   const defaults = { ...platformNamed('ocm', switches).defaults, maxHoldMs: 1 };
   const hub = { platform: 'ocm', defaults, brakeGroupLabel: 'zone', ...switches };
   const epoch = await world.store.ensure(1);
+  onTestFinished(async () => void (await world.store.manager.streams.delete(streamName)));
   await world.store.putPulse(
     { version: 1, holder: 'a', epoch, maxGapMs: 1e6, tenure: 'held', brakes: { groups: [] }, hub },
     0,

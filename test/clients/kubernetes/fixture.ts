@@ -4,12 +4,13 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { connectKubernetes, type Kube } from '../../../clients/kubernetes/client.js';
 import { startProxy } from '../../../sandbox/proxy.js';
-import { startKubernetes, type KubernetesServer } from '../../../sandbox/servers/kubernetes.js';
+import type { KubernetesServer } from '../../../sandbox/servers/kubernetes.js';
+import { borrowKubernetes } from '../../harness/servers.js';
 
 export const configMaps = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
 export const namespaces = { group: '', version: 'v1', plural: 'namespaces', kind: 'Namespace' };
@@ -27,8 +28,14 @@ export function useApiServer() {
     dir,
     server: undefined as unknown as KubernetesServer,
     admin: undefined as unknown as Kube,
-    certFile: join(dir, 'certs', 'apiserver.crt'),
-    keyFile: join(dir, 'certs', 'apiserver.key'),
+    /** A path in the server's own folder. */
+    serverPath: (...parts: string[]): string => join(dirname(api.server.kubeconfigPath), ...parts),
+    get certFile(): string {
+      return api.serverPath('certs', 'apiserver.crt');
+    },
+    get keyFile(): string {
+      return api.serverPath('certs', 'apiserver.key');
+    },
 
     tokenOf: (user: string): string => parse(readFileSync(api.server.kubeconfigFor(user), 'utf8')).users[0].user.token,
 
@@ -83,7 +90,7 @@ export function useApiServer() {
   };
 
   beforeAll(async () => {
-    api.server = await startKubernetes({ dir, controllers: [] });
+    api.server = await borrowKubernetes();
     api.admin = await connectKubernetes({ kubeconfig: api.server.kubeconfigPath });
   });
   afterAll(async () => {

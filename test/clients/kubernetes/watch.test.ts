@@ -1,6 +1,5 @@
 import { cpSync, renameSync, rmSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
-import { join } from 'node:path';
 import pino from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Kube } from '../../../clients/kubernetes/client.js';
@@ -145,7 +144,7 @@ test('a failing handler harms no other object', async () => {
 
 test('follows a server that is restored from a backup', async () => {
   const { etcd, apiServer } = api.server;
-  const [data, backup] = [join(api.dir, 'etcd'), join(api.dir, 'backup')];
+  const [data, backup] = [api.serverPath('etcd'), api.serverPath('etcd-backup')];
   const it = await scene('kept', 'revived');
   await etcd.kill();
   cpSync(data, backup, { recursive: true });

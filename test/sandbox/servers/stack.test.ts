@@ -27,7 +27,16 @@ describe('a stack', () => {
     const dynamicConfig = { 'limit.maxIDLength': 255 };
     stack = await startStack({ temporal: { ui: true, uiPort: 0, dynamicConfig }, kubernetes: { auditLog: true } });
   });
-  afterAll(() => stack?.stop());
+  afterAll(async () => {
+    const { nats, temporal, kubernetes } = stack;
+    await stack.stop();
+    const all = [nats.process, temporal.process, kubernetes.etcd, kubernetes.apiServer, kubernetes.controllerManager];
+    expect(
+      all.filter((process) => process?.running),
+      'stop() ends every server',
+    ).toEqual([]);
+    expect(existsSync(stack.dir), 'stop() removes the folder').toBe(false);
+  });
 
   test('gives the hub every right and other users none, and audits writes alone', async () => {
     const { kubernetes } = stack;
@@ -88,14 +97,6 @@ describe('a stack', () => {
     });
     await restart(stack.kubernetes.etcd, stack.kubernetes.apiServer);
     expect((await api.readNamespacedConfigMap({ namespace: 'default', name: 'kept' })).data).toEqual({ a: 'b' });
-  });
-
-  test('stop() ends every server and removes the folder', async () => {
-    const { nats, temporal, kubernetes } = stack;
-    await stack.stop();
-    const all = [nats.process, temporal.process, kubernetes.etcd, kubernetes.apiServer, kubernetes.controllerManager];
-    expect(all.filter((process) => process?.running)).toEqual([]);
-    expect(existsSync(stack.dir)).toBe(false);
   });
 });
 

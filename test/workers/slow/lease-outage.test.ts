@@ -1,15 +1,12 @@
 import { expect, test } from 'vitest';
 import { eventually } from '../../harness/member.js';
-import { useStockHub } from './hub.js';
-import { leaseSuite } from './suite.js';
+import { usePlatform } from '../../platforms/hub.js';
+import { withLeases } from '../leases/scene.js';
 
-const hub = useStockHub('karmada');
+const hub = withLeases(usePlatform('karmada', { mirrorLeases: true }));
 const { world } = hub;
 
-leaseSuite(hub);
-
 test('when the API server has been down for 3G, none of 50 clusters on stock agents is called Unknown', async () => {
-  await hub.stopStock();
   // On a busy machine, an API server that has just started takes seconds over 50 renewals.
   const G = 12_000;
   const onStock = (name: string) =>

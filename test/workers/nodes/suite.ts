@@ -1,12 +1,11 @@
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { nodeResource } from '../../../agent/nodes/node-agent.js';
 import { nodeAgentRights, watchNodeAgentsRights } from '../../../agent/nodes/rights.js';
 import { leaseResource } from '../../../clients/kubernetes/leases.js';
-import type { Right } from '../../../platforms/platform.js';
+import { command } from '../../cli/command.js';
 import { eventually, type Member } from '../../harness/member.js';
-import { E, rollcall, useWorld } from '../../harness/world.js';
-
-const world = useWorld();
+import { E, type World } from '../../harness/world.js';
+import { grant } from '../../platforms/rights.js';
 
 const conditionIn = (object: any) => object?.status?.conditions?.find(({ type }: any) => type === 'NodeAgentsHealthy');
 const shows = (cluster: Member, wanted: object) =>
@@ -16,33 +15,16 @@ const leaseRef = (node: string) => ({
   namespace: 'kube-system',
   name: `gardener-node-agent-${node}`,
 });
-const report = (name: string, body: object | string) =>
-  world.nats.publish(
-    `rollcall.v1.nodes.${name}`,
-    typeof body === 'string'
-      ? body
-      : JSON.stringify({ version: 1, total: 2, stale: 0, names: [], validForMs: 600_000, ...body }),
-  );
+/** For a world with a native hub. These may run beside other tests. */
+export function nodeAgentSuite(world: World) {
+  const report = (name: string, body: object | string) =>
+    world.nats.publish(
+      `rollcall.v1.nodes.${name}`,
+      typeof body === 'string'
+        ? body
+        : JSON.stringify({ version: 1, total: 2, stale: 0, names: [], validForMs: 600_000, ...body }),
+    );
 
-/** An environment whose user has these rights and no others. */
-async function withOnly(user: string, rights: Right[]) {
-  const rbac = (kind: string) => ({
-    group: 'rbac.authorization.k8s.io',
-    version: 'v1',
-    plural: `${kind.toLowerCase()}s`,
-    kind,
-  });
-  for (const { group, resource, verbs, namespace } of rights) {
-    const kind = namespace ? 'Role' : 'ClusterRole';
-    const metadata = { name: `${user}-${resource}`, namespace };
-    await world.kube.create(rbac(kind), { metadata, rules: [{ apiGroups: [group], resources: [resource], verbs }] });
-    const binding = { metadata, roleRef: { kind, name: metadata.name }, subjects: [{ kind: 'User', name: user }] };
-    await world.kube.create(rbac(`${kind}Binding`), binding);
-  }
-  return { KUBECONFIG: world.stack.kubernetes.kubeconfigFor(user) };
-}
-
-describe.concurrent('node agents', () => {
   test('one that stops renewing shows on the hub and evicts nothing, with only the rights that are listed', async () => {
     const cluster = await world.create('edge', {
       startupGracePeriod: '5m',
@@ -50,12 +32,12 @@ describe.concurrent('node agents', () => {
       failureThreshold: '1m',
     });
     const flags = { node: 'node-a', nodeLeaseDuration: '3s' };
-    const [nodeAgent] = await Promise.all([
-      world.start('node-agent', flags, { env: await withOnly('user-1', nodeAgentRights), until: '/healthz' }),
+    const [nodeAgent, agent] = await Promise.all([
+      world.start('node-agent', flags, { env: await grant(world, 'user-2', nodeAgentRights), until: '/healthz' }),
       world.start(
         'agent',
         { cluster: 'edge', clusterId: 'edge', watchNodeAgents: true },
-        { env: await withOnly('agent', watchNodeAgentsRights) },
+        { env: await grant(world, 'agent', watchNodeAgentsRights) },
       ),
     ]);
     const readiness = async () => (await fetch(`${nodeAgent.url}/readyz`)).text();
@@ -92,6 +74,7 @@ describe.concurrent('node agents', () => {
 
     await nodeAgent.process.start();
     await shows(cluster, { status: 'True' });
+    await Promise.all([nodeAgent.process.kill(), agent.process.kill()]);
   });
 
   test('a report that says nothing new causes no write, and other conditions are kept', async () => {
@@ -129,14 +112,14 @@ describe.concurrent('node agents', () => {
     report('garbled', { stale: 1, names: ['two\nlines'] });
     report('nobody', {});
     const refused = (reason: string) => world.metric(`rollcall_node_reports_refused_total{reason="${reason}"}`);
-    await eventually(async () => expect(await refused('unknown_cluster')).toBeGreaterThan(0));
+    await eventually(async () => expect(await refused('unknown_cluster')).toBe(1));
     await eventually(async () => expect(await refused('malformed')).toBe(2));
     expect(conditionIn(await cluster.get())).toBeUndefined();
   });
 
   test('node-agent says what is wrong with its node', async () => {
-    expect(await rollcall(['node-agent'])).toMatchObject({ code: 2, stderr: expect.stringContaining('--node') });
-    const long = await rollcall(['node-agent', '--node', 'n'.repeat(240)]);
+    expect(await command(['node-agent'])).toMatchObject({ code: 2, stderr: expect.stringContaining('--node') });
+    const long = await command(['node-agent', '--node', 'n'.repeat(240)]);
     expect(long).toMatchObject({ code: 2, stderr: expect.stringContaining('too long') });
   });
-});
+}

@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { parseStanding } from '../../domain/protocol/wire.js';
+import type { Member } from '../harness/member.js';
+import { hubUser, usePlatform } from './hub.js';
+
+const hub = usePlatform('ocm', { mode: 'observe', mirrorLeases: true, startupGracePeriod: '1m' });
+const { world } = hub;
+
+const verdictOf =
+  ({ name }: Member) =>
+  async () =>
+    parseStanding((await world.store.last(`rollcall.v1.hub.observed.${name}`))?.data)?.verdict;
+
+test('with only the right to read, observe hears a stock agent, notices its end and writes nothing', async () => {
+  const [stock, onNats] = await Promise.all([hub.create('observed'), hub.create('unmirrored')]);
+  const agent = hub.stockAgent(stock);
+  onNats.startBeating();
+  for (const cluster of [stock, onNats]) await expect.poll(verdictOf(cluster)).toBe('ready');
+
+  const report = { version: 1, total: 1, stale: 1, names: [], validForMs: 600_000 };
+  world.nats.publish('rollcall.v1.nodes.unmirrored', JSON.stringify(report));
+  await agent.stop();
+  await expect.poll(verdictOf(stock)).toBe('silent');
+  expect([stock, onNats].map(hub.statuses)).toEqual([['True'], []]);
+  // The audit log has refused writes too.
+  expect(world.writesBy(hubUser)).toEqual([]);
+});
