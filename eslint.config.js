@@ -19,8 +19,16 @@ const layers = {
 
 const only = (packages, message) => ({ regex: `^(?!\\.|(${packages.join('|')})$)`, message });
 const furtherLimits = {
-  domain: [only(['zod'], 'domain/ is pure: it does no I/O.')],
-  workflows: [only(['@temporalio/workflow', '@temporalio/common'], 'Workflows use only the workflow API.')],
+  domain: [only(['flatqueue', 'zod'], 'domain/ is pure: it does no I/O.')],
+  workflows: [
+    only(['@temporalio/workflow', '@temporalio/common'], 'Workflows use only the workflow API.'),
+    {
+      regex: '/domain/(?!protocol/(backoff|looks|names|search|signals|state)|orphans/names|text/(text|orphan-waits))',
+      allowTypeImports: true,
+      message: 'Workflows keep time and load no rules, so that a change of a rule cannot break a replay.',
+    },
+    { regex: 'released/', message: 'The released workflows are only for their own bundle.' },
+  ],
   agent: [{ regex: 'temporal', message: 'The agent loads nothing of Temporal.' }],
   library: [{ regex: 'temporal|kubernetes', message: 'The library loads nothing of Temporal or Kubernetes.' }],
 };
@@ -58,6 +66,19 @@ export default defineConfig(
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   Object.entries(layers).map(importRules),
+  {
+    files: ['workflows/released/**/*.ts'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            { regex: '^\\.\\./', message: 'The released workflows are frozen, and load nothing that may change.' },
+          ],
+        },
+      ],
+    },
+  },
   {
     files: ['domain/**/*.ts'],
     rules: {

@@ -1,7 +1,7 @@
 import { activityInfo, ApplicationFailure, cancellationSignal } from '@temporalio/activity';
 import { describeError } from '../clients/waiting.js';
-import { type LookRequest, type LookResult, type Purpose, purposes } from '../domain/liveness/look.js';
 import { limits } from '../domain/protocol/limits.js';
+import { type LookRequest, type LookResult, type Purpose, purposes } from '../domain/protocol/looks.js';
 import { cleanText } from '../domain/text/text.js';
 import { look, type LookContext } from './look.js';
 
@@ -21,7 +21,8 @@ export function clusterActivities(context: LookContext): ClusterActivities {
   const activity = (purpose: Purpose) => async (request: LookRequest) => {
     const allowed = { startToCloseMs: activityInfo().startToCloseTimeoutMs, cancelled: cancellationSignal() };
     try {
-      return await look(context, purpose, request, allowed);
+      const result = await look(context, purpose, request, allowed);
+      return activityInfo().isLocal ? { ...result, request } : result;
     } catch (error) {
       context.metrics.failedLooks.inc({ activity: purpose });
       context.log.warn(

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import { isStatus } from '../clients/kubernetes/errors.js';
 import { microTime, type Resource } from '../clients/kubernetes/objects.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Logger } from '../clients/log.js';
 import type { Mode } from '../domain/liveness/policy.js';
 import type { Transition } from '../domain/liveness/transition.js';

@@ -2,11 +2,11 @@ import type { BeatStore } from '../clients/store.js';
 import { type Beat, isSame, loneBeat, nextBeat, parseReport } from '../domain/liveness/beat.js';
 import type { Evidence } from '../domain/liveness/evidence.js';
 import type { Cluster } from '../domain/liveness/policy.js';
-import { combine, keepingLease, type Source, withBridgeHearing } from '../domain/liveness/sources.js';
+import type { Source } from '../domain/liveness/sources.js';
 import { graceMs, type Standing } from '../domain/liveness/standing.js';
 import { prefixes } from '../domain/protocol/names.js';
 import type { Members } from '../domain/relay/fleet.js';
-import { brakeOn, hearingAt } from '../domain/relay/pulse.js';
+import { evidenceOf } from '../domain/relay/member.js';
 
 export interface EvidenceReaders {
   store: BeatStore;
@@ -23,7 +23,7 @@ export async function readEvidence(
   standing: Standing | undefined,
   signal: AbortSignal,
 ): Promise<Evidence> {
-  const { name, uid, policy, group } = cluster;
+  const { name, uid, policy } = cluster;
   // The time comes first, so that silence is never overstated; and the pulse last, so that a store which was
   // emptied in between shows as deaf and not as silent.
   const storeTime = await store.readStoreTime();
@@ -46,18 +46,12 @@ export async function readEvidence(
     if (ahead || isSame(followed, beat)) return followed;
     return nextBeat(followed, beat, standing?.clusterId, grace);
   };
-  const combined = combine({ nats: lastFrom('nats'), lease: lastFrom('lease') }, policy, grace);
-  const beat = keepingLease(combined, standing, pulse?.bridgeSinceMs, grace);
+  const sources = { nats: lastFrom('nats'), lease: lastFrom('lease') };
 
-  const nowMs =
-    beat && beat.seq > storeTime.seq && beat.epoch === pulse?.epoch
-      ? Math.max(storeTime.atMs, beat.atMs)
-      : storeTime.atMs;
-  return {
-    nowMs,
-    hearing: withBridgeHearing(hearingAt(pulse, nowMs), pulse?.bridgeSinceMs, policy, standing, beat),
-    beat,
-    firstSeenMs: member?.firstSeenMs,
-    brake: brakeOn(pulse?.brakes, group, nowMs),
-  };
+  // A beat that was stored after the time was read shows a later time.
+  const later = Object.values(sources).filter(
+    (beat) => beat && beat.seq > storeTime.seq && beat.epoch === pulse?.epoch,
+  );
+  const nowMs = Math.max(storeTime.atMs, ...later.map((beat) => beat?.atMs ?? 0));
+  return evidenceOf({ cluster, standing, sources, firstSeenMs: member?.firstSeenMs }, { nowMs, pulse });
 }

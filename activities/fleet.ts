@@ -1,5 +1,5 @@
 import { type Claim, type Granted, type Tick, tick } from '../domain/eviction/permits.js';
-import type { Moment } from '../domain/relay/fleet.js';
+import type { Moment } from '../domain/relay/member.js';
 
 export interface FleetActivities {
   choosePermits(granted: Granted): Promise<Tick>;

@@ -1,5 +1,5 @@
-import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { KubeObject } from '../clients/kubernetes/objects.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { BeatStore } from '../clients/store.js';
 import type { Cluster } from '../domain/liveness/policy.js';
 import type { Standing } from '../domain/liveness/standing.js';

@@ -1,22 +1,18 @@
-import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Clock } from '../clients/clock.js';
 import { isStatus } from '../clients/kubernetes/errors.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
 import { describeError } from '../clients/waiting.js';
 import { silenceDeadlineMs } from '../domain/liveness/judge.js';
-import {
-  decide,
-  type Decision,
-  type LookRequest,
-  type LookResult,
-  type Purpose,
-  withoutHalfEviction,
-} from '../domain/liveness/look.js';
+import { decide, type Decision, isVouchedAfterLook, withoutHalfEviction } from '../domain/liveness/look.js';
+import { next } from '../domain/liveness/next.js';
 import type { Cluster } from '../domain/liveness/policy.js';
 import { latestStanding, type Standing } from '../domain/liveness/standing.js';
 import type { Delivery, Sink, Transition } from '../domain/liveness/transition.js';
+import { backoffMs } from '../domain/protocol/backoff.js';
 import { limits } from '../domain/protocol/limits.js';
+import type { LookRequest, LookResult, Purpose } from '../domain/protocol/looks.js';
 import { keys } from '../domain/protocol/names.js';
 import { type CheckpointInterval, vouchForMs } from '../domain/relay/checkpoint.js';
 import { cleanText } from '../domain/text/text.js';
@@ -73,7 +69,7 @@ export async function look(
       const conflict = isStatus(error, 409);
       if (conflict) context.metrics.conflicts.inc();
       if (!(conflict || error instanceof StaleEvidence) || attempts >= limits.conflictAttempts) throw error;
-      await context.clock.sleep(context.clock.random() * 10 * 2 ** attempts, signal);
+      await context.clock.sleep(context.clock.random() * backoffMs(attempts, 20, 1_000), signal);
     }
   }
 }
@@ -106,12 +102,9 @@ async function attempt(
   if (decision.standing.wait !== undefined)
     decision = decide(purpose, request, cluster, stored, { ...evidence, paused: await isPaused(kube, signal) });
   const { standing, dropped } = decision;
-  const seen = {
-    cluster,
-    standing,
-    evidence: decision.evidence,
-    vouchForMs: vouchForMs(context.checkpointInterval, readers.members.size, cluster.policy.gracePeriodMs),
-  };
+  const observed = { cluster, standing, evidence: decision.evidence };
+  const forMs = vouchForMs(context.checkpointInterval, readers.members.size, cluster.policy.gracePeriodMs);
+  const seen = { ...observed, vouchForMs: forMs, next: next(observed, isVouchedAfterLook(request, observed), forMs) };
   if (dropped) return { outcome: 'dropped', ...seen, deliveries: await tell(context, decision.transitions, signal) };
 
   // A process that was frozen since it read must not act on what it remembers.

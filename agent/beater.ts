@@ -3,6 +3,7 @@ import type { Logger } from '../clients/log.js';
 import { onReconnect } from '../clients/nats.js';
 import { describeError } from '../clients/waiting.js';
 import { type Ask, type Assignment, parseAssignment, shouldBeat } from '../domain/protocol/assignment.js';
+import { backoffMs } from '../domain/protocol/backoff.js';
 import { prefixes } from '../domain/protocol/names.js';
 import { Alarm } from './alarm.js';
 
@@ -127,7 +128,7 @@ export class Beater {
       if (assignment) this.adopt(assignment);
 
       const settledMs = assignment?.status === 'accepted' ? askAgainMs : Math.min(this.intervalMs, 10_000);
-      const pauseMs = assignment ? settledMs : Math.min(250 * 2 ** unanswered, this.intervalMs, 10_000);
+      const pauseMs = assignment ? settledMs : backoffMs(unanswered, 500, Math.min(this.intervalMs, 10_000));
       await this.askAlarm.sleep(pauseMs * (1 + Math.random() * maxJitter));
     }
   }

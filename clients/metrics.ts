@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { purposes } from '../domain/liveness/look.js';
 import { states } from '../domain/liveness/standing.js';
+import { purposes } from '../domain/protocol/looks.js';
 
 export type Series = Iterable<[labels: Record<string, string>, value: number]>;
 

@@ -1,3 +1,4 @@
+import { backoffMs } from '../domain/protocol/backoff.js';
 import { type Clock, systemClock } from './clock.js';
 import type { Logger } from './log.js';
 
@@ -30,7 +31,7 @@ export async function waitFor<T>(
     } catch (error) {
       if (error instanceof Misconfigured) throw error;
       if (attempts % 20 === 0) log.warn({ why: describeError(error) }, `waiting for ${what}`);
-      await sleep(Math.min(100 * 2 ** attempts, 1_000), signal);
+      await sleep(backoffMs(attempts + 1, 100, 1_000), signal);
     }
   }
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { KubeObject, Resource } from '../clients/kubernetes/objects.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import { describeWait } from '../domain/eviction/gate.js';
 import type { Cluster } from '../domain/liveness/policy.js';
 import { type Standing, stateOf } from '../domain/liveness/standing.js';

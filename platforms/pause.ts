@@ -1,5 +1,5 @@
-import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Resource } from '../clients/kubernetes/objects.js';
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
 
 const configMaps: Resource = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
 

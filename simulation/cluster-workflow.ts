@@ -1,6 +1,6 @@
 import { type Actor, type Input, newActor, step } from '../domain/liveness/actor.js';
-import type { Purpose } from '../domain/liveness/look.js';
 import { lookRequest, plan } from '../domain/liveness/plan.js';
+import type { Purpose } from '../domain/protocol/looks.js';
 import type { ClusterSignal } from '../domain/protocol/signals.js';
 import { look } from './look.js';
 import { Violation } from './truth.js';

@@ -1,12 +1,14 @@
 import { type Beat, isSame, loneBeat, nextBeat } from '../domain/liveness/beat.js';
 import type { Evidence } from '../domain/liveness/evidence.js';
-import { decide, type LookRequest, type LookResult, lookTimeoutMs, type Purpose } from '../domain/liveness/look.js';
+import { hearingAt } from '../domain/liveness/hearing.js';
+import { decide } from '../domain/liveness/look.js';
 import type { Cluster } from '../domain/liveness/policy.js';
 import { graceMs, latestStanding, type Standing, stateOf } from '../domain/liveness/standing.js';
 import { limits } from '../domain/protocol/limits.js';
+import { type LookRequest, type LookResult, lookTimeoutMs, type Purpose } from '../domain/protocol/looks.js';
 import { vouchForMs } from '../domain/relay/checkpoint.js';
-import type { Member } from '../domain/relay/fleet.js';
-import { brakeOn, hearingAt } from '../domain/relay/pulse.js';
+import type { Member } from '../domain/relay/member.js';
+import { brakeOn } from '../domain/relay/pulse.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 

@@ -1,8 +1,10 @@
 import { nextBrakes } from '../domain/eviction/brake.js';
 import { evictionClaims } from '../domain/eviction/permits.js';
+import { asPrevious, maxGapMs } from '../domain/liveness/hearing.js';
 import { limits } from '../domain/protocol/limits.js';
-import { Members, type Moment } from '../domain/relay/fleet.js';
-import { asPrevious, maxGapMs, type Pulse, shouldPulse, type StoredPulse } from '../domain/relay/pulse.js';
+import { Members } from '../domain/relay/fleet.js';
+import type { Moment } from '../domain/relay/member.js';
+import { type Pulse, shouldPulse, type StoredPulse } from '../domain/relay/pulse.js';
 import { type Outgoing, Relay } from '../domain/relay/relay.js';
 import { hasDrifted } from './api-server.js';
 import type { StoredBeat } from './store.js';

@@ -7,13 +7,14 @@ import { serveEndpoints } from '../clients/endpoints.js';
 import { withWatches } from '../clients/kubernetes/port.js';
 import type { Logger } from '../clients/log.js';
 import { Metrics } from '../clients/metrics.js';
-import { hearingAt } from '../domain/relay/pulse.js';
+import { hearingAt } from '../domain/liveness/hearing.js';
 import { Assignments } from './agents/assignments.js';
 import { connectHubKubernetes, connectHubStore, connectHubTemporal } from './connect.js';
 import { optionalParts } from './features/optional.js';
 import type { Hub } from './features/parts.js';
 import { type Replica, wireReplica } from './replica.js';
 import type { HubSettings } from './settings.js';
+import { CrossOver } from './temporal/cross-over.js';
 import { TemporalHealth } from './temporal/health.js';
 import { temporalSignals } from './temporal/signals.js';
 import { createWorkers, installRuntime } from './temporal/workers.js';
@@ -34,22 +35,24 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
     connectHubTemporal(settings, log, signal),
   ]);
   const temporalHealth = new TemporalHealth(temporal);
-  const signals = temporalSignals(temporal, temporalHealth, platform.name, log);
+  const crossOver = new CrossOver(temporal, log);
+  const taskQueue = (): string => crossOver.taskQueue();
+  const signals = temporalSignals(temporal, temporalHealth, taskQueue, platform.name, log);
   const replica = wireReplica(settings, { store, kube, clock: systemClock, signals }, metrics, log);
   const { view, roster } = replica.core;
-  const hub: Hub = { ...replica.core, settings, kube, nats, store, temporal };
+  const hub: Hub = { ...replica.core, settings, kube, nats, store, temporal, taskQueue };
   replica.parts.push(new Assignments(hub), ...optionalParts(hub));
   registerGauges(metrics, hub, () => replica.relay.queued);
 
   // Beats are read only for names in the roster, so it comes first.
-  const known = Promise.all([roster.synced, temporalHealth.check().catch(() => undefined)]);
+  const known = Promise.all([roster.synced, crossOver.check().catch(() => undefined)]);
   await Promise.race([known, new Promise((resolve) => signal.addEventListener('abort', resolve))]);
   signal.throwIfAborted();
   const following = new AbortController();
   const followed = view.follower.run(following.signal);
-  const running = [replica.run(signal), temporalHealth.run(log, signal)];
+  const running = [replica.run(signal), temporalHealth.run(log, signal), crossOver.run(hub.isActive, signal)];
   const workers = await createWorkers(settings, activitiesOf(replica), log, signal);
-  running.push(workers.run(signal));
+  running.push(workers.run(crossOver.needed, signal));
 
   problems = () => {
     const moment = view.moment();

@@ -12,7 +12,6 @@ export interface Signals {
   /** Starts a cluster's workflow if it has been lost. It never throws. */
   revive(workflowId: string): Promise<void>;
   isReachable(): boolean;
-  mayLookLocally(): boolean;
 }
 
 /** A replica's whole outside world: real servers in a hub, and virtual ones in the simulation. */

@@ -55,7 +55,6 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
   const relay = new RelayWorker({
     ...settings,
     ...core,
-    mayLookLocally: () => signals.mayLookLocally(),
     onOverdue: (name) => parts.forEach((part) => part.onOverdue?.(name)),
   });
   const fleet: Governed = {

@@ -1,6 +1,6 @@
 import { mapLimited } from '../../clients/limited.js';
 import type { Cluster } from '../../domain/liveness/policy.js';
-import { dueMsOf, gate, type Wait } from '../../domain/orphans/gate.js';
+import { dueMsOf, freeOrphans } from '../../domain/orphans/gate.js';
 import type { OrphanRequest, OrphanResult } from '../../domain/orphans/keeper.js';
 import {
   type Clocks,
@@ -17,6 +17,7 @@ import { manifestWorks, orphanLimits } from '../../domain/orphans/names.js';
 import { listingOf, type Pending } from '../../domain/orphans/pending.js';
 import { compare, type Comparison, type Orphan, type WorkRecord } from '../../domain/orphans/records.js';
 import type { Outcome, Target } from '../../domain/orphans/wire.js';
+import type { Wait } from '../../domain/text/orphan-waits.js';
 import { canonical } from '../../domain/text/text.js';
 import { inBatches, type Sent } from './batches.js';
 import { type OrphanContext, readSituation, type Situation } from './context.js';
@@ -93,7 +94,7 @@ export class Round {
 
   private gate({ cluster, conditions }: Situation = this.seen): { free: Cohort[]; wait?: Wait } {
     const left = this.tracked.cohorts.filter(({ orphans }) => orphans.length > 0);
-    const { free, wait } = gate(left, cluster, { ...conditions, heldSinceMs: this.memory.heldSinceMs });
+    const { free, wait } = freeOrphans(left, cluster, { ...conditions, heldSinceMs: this.memory.heldSinceMs });
     const delayMs = cluster.policy.orphanEvictionDelayMs;
     const timed = free.filter((cohort) => notBeforeClockMs(cohort, delayMs) <= this.clocks.clockMs);
     return { free: timed, wait: free.length > 0 && timed.length === 0 ? 'ClockJumped' : wait };

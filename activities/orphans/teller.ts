@@ -3,9 +3,9 @@ import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
 import { describeError } from '../../clients/waiting.js';
 import { type Cluster, formatDelay, type Policy } from '../../domain/liveness/policy.js';
-import { waits } from '../../domain/orphans/gate.js';
 import type { WorkRecord } from '../../domain/orphans/records.js';
 import { limits } from '../../domain/protocol/limits.js';
+import { waits } from '../../domain/text/orphan-waits.js';
 import { cleanText } from '../../domain/text/text.js';
 import type { Events } from '../events.js';
 

@@ -4,10 +4,10 @@ import { withWatches } from '../../clients/kubernetes/port.js';
 import { ProvenWatch } from '../../clients/kubernetes/proven-watch.js';
 import { onReconnect } from '../../clients/nats.js';
 import { repeat } from '../../clients/waiting.js';
+import { maxGapMs } from '../../domain/liveness/hearing.js';
 import { nodeLeaseNamespace as namespace, nodeLeasePrefix, NodeLeases } from '../../domain/nodes/leases.js';
 import { nodeLimits } from '../../domain/nodes/report.js';
 import { prefixes } from '../../domain/protocol/names.js';
-import { maxGapMs } from '../../domain/relay/pulse.js';
 import type { Agent, AgentPart } from '../agent.js';
 
 const checkPeriodMs = 500;

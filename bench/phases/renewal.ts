@@ -1,6 +1,6 @@
 import { connectTemporal, within } from '../../clients/temporal.js';
-import type { Actor } from '../../domain/liveness/actor.js';
 import { clusterWorkflowId, taskQueue } from '../../domain/protocol/names.js';
+import type { ClusterState } from '../../domain/protocol/state.js';
 import { mapValues, sum } from '../measure/stats.js';
 import { countersCaughtUp } from '../measure/temporal.js';
 import { pick } from '../names.js';
@@ -32,7 +32,7 @@ export async function measureRenewal(rig: Rig, steady: Window): Promise<Renewal>
     await inParallel(pick(rig.names, Math.ceil((perSecond * spanMs) / 1000)), 4, async (name) => {
       const workflowId = clusterWorkflowId(name);
       const handle = client.workflow.getHandle(workflowId);
-      const actor = await within(client, 30_000, () => handle.query<Actor>('actor'));
+      const actor = await within(client, 30_000, () => handle.query<ClusterState>('actor'));
       const { typedSearchAttributes } = await within(client, 30_000, () => handle.describe());
       renewals.push(() =>
         client.workflow.start('cluster', {

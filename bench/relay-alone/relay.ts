@@ -7,8 +7,8 @@ import { Metrics } from '../../clients/metrics.js';
 import { connectNats } from '../../clients/nats.js';
 import { Store } from '../../clients/store.js';
 import { reasons } from '../../domain/liveness/beat.js';
-import { type Policy, termsOf } from '../../domain/liveness/policy.js';
-import { hearingAt } from '../../domain/relay/pulse.js';
+import { type Policy, settingsHash } from '../../domain/liveness/policy.js';
+import { hearingAt } from '../../domain/liveness/hearing.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
 import { native } from '../../platforms/native/platform.js';
@@ -42,7 +42,7 @@ function addReadyCluster(view: View, reading: Reading, name: string): void {
     version: 1,
     uid: cluster.uid,
     revision: 1,
-    terms: termsOf(cluster),
+    terms: settingsHash(cluster),
     verdict: 'ready',
     reason: reasons.received,
     message: '',

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { limits } from '../../domain/protocol/limits.js';
+import { runAgeMs } from '../../domain/protocol/state.js';
 import { mapValues, sum } from '../measure/stats.js';
 import type { Usage } from '../measure/usage.js';
 import { meanBeatGapMs } from '../options.js';
@@ -59,7 +59,7 @@ export class Selection {
   /** By process, with each beat's share of the daily renewal. */
   steadyCpuPerBeatMs({ figures, timings, clusters }: Measured<'steady' | 'connections'>): Record<string, number> {
     const renewal = figures.renewal ?? this.find('steady', clusters)?.figures.renewal;
-    const beatsPerRun = limits.runAgeMs / meanBeatGapMs(timings);
+    const beatsPerRun = runAgeMs / meanBeatGapMs(timings);
     const inWindow = cpuPerBeatMs(figures.usage, figures.beats);
     return mapValues(inWindow, (ms, name) => ms + (renewal?.cpuMs[name] ?? 0) / beatsPerRun);
   }
@@ -75,5 +75,5 @@ export function actionsPerClusterDay(
   clusters: number,
 ): number {
   const inWindow = (total(temporal.actions) * dayMs) / usage.spanMs / clusters;
-  return inWindow + ((renewal?.actions ?? 0) * dayMs) / limits.runAgeMs;
+  return inWindow + ((renewal?.actions ?? 0) * dayMs) / runAgeMs;
 }

@@ -9,6 +9,7 @@ import { chronicleOf, isClusterRecording } from '../../reports/history/chronicle
 import { saveRecording } from '../../reports/history/file.js';
 import type { Mismatch } from '../../reports/history/replayer.js';
 import type { Recording } from '../../reports/history/runs.js';
+import { bundles } from '../../workers/temporal/bundles.js';
 import type { Servers } from '../connect.js';
 import { painterFor } from '../output/colour.js';
 import { counted, note, printJson, printLines } from '../output/print.js';
@@ -84,12 +85,10 @@ interface Replayed {
 }
 
 async function check(source: Source, options: ReplayOptions): Promise<boolean> {
-  const [{ withReplayer }, { workflowBundle }] = await Promise.all([
-    import('../../reports/history/replayer.js'),
-    import('../../workers/temporal/workers.js'),
-  ]);
+  const { withReplayer } = await import('../../reports/history/replayer.js');
+  const built = { current: { codePath: bundles.current }, released: { codePath: bundles.released } };
   const replayed: Replayed[] = [];
-  await withReplayer(workflowBundle, (replay) =>
+  await withReplayer(built, (replay) =>
     each(source, options, async ({ workflowId, runs }) => {
       for (const run of runs)
         replayed.push({

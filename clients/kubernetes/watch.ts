@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { backoffMs } from '../../domain/protocol/backoff.js';
 import type { Logger } from '../log.js';
 import type { Kube, Selection } from './client.js';
 import { isStatus, KubeError } from './errors.js';
@@ -228,7 +229,7 @@ class ResourceWatch implements Watch {
   }
 
   async #backOff(): Promise<void> {
-    const ceilingMs = Math.min(maxBackoffMs, minBackoffMs * 2 ** this.#failures++);
+    const ceilingMs = backoffMs(++this.#failures, minBackoffMs, maxBackoffMs);
     // It rejects only when the watch is stopped, which the loop checks.
     await sleep(ceilingMs * (0.5 + Math.random() / 2), undefined, { signal: this.#stopping.signal }).catch(() => {});
   }

@@ -47,9 +47,30 @@ export function obstacle(standing: Standing, cluster: Cluster, evidence: Evidenc
   if (beat && isFresh(beat, policy, grace, evidence) && (beat.healthy || isDoubt(beat.reason))) return 'Recovering';
   if (!hearing || nowMs - hearing.sinceMs < grace) return 'HubDeaf';
   if (beat && policy.illHealthIsSilence && !beat.healthy && nowMs - beat.sinceMs < grace) return 'Recovering';
-  if (nowMs < holdEndMs(cluster, standing.heldSinceMs ?? nowMs)) return 'Held';
-  if (evidence.paused) return 'Paused';
-  return evidence.brake ? 'Braked' : undefined;
+  return gate(cluster, standing.heldSinceMs, evidence, evidence.brake && 'Braked');
+}
+
+/** The operators' controls, and then the brake. Whatever rollcall removes, a cluster or an orphan, passes here. */
+export function gate<Brake extends string>(
+  cluster: Cluster,
+  heldSinceMs: number | undefined,
+  { nowMs, paused }: Pick<Evidence, 'nowMs' | 'paused'>,
+  brake: Brake | undefined,
+): 'Held' | 'Paused' | Brake | undefined {
+  if (nowMs < holdEndMs(cluster, heldSinceMs ?? nowMs)) return 'Held';
+  return paused ? 'Paused' : brake;
+}
+
+/** The moments at which the passing of time alone may make an eviction due, or take an obstacle away. */
+export function gateDeadlines(standing: Standing, cluster: Cluster, { nowMs, hearing, beat }: Evidence): number[] {
+  const dueMs = evictionDueMs(standing, cluster.policy);
+  if (dueMs === undefined) return [];
+  const grace = graceMs(standing, cluster.policy, nowMs);
+  const afterGrace = [hearing?.sinceMs, beat?.atMs, beat?.sinceMs].flatMap((ms) =>
+    ms === undefined ? [] : ms + grace,
+  );
+  const holdEnds = cluster.hold ? [cluster.hold.untilMs, holdEndMs(cluster, standing.heldSinceMs ?? dueMs)] : [];
+  return [dueMs, ...afterGrace, ...holdEnds];
 }
 
 /** Why a due eviction has not happened, for people. */

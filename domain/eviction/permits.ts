@@ -1,7 +1,7 @@
+import type { Permit } from '../liveness/evidence.js';
 import { evictionDueMs } from '../liveness/standing.js';
 import { clusterWorkflowId } from '../protocol/names.js';
-import type { Permit } from '../protocol/signals.js';
-import { evidenceOf, type Member, type Moment } from '../relay/fleet.js';
+import { evidenceOf, type Member, type Moment } from '../relay/member.js';
 import { brakeOn } from '../relay/pulse.js';
 import { obstacle } from './gate.js';
 
@@ -16,13 +16,13 @@ export interface Claim {
 export type Granted = Record<string, number>;
 
 /** The whole state of the fleet workflow. */
-export interface Fleet {
+export interface FleetState {
   version: 1;
   granted: Granted;
   ticksLeft: number;
 }
 
-export const newFleet: Fleet = { version: 1, granted: {}, ticksLeft: 0 };
+export const newFleet: FleetState = { version: 1, granted: {}, ticksLeft: 0 };
 
 export interface Tick {
   grants: { workflowId: string; permit: Permit }[];

@@ -1,10 +1,11 @@
-import { type Actor, type Input, newActor, step } from '../liveness/actor.js';
 import type { Sink, TransitionKind } from '../liveness/transition.js';
+import type { ClusterState, Input } from '../protocol/state.js';
+import { learn, type Shown, shownByState } from './knowledge.js';
 
 /** What one event of a cluster workflow's history says, in the rules' terms. */
 export type Happening =
-  | Exclude<Input, { kind: 'delivered' }>
-  | { kind: 'started'; actor: Actor; continued: boolean }
+  | Input
+  | { kind: 'started'; state: ClusterState; continued: boolean }
   | { kind: 'told'; sink: Sink; what: TransitionKind; attempts: number; arrived: boolean; failure?: string }
   | { kind: 'stuck'; message: string }
   | { kind: 'closed'; how: string };
@@ -22,25 +23,25 @@ export interface Chronicle {
 
 export interface Stepped {
   entry: Entry;
-  before: Actor;
-  after: Actor;
+  before: Shown;
+  after: Shown;
   /** Store time. */
   atMs: number;
 }
 
-/** Takes the workflow's own state machine through the entries, to learn what it knew at each. */
-export function retrace({ name, entries, untilMs }: Chronicle): { steps: Stepped[]; actor: Actor; endMs: number } {
-  let actor = newActor(name);
+/** What the history shows after each of its entries. */
+export function retrace({ entries, untilMs }: Chronicle): { steps: Stepped[]; shown: Shown; endMs: number } {
+  let shown: Shown = {};
   let offsetMs = 0;
   const steps = entries.map((entry): Stepped => {
-    const before = actor;
-    if (entry.kind === 'started') actor = entry.actor;
+    const before = shown;
+    if (entry.kind === 'started') shown = shownByState(entry.state);
     if (entry.kind === 'signal' || entry.kind === 'looked' || entry.kind === 'failed')
-      actor = step(actor, entry, entry.atMs);
-    offsetMs = actor.known?.offsetMs ?? offsetMs;
-    return { entry, before, after: actor, atMs: storeTimeOf(entry) ?? entry.atMs + offsetMs };
+      shown = learn(shown, entry, entry.atMs);
+    offsetMs = shown.known?.offsetMs ?? offsetMs;
+    return { entry, before, after: shown, atMs: storeTimeOf(entry) ?? entry.atMs + offsetMs };
   });
-  return { steps, actor, endMs: steps.reduce((ms, { atMs }) => Math.max(ms, atMs), untilMs + offsetMs) };
+  return { steps, shown, endMs: steps.reduce((ms, { atMs }) => Math.max(ms, atMs), untilMs + offsetMs) };
 }
 
 function storeTimeOf(entry: Entry): number | undefined {

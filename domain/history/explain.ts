@@ -1,11 +1,12 @@
 import { describeWait } from '../eviction/gate.js';
-import type { Actor, Knowledge } from '../liveness/actor.js';
 import { type Beat, isDoubt } from '../liveness/beat.js';
-import { plan } from '../liveness/plan.js';
+import { upcoming } from '../liveness/next.js';
 import { type State, stateOf } from '../liveness/standing.js';
-import { lookSummary, nextDeadline, timerSummary } from '../text/story.js';
+import { purposeWords } from '../protocol/looks.js';
+import { deadlineWords } from '../text/story.js';
 import { type Change, recordedChanges } from './changes.js';
 import { type Chronicle, retrace } from './entries.js';
+import type { Known, Shown } from './knowledge.js';
 import { type Moment, timeline } from './timeline.js';
 import { livesOf } from './trace.js';
 import { settingsOf } from './words.js';
@@ -33,8 +34,8 @@ export interface Explanation {
 
 /** `storedBeat` is the beat store's, which is fresher than a healthy cluster's history. */
 export function explain(chronicle: Chronicle, storedBeat?: Beat): Explanation {
-  const { steps, actor, endMs } = retrace(chronicle);
-  const { known, gone, failure } = actor;
+  const { steps, shown, endMs } = retrace(chronicle);
+  const { known, gone, failure } = shown;
   const changes = livesOf(steps).flatMap(recordedChanges);
   const signalled = steps.findLast(({ after }) => after.known)?.after.known?.evidence.beat;
   const lastBeat = storedBeat && storedBeat.atMs > (signalled?.atMs ?? 0) ? storedBeat : signalled;
@@ -46,11 +47,11 @@ export function explain(chronicle: Chronicle, storedBeat?: Beat): Explanation {
     reason: known?.standing.reason || undefined,
     message: known?.standing.message || undefined,
     lastBeat,
-    beating: !storedBeat && known?.vouchedUntilMs !== undefined,
+    beating: !storedBeat && known?.vouched === true,
     clockSkewMs: lastBeat?.sentAtMs === undefined ? undefined : lastBeat.sentAtMs - lastBeat.atMs,
     settings: known && settingsOf(known.cluster.policy),
-    next: closed && !gone ? { what: 'the workflow is closed; the hub starts another' } : nextFor(actor),
-    failing: failure && `${lookSummary(failure.purpose)}, ${failure.attempts} times so far: ${failure.message}`,
+    next: closed && !gone ? { what: 'the workflow is closed; the hub starts another' } : nextFor(shown),
+    failing: failure && `${purposeWords[failure.purpose]}, ${failure.attempts} times so far: ${failure.message}`,
     fromMs: steps[0]?.atMs ?? endMs,
     untilMs: Math.max(endMs, lastBeat?.atMs ?? 0),
     changes,
@@ -58,19 +59,18 @@ export function explain(chronicle: Chronicle, storedBeat?: Beat): Explanation {
   };
 }
 
-function nextFor(actor: Actor): Explanation['next'] {
-  const { known, gone } = actor;
+function nextFor({ known, gone }: Shown): Explanation['next'] {
   if (!known) return { what: gone ? 'nothing' : 'the hub enrols the cluster' };
   const wait = describeWait(known.standing, known.cluster);
   if (wait) return { what: `the eviction is due, and waits. ${wait}` };
-  const deadline = nextDeadline(known);
+  const [deadline] = upcoming(known, known.vouched);
   if (!deadline) return { what: whyNothing(known) };
-  const braked = plan(actor)?.timerAtMs === undefined ? '' : '; the brake was on at the last look';
-  return { what: timerSummary({ cause: deadline.kind }) + braked, atMs: deadline.atMs };
+  const braked = deadline.kind === 'eviction' && known.evidence.brake ? '; the brake was on at the last look' : '';
+  return { what: deadlineWords[deadline.kind] + braked, atMs: deadline.atMs };
 }
 
-function whyNothing({ standing, cluster, unfinished }: Knowledge): string {
-  if (cluster.deleting) return `it is being deleted${unfinished ? `: ${unfinished.what}` : ''}`;
+function whyNothing({ standing, cluster, unfinished }: Known): string {
+  if (cluster.deleting) return `it is being deleted${unfinished ? `: ${unfinished}` : ''}`;
   if (!cluster.accepted) return 'nothing until it is accepted';
   if (standing.verdict === 'ready' || standing.verdict === 'waiting') return 'nothing while its beats are on time';
   if (standing.evictedAtMs !== undefined) return 'nothing until healthy beats return, which lifts the eviction';

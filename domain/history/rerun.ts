@@ -1,11 +1,11 @@
 import type { Beat } from '../liveness/beat.js';
-import { deadlines } from '../liveness/deadline.js';
 import type { Evidence } from '../liveness/evidence.js';
 import { judge } from '../liveness/judge.js';
+import { deadlines } from '../liveness/next.js';
 import type { Cluster, Policy } from '../liveness/policy.js';
-import { evictionDueMs, type Standing } from '../liveness/standing.js';
+import { evictionDueMs, type Standing, whatChanged } from '../liveness/standing.js';
 import { type Change, changesBetween, endOf } from './changes.js';
-import { type Life, type Observation, runStarts, type Stretch, stretchesOf } from './trace.js';
+import { type Life, type Recorded, runStarts, type Stretch, stretchesOf } from './trace.js';
 
 /** What a rerun had to suppose, because the history does not say. */
 export type Supposition = 'permit' | 'hearing' | 'beats';
@@ -32,10 +32,7 @@ export function rerun(life: Life, settings: Partial<Policy>, endMs: number): Rer
 const isGoverned = ({ wait }: Standing): boolean => wait === 'Paused' || wait === 'Braked' || wait === 'RateLimited';
 
 const moves = (before: Standing, after: Standing): boolean =>
-  before.verdict !== after.verdict ||
-  before.notReadySinceMs !== after.notReadySinceMs ||
-  before.announcedAtMs !== after.announcedAtMs ||
-  before.evictedAtMs !== after.evictedAtMs;
+  ['verdict', 'eviction'].includes(whatChanged(before, after) ?? '');
 
 const permitted = { paused: false, brake: undefined, permitUntilMs: Infinity } as const;
 
@@ -47,7 +44,7 @@ class OtherHub {
   private readonly runStart?: (beat: Beat) => number;
 
   constructor(
-    private last: Observation,
+    private last: Recorded,
     private readonly stretches: Stretch[],
     private readonly settings: Partial<Policy>,
   ) {
@@ -60,7 +57,7 @@ class OtherHub {
     this.nowMs = last.evidence.nowMs;
   }
 
-  advanceTo(next: Observation): void {
+  advanceTo(next: Recorded): void {
     const { evidence, standing, cluster } = next;
     // A look that wrote and then failed left its time in the standing, but not its evidence.
     for (const { atMs, to } of changesBetween(this.last.standing, standing)) {
@@ -98,7 +95,7 @@ class OtherHub {
     for (const change of this.changes.slice(told)) change.ahead = true;
   }
 
-  private passTime(untilMs: number, next?: Observation): void {
+  private passTime(untilMs: number, next?: Recorded): void {
     for (
       let atMs: number | undefined = this.nowMs;
       atMs !== undefined && atMs < untilMs;
@@ -120,7 +117,7 @@ class OtherHub {
   }
 
   /** The next time at which the evidence changes, or a countdown ends. */
-  private nextMoment(next?: Observation): number | undefined {
+  private nextMoment(next?: Recorded): number | undefined {
     const cluster = this.adjusted(this.last.cluster);
     const { policy, hold } = cluster;
     const evidence = this.withRun(this.evidenceAt(this.nowMs, next));
@@ -147,7 +144,7 @@ class OtherHub {
   }
 
   /** What a look at this time would have read, as far as the observations on either side of it tell. */
-  private evidenceAt(nowMs: number, next?: Observation): Evidence {
+  private evidenceAt(nowMs: number, next?: Recorded): Evidence {
     const { evidence, standing, cluster } = this.last;
     const later = next?.evidence.hearing;
     const hearing = later && later.sinceMs <= nowMs ? later : evidence.hearing;

@@ -1,13 +1,13 @@
 import { describeWait } from '../eviction/gate.js';
-import type { Knowledge } from '../liveness/actor.js';
 import { type Beat, isLater } from '../liveness/beat.js';
-import { type Evidence, overdueAfterMs } from '../liveness/evidence.js';
-import type { Sighting } from '../liveness/look.js';
+import type { Evidence } from '../liveness/evidence.js';
 import type { Cluster } from '../liveness/policy.js';
-import { lookSummary } from '../text/story.js';
+import { type LookReport, purposeWords } from '../protocol/looks.js';
 import { canonical, formatTime } from '../text/text.js';
 import { type ChangeKind, changesBetween } from './changes.js';
 import type { Stepped } from './entries.js';
+import type { Known } from './knowledge.js';
+import { endsInSilence } from './trace.js';
 import { formatSettings, formatSpan, grounds, settingsOf } from './words.js';
 
 export type MomentKind =
@@ -43,7 +43,7 @@ export type Moment = Told & { atMs: number; runId: string; eventId: number; time
 export function timeline(steps: Stepped[]): Moment[] {
   const moments: Moment[] = [];
   // A workflow that starts afresh knows nothing, but its story goes on from the one before.
-  let known: Knowledge | undefined;
+  let known: Known | undefined;
   const failing = new Map<string, Moment>();
   for (const step of steps) {
     const { entry, after } = step;
@@ -62,10 +62,10 @@ export function timeline(steps: Stepped[]): Moment[] {
 }
 
 /** What the entry itself says. */
-function said({ entry, before }: Stepped, known: Knowledge | undefined): Told[] {
+function said({ entry, before }: Stepped, known: Known | undefined): Told[] {
   switch (entry.kind) {
     case 'started': {
-      const carried = entry.actor.known && !known ? changesBetween(undefined, entry.actor.known.standing) : [];
+      const carried = entry.state.known && !known ? changesBetween(undefined, entry.state.known.standing) : [];
       return [
         ...carried.map(({ to, atMs, reason }) => ({ kind: to, atMs, reason, text: 'before the runs that are shown' })),
         { kind: 'workflow', text: `${entry.continued ? 'continued as new' : 'started'}, run ${entry.runId}` },
@@ -76,7 +76,7 @@ function said({ entry, before }: Stepped, known: Knowledge | undefined): Told[] 
     case 'stuck':
       return [{ kind: 'failed', text: `the workflow's own code failed: ${entry.message}` }];
     case 'failed':
-      return [{ kind: 'failed', text: `could not ${lookSummary(entry.purpose)}: ${entry.message}` }];
+      return [{ kind: 'failed', text: `could not ${purposeWords[entry.purpose]}: ${entry.message}` }];
     case 'told': {
       const { sink, what, arrived, attempts, failure } = entry;
       const trouble = failure === undefined ? '' : ` after ${attempts} attempts (${failure})`;
@@ -91,12 +91,12 @@ function said({ entry, before }: Stepped, known: Knowledge | undefined): Told[] 
       return entry.signal.name === 'permit' ? [{ kind: 'permit', text: 'the governor allows the eviction' }] : [];
     case 'looked':
       if (entry.result.outcome === 'gone') return before.gone ? [] : [{ kind: 'deleted', text: 'the object is gone' }];
-      return decided(entry.result, known, lookSummary(entry.purpose));
+      return decided(entry.result, known, purposeWords[entry.purpose]);
   }
 }
 
-function decided(sighting: Sighting, before: Knowledge | undefined, intent: string): Told[] {
-  const { standing, cluster, evidence, outcome, unfinished } = sighting;
+function decided(report: LookReport, before: Known | undefined, intent: string): Told[] {
+  const { standing, cluster, evidence, outcome, unfinished } = report;
   const told = changesBetween(before?.standing, standing).map((change): Told => {
     const { to: kind, atMs, reason } = change;
     if (atMs < evidence.nowMs)
@@ -108,13 +108,13 @@ function decided(sighting: Sighting, before: Knowledge | undefined, intent: stri
   if (wait && standing.wait !== before?.standing.wait && standing.wait !== 'Announced')
     told.push({ kind: 'due', text: `the eviction waits. ${wait}` });
   if (outcome === 'dropped') told.push({ kind: 'dropped', text: `did not ${intent}: the evidence had changed` });
-  if (unfinished !== undefined && unfinished !== before?.unfinished?.what)
+  if (unfinished !== undefined && unfinished !== before?.unfinished)
     told.push({ kind: 'unfinished', text: unfinished });
   return told;
 }
 
 /** What the workflow knows now that it did not before. */
-function learnt(before: Knowledge | undefined, after: Knowledge): Told[] {
+function learnt(before: Known | undefined, after: Known): Told[] {
   const same = before?.cluster.uid === after.cluster.uid ? before : undefined;
   return [
     ...onObject(same?.cluster, after.cluster),
@@ -150,12 +150,7 @@ function onHearing(before: Evidence | undefined, { hearing }: Evidence): Told[] 
 
 const health = ({ healthy, reason }: Beat): string => (healthy ? 'healthy' : `unhealthy${reason ? `, ${reason}` : ''}`);
 
-/** Whether the last beat is known to have been followed by silence. */
-function isOverdue({ evidence: { beat, nowMs }, cluster: { policy } }: Knowledge): boolean {
-  return beat !== undefined && nowMs - beat.atMs >= overdueAfterMs(policy, policy.gracePeriodMs);
-}
-
-function onBeats(before: Knowledge | undefined, after: Knowledge): Told[] {
+function onBeats(before: Known | undefined, after: Known): Told[] {
   const { beat } = after.evidence;
   const last = before?.evidence.beat;
   if (!beat) return [];
@@ -163,11 +158,11 @@ function onBeats(before: Knowledge | undefined, after: Knowledge): Told[] {
   const fresh = !last || isLater(beat, last);
   const atMs = last && beat.sinceMs > last.atMs ? beat.sinceMs : beat.atMs;
   if (!last) told.push({ kind: 'beat', atMs, text: `first heard: ${health(beat)}` });
-  else if (fresh && isOverdue(before))
+  else if (fresh && endsInSilence(before))
     told.push({ kind: 'beat', atMs, text: `resumed after a gap of ${formatSpan(atMs - last.atMs)}: ${health(beat)}` });
   else if (fresh && health(beat) !== health(last)) told.push({ kind: 'beat', atMs, text: `now ${health(beat)}` });
 
-  if (isOverdue(after) && (fresh || !before || !isOverdue(before)))
+  if (endsInSilence(after) && (fresh || !before || !endsInSilence(before)))
     told.push({ kind: 'gap', atMs: beat.atMs, text: 'the last beat before a silence' });
   return told;
 }

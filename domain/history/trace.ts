@@ -1,23 +1,17 @@
 import { type Beat, isLater, isSame } from '../liveness/beat.js';
-import { type Evidence, overdueAfterMs } from '../liveness/evidence.js';
-import type { Sighting } from '../liveness/look.js';
-import type { Cluster } from '../liveness/policy.js';
-import type { Standing } from '../liveness/standing.js';
+import { isOverdue, type Observation } from '../liveness/evidence.js';
+import type { LookReport } from '../protocol/looks.js';
 import type { Stepped } from './entries.js';
 
-/** One moment at which the history shows the evidence on a cluster. */
-export interface Observation {
-  evidence: Evidence;
-  cluster: Cluster;
-  /** What the hub had decided, once this observation was acted on. */
-  standing: Standing;
+/** One moment at which the history shows the evidence on a cluster, with what the hub had decided once it had acted on that. */
+export interface Recorded extends Observation {
   /** `judged`: a look applied the rules to this evidence. `seen`: a signal, or a look that was dropped. */
   use: 'judged' | 'seen';
 }
 
 /** The observations of one object, from when the history first shows it until it went or the history ends. */
 export interface Life {
-  observations: Observation[];
+  observations: Recorded[];
   goneAtMs?: number;
 }
 
@@ -29,12 +23,12 @@ export function livesOf(steps: Stepped[]): Life[] {
     if (after.gone && life) life.goneAtMs ??= atMs;
     if (!known) continue;
 
-    const sighting = entry.kind === 'looked' ? (entry.result as Sighting) : undefined;
+    const report = entry.kind === 'looked' ? (entry.result as LookReport) : undefined;
     const news = entry.kind === 'signal' && entry.signal.name === 'heartbeat';
-    if (!sighting && !news && life) continue;
-    const { cluster, standing, evidence } = sighting ?? known;
-    const use = sighting && sighting.outcome !== 'dropped' ? 'judged' : 'seen';
-    const observation: Observation = { cluster, standing, evidence, use };
+    if (!report && !news && life) continue;
+    const { cluster, standing, evidence } = report ?? known;
+    const use = report && report.outcome !== 'dropped' ? 'judged' : 'seen';
+    const observation: Recorded = { cluster, standing, evidence, use };
 
     if (life?.observations[0]?.cluster.uid === cluster.uid) life.observations.push(observation);
     else {
@@ -45,6 +39,10 @@ export function livesOf(steps: Stepped[]): Life[] {
   return lives;
 }
 
+/** Whether the last beat is known to have been followed by silence. */
+export const endsInSilence = ({ cluster, standing, evidence: { beat, nowMs } }: Observation): boolean =>
+  beat !== undefined && isOverdue(beat.atMs, standing, cluster.policy, nowMs);
+
 /** A recorded beat, and what followed it up to the next. */
 export interface Stretch {
   beat: Beat;
@@ -53,10 +51,10 @@ export interface Stretch {
 }
 
 /** Every beat that the history proves, in order. */
-export function stretchesOf(observations: Observation[]): Stretch[] {
+export function stretchesOf(observations: Recorded[]): Stretch[] {
   const stretches: Stretch[] = [];
-  for (const { evidence, cluster } of observations) {
-    const { beat, nowMs } = evidence;
+  for (const observation of observations) {
+    const { beat } = observation.evidence;
     if (!beat) continue;
     let last = stretches.at(-1);
     if (last && !isSame(beat, last.beat) && !isLater(beat, last.beat)) continue;
@@ -66,7 +64,7 @@ export function stretchesOf(observations: Observation[]): Stretch[] {
         stretches.push({ beat: { ...beat, atMs: beat.sinceMs }, silent: false });
       stretches.push((last = { beat, silent: false }));
     }
-    last.silent ||= nowMs - beat.atMs >= overdueAfterMs(cluster.policy, cluster.policy.gracePeriodMs);
+    last.silent ||= endsInSilence(observation);
   }
   return stretches;
 }

@@ -60,7 +60,7 @@ export function whatIf(chronicle: Chronicle, settings: Partial<Policy>): WhatIf 
 
 /** What the relay, under the recorded settings, had no reason to signal. */
 function blindSpots(recorded: Policy, other: Policy): string[] {
-  const markMs = overdueAfterMs(recorded, recorded.gracePeriodMs);
+  const markMs = overdueAfterMs(undefined, recorded, 0);
   const doubts = [];
   if (other.gracePeriodMs < intervalsPerGrace * recorded.heartbeatIntervalMs) {
     const interval = formatDuration(recorded.heartbeatIntervalMs);

@@ -1,9 +1,7 @@
 import { isDoubt } from '../liveness/beat.js';
 import { isFresh, silentSinceMs } from '../liveness/evidence.js';
 import type { Timings } from '../liveness/policy.js';
-import { graceMs } from '../liveness/standing.js';
-import { beatOf, type Member, type Moment } from '../relay/fleet.js';
-import { hearingAt } from '../relay/pulse.js';
+import { assess, type Member, type Moment } from '../relay/member.js';
 
 type Pace = Pick<Timings, 'heartbeatIntervalMs' | 'gracePeriodMs'>;
 
@@ -29,9 +27,13 @@ export function isVouchedFor(member: Member, moment: Moment | undefined): boolea
   if (!cluster.accepted || policy.mode === 'observe') return false;
 
   const nowMs = moment?.nowMs ?? sources.nats?.atMs ?? 0;
-  const grace = graceMs(standing, policy, nowMs);
-  const evidence = { nowMs, hearing: moment && hearingAt(moment.pulse, nowMs), beat: sources.nats };
-  const beat = beatOf({ ...member, beat: sources.nats }, evidence);
+  // Judged as a cluster that has no Lease.
+  const alone = {
+    ...member,
+    cluster: { ...cluster, policy: { ...policy, hasLease: false } },
+    sources: { nats: sources.nats },
+  };
+  const { beat, evidence, graceMs: grace } = assess(alone, moment ?? { nowMs });
 
   if (beat) {
     if (policy.illHealthIsSilence && !beat.healthy && !isDoubt(beat.reason)) return false;

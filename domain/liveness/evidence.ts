@@ -1,14 +1,7 @@
 import { type Beat, checkIdentity, isDoubt, isLater } from './beat.js';
-import type { Policy } from './policy.js';
-import type { Standing } from './standing.js';
-
-/** The start of the hub's present, unbroken spell of hearing. */
-export interface Hearing {
-  sinceMs: number;
-  sinceSeq: number;
-  /** Of the stream that `sinceSeq` is in. */
-  epoch?: number;
-}
+import type { Hearing } from './hearing.js';
+import type { Cluster, Policy } from './policy.js';
+import { graceMs, type Standing } from './standing.js';
 
 /** All that a decision rests on. Every time in it is store time. */
 export interface Evidence {
@@ -24,6 +17,21 @@ export interface Evidence {
   permitUntilMs?: number;
   /** How long the countdown that began at `sinceMs` has run by the workflow's own timer. */
   countdown?: { sinceMs: number; elapsedMs: number };
+}
+
+/** A cluster's object, what the hub has decided about it, and the evidence on it, at one moment. */
+export interface Observation {
+  cluster: Cluster;
+  standing: Standing;
+  evidence: Evidence;
+}
+
+/** The fleet workflow's leave for one eviction. */
+export interface Permit {
+  version: 1;
+  uid: string;
+  /** Store time. */
+  untilMs: number;
 }
 
 /** The last beat as it counts for this object: not one from before the hub saw it, and checked against its id. */
@@ -58,13 +66,18 @@ export function silentSinceMs(beat: Beat | undefined, policy: Policy, evidence: 
 }
 
 /** Whether this beat is recent enough to speak for the cluster now. */
-export function isFresh(beat: Beat, policy: Policy, graceMs: number, { nowMs, hearing }: Evidence): boolean {
+export function isFresh(beat: Beat, policy: Policy, grace: number, { nowMs, hearing }: Evidence): boolean {
   const fromBeforeAStepBack = hearing !== undefined && beat.seq < hearing.sinceSeq && beat.atMs > hearing.sinceMs;
-  return showsLife(beat, policy) && !fromBeforeAStepBack && beat.atMs <= nowMs && nowMs - beat.atMs < graceMs;
+  return showsLife(beat, policy) && !fromBeforeAStepBack && beat.atMs <= nowMs && nowMs - beat.atMs < grace;
 }
 
-export const overdueAfterMs = (policy: Policy, graceMs: number): number =>
-  Math.max(2 * policy.heartbeatIntervalMs, graceMs / 2);
+/** How long a silence lasts before the workflow is told of it, and before the brake counts it. */
+export const overdueAfterMs = (standing: Standing | undefined, policy: Policy, nowMs: number): number =>
+  Math.max(2 * policy.heartbeatIntervalMs, graceMs(standing, policy, nowMs) / 2);
+
+/** Whether a silence that began at `sinceMs` has made a beat overdue. */
+export const isOverdue = (sinceMs: number, standing: Standing | undefined, policy: Policy, nowMs: number): boolean =>
+  nowMs - sinceMs >= overdueAfterMs(standing, policy, nowMs);
 
 /**
  * Gives `beat` the older start of its run that `known` can attest. A relay that has just started knows nothing of

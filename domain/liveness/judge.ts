@@ -1,25 +1,24 @@
 import { judgeEviction } from '../eviction/gate.js';
 import { formatDuration } from '../text/duration.js';
-import { isSameData } from '../text/same-data.js';
 import { formatTime } from '../text/text.js';
 import { type Beat, isDoubt, reasons } from './beat.js';
 import { countedBeat, type Evidence, isFresh, mayBind, silentSinceMs } from './evidence.js';
-import { type Cluster, type Policy, termsOf } from './policy.js';
-import { graceMs, type Standing, stateOf, type Verdict } from './standing.js';
+import { type Cluster, type Policy, settingsHash } from './policy.js';
+import { graceMs, type Standing, stateOf, type Verdict, whatChanged } from './standing.js';
 
 /**
- * The liveness rules: the standing that this evidence calls for. Workflows use them to know what to expect,
- * activities to check it against fresh evidence, and the relay to notice an object that lags behind.
+ * The liveness rules: the standing that this evidence calls for. A look writes it, `next` plans the look that will,
+ * and the relay uses it to notice an object that lags behind.
  * When nothing changes, `previous` itself comes back.
  */
 export function judge(previous: Standing | undefined, cluster: Cluster, evidence: Evidence): Standing {
   const { nowMs } = evidence;
   const before = previous?.uid === cluster.uid ? previous : firstStanding(cluster, nowMs);
 
-  let standing = takeInTerms(withoutFutureTimes(before, nowMs), cluster, evidence);
+  let standing = takeInSettings(withoutFutureTimes(before, nowMs), cluster, evidence);
   standing = cluster.accepted ? judgeLiveness(standing, cluster.policy, evidence) : suspend(standing, nowMs);
   standing = judgeEviction(standing, cluster, evidence);
-  if (before === previous && isSameData(standing, previous)) return previous;
+  if (before === previous && !whatChanged(previous, standing)) return previous;
 
   const announced = standing.announcedAtMs !== undefined && before.announcedAtMs === undefined;
   const moved = standing.verdict !== before.verdict || stateOf(standing) !== stateOf(before) || announced;
@@ -61,8 +60,8 @@ function withoutFutureTimes(standing: Standing, nowMs: number): Standing {
   };
 }
 
-function takeInTerms(before: Standing, cluster: Cluster, { nowMs, firstSeenMs, beat }: Evidence): Standing {
-  const standing = { ...before, terms: termsOf(cluster), gracePeriodMs: cluster.policy.gracePeriodMs };
+function takeInSettings(before: Standing, cluster: Cluster, { nowMs, firstSeenMs, beat }: Evidence): Standing {
+  const standing = { ...before, terms: settingsHash(cluster), gracePeriodMs: cluster.policy.gracePeriodMs };
   if (standing.gracePeriodMs < before.gracePeriodMs) {
     const periodMs = graceMs(before, cluster.policy, nowMs);
     standing.formerGrace = { periodMs, untilMs: nowMs + periodMs };

@@ -1,58 +1,10 @@
-import type { Permit } from '../protocol/signals.js';
-import type { Beat } from './beat.js';
-import { type Evidence, withKnownRun } from './evidence.js';
+import type { LookRequest, Purpose } from '../protocol/looks.js';
+import { isSame } from './beat.js';
+import { countedBeat, type Evidence, isOverdue, lastSignMs, type Observation, withKnownRun } from './evidence.js';
 import { judge } from './judge.js';
 import type { Cluster } from './policy.js';
 import { latestStanding, type Standing, type Verdict } from './standing.js';
-import { type Delivery, lastTransition, type Transition } from './transition.js';
-
-/**
- * A look is one attempt to act: read the object and the store afresh, judge, and write the difference. Each purpose
- * is an activity of that name, so that a history says what the workflow was trying to do.
- */
-export const purposes = [
-  'enrol',
-  'review',
-  'check',
-  'leave',
-  'markReady',
-  'markUnhealthy',
-  'markUnknown',
-  'requestEviction',
-  'evict',
-] as const;
-export type Purpose = (typeof purposes)[number];
-
-export const lookTimeoutMs = 10_000;
-/** A local activity holds its workflow task open, and must end well within that task's 10 s. */
-export const localLookTimeoutMs = 6_000;
-
-/** What the workflow knows that the object and the store may not. */
-export interface LookRequest {
-  name: string;
-  standing?: Standing;
-  beat?: Beat;
-  countdown?: Evidence['countdown'];
-  permit?: Permit;
-  /** The last look left work undone. */
-  unfinished?: boolean;
-}
-
-export interface Sighting {
-  /** `dropped`: the evidence called for another verdict than the one that the workflow came to write. */
-  outcome: 'written' | 'unchanged' | 'dropped';
-  cluster: Cluster;
-  standing: Standing;
-  evidence: Evidence;
-  /** How long the relay vouches for a cluster whose beats are on time. */
-  vouchForMs: number;
-  /** Transitions that a sink has still to be told. */
-  deliveries: Delivery[];
-  /** What joining, leaving or eviction is still waiting for. */
-  unfinished?: string;
-}
-
-export type LookResult = Sighting | { outcome: 'gone' };
+import { lastTransition, type Transition } from './transition.js';
 
 /** The verdict that a look of this purpose may write. Undefined when it may write any. */
 function intendedVerdict(purpose: Purpose, standing: Standing): Verdict | undefined {
@@ -134,4 +86,15 @@ export function decide(
     if (known || evidence.nowMs - transition.atMs < retellWithinMs) transitions.push(transition);
   }
   return { dropped, standing, evidence, transitions };
+}
+
+/** The relay vouches for a beat that a look finds on time, unless it has already called that one overdue. */
+export function isVouchedAfterLook(
+  request: Pick<LookRequest, 'beat' | 'vouched'>,
+  { cluster, standing, evidence }: Observation,
+): boolean {
+  const beat = countedBeat(standing, evidence);
+  if (!beat || (request.vouched === false && request.beat && isSame(beat, request.beat))) return false;
+  const sinceMs = lastSignMs(beat, cluster.policy);
+  return sinceMs <= evidence.nowMs && !isOverdue(sinceMs, standing, cluster.policy, evidence.nowMs);
 }

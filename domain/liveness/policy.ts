@@ -50,14 +50,14 @@ export interface Cluster {
   problems?: string[];
 }
 
-/** The relay judges each cluster that is down on every scan, and the fingerprint is most of the cost of that. */
-const knownTerms = new WeakMap<Readonly<Cluster>, string>();
+/** The relay asks at every beat. */
+const knownHashes = new WeakMap<Readonly<Cluster>, string>();
 
 /** A fingerprint of everything on the object that a workflow must hear of when it changes. */
-export function termsOf(cluster: Readonly<Cluster>): string {
-  const terms = knownTerms.get(cluster) ?? hash(canonical(cluster)).toString(36);
-  knownTerms.set(cluster, terms);
-  return terms;
+export function settingsHash(cluster: Readonly<Cluster>): string {
+  const known = knownHashes.get(cluster) ?? hash(canonical(cluster)).toString(36);
+  knownHashes.set(cluster, known);
+  return known;
 }
 
 export const intervalsPerGrace = 3;

@@ -1,7 +1,6 @@
 import { type Beat, isLater } from './beat.js';
-import { type Hearing, lastSignMs } from './evidence.js';
+import { lastSignMs } from './evidence.js';
 import type { Policy } from './policy.js';
-import type { Standing } from './standing.js';
 
 /** A cluster is heard through its own beats, through its stock agent's Lease, or through both. */
 export type Source = 'nats' | 'lease';
@@ -24,32 +23,4 @@ export function combine({ nats, lease }: Sources, policy: Policy, graceMs: numbe
   const { sinceMs, sinceSeen } = ill ?? returned ?? (nats.sinceMs < lease.sinceMs ? nats : lease);
   const { epoch, seq, atMs } = later;
   return { ...(ill ?? nats), epoch, seq, atMs, sinceMs, sinceSeen, viaLease: true };
-}
-
-/** Where a Lease may be a source, the API server is the hub's ear too: both it and the store must be hearing. */
-export function withBridgeHearing(
-  hearing: Hearing | undefined,
-  bridgeSinceMs: number | undefined,
-  policy: Policy,
-  standing: Standing | undefined,
-  beat: Beat | undefined,
-): Hearing | undefined {
-  const natsAlone = standing?.heard && !standing.viaLease && !beat?.viaLease;
-  if (!policy.hasLease || natsAlone) return hearing;
-  if (!hearing || bridgeSinceMs === undefined) return undefined;
-  return { ...hearing, sinceMs: Math.max(hearing.sinceMs, bridgeSinceMs) };
-}
-
-/**
- * A Lease stops being a source only once the bridge has listened to it in vain for G. Otherwise an outage of the API
- * server would leave a cluster that runs both agents to be judged by its NATS agent alone.
- */
-export function keepingLease(
-  beat: Beat | undefined,
-  standing: Standing | undefined,
-  bridgeSinceMs: number | undefined,
-  graceMs: number,
-): Beat | undefined {
-  if (!beat || beat.viaLease || !standing?.viaLease) return beat;
-  return beat.atMs - (bridgeSinceMs ?? Infinity) >= graceMs ? beat : { ...beat, viaLease: true };
 }

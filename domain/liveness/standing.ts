@@ -1,3 +1,4 @@
+import { isSameData } from '../text/same-data.js';
 import type { Position } from './beat.js';
 import type { Policy } from './policy.js';
 
@@ -20,7 +21,7 @@ export interface Standing {
   uid: string;
   /** Rises with each change. Of two copies, the higher is the truth. */
   revision: number;
-  /** The fingerprint of the settings that were last taken in. */
+  /** The `settingsHash` of the object when it was last judged. */
   terms: string;
 
   verdict: Verdict;
@@ -56,6 +57,21 @@ export interface Standing {
 
 export const stateOf = (standing: Standing): State =>
   standing.evictedAtMs === undefined ? standing.verdict : 'evicted';
+
+/** What may differ between two standings, the weightiest first. `record` is anything else. */
+const aspects = {
+  verdict: ['verdict'],
+  eviction: ['notReadySinceMs', 'announcedAtMs', 'evictedAtMs'],
+  grounds: ['reason', 'heard', 'clusterId', 'viaLease', 'watchedSinceMs'],
+} as const;
+type Aspect = keyof typeof aspects;
+
+/** The weightiest thing that has changed, or undefined when nothing has. */
+export function whatChanged(before: Standing, after: Standing): Aspect | 'record' | undefined {
+  if (isSameData(before, after)) return undefined;
+  const differs = (aspect: Aspect): boolean => aspects[aspect].some((field) => before[field] !== after[field]);
+  return (Object.keys(aspects) as Aspect[]).find(differs) ?? 'record';
+}
 
 /** The grace period in force. */
 export function graceMs(standing: Standing | undefined, policy: Policy, nowMs: number): number {

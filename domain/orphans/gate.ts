@@ -1,6 +1,7 @@
 import type { BrakeThreshold } from '../eviction/brake.js';
-import { holdEndMs } from '../eviction/gate.js';
+import { gate } from '../eviction/gate.js';
 import type { Cluster, Delay } from '../liveness/policy.js';
+import { type Wait, waits } from '../text/orphan-waits.js';
 import { type Census, isBraked } from './census.js';
 import { orphanLimits } from './names.js';
 
@@ -17,18 +18,6 @@ export interface Release {
   throughMs: number;
 }
 
-export const waits = {
-  Held: 'the cluster is held',
-  Paused: 'evictions are paused, or the pause cannot be read',
-  Braked: 'too much of the fleet has orphans, or just had; see rollcall orphans release',
-  Unsure: 'the brake cannot see enough of the fleet yet; see rollcall orphans release',
-  Announced: 'they would have been deleted, but the mode is not enforce',
-  RateLimited: 'waiting for a permit',
-  ClockJumped: "the store's clock says that the delay is over, but the workflow's timer does not",
-  Failed: 'the last check failed, and will be repeated',
-} as const;
-export type Wait = keyof typeof waits;
-
 export function describeWait({ wait, problem }: { wait?: Wait; problem?: string }): string | undefined {
   if (wait === undefined) return problem && `Retrying: ${problem}`;
   return `${wait}: ${waits[wait]}${problem ? ` (${problem})` : ''}`;
@@ -36,7 +25,7 @@ export function describeWait({ wait, problem }: { wait?: Wait; problem?: string 
 
 export interface Conditions {
   nowMs: number;
-  paused: boolean;
+  paused?: boolean;
   heldSinceMs?: number;
   /** Absent where the brake is off. */
   brake?: {
@@ -71,17 +60,15 @@ function brakeOn(start: Start, { uid, policy }: Cluster, { brake, nowMs }: Condi
 }
 
 /** Of these delays, those that are over and lack only a permit; or else why those that are over must wait. */
-export function gate<T extends Start>(
+export function freeOrphans<T extends Start>(
   starts: T[],
   cluster: Cluster,
   conditions: Conditions,
 ): { free: T[]; wait?: Wait } {
-  const { nowMs, paused, heldSinceMs = nowMs } = conditions;
-  const due = starts.filter((start) => dueMsOf(start, cluster.policy.orphanEvictionDelayMs) <= nowMs);
-  if (!due[0]) return { free: [] };
-  if (nowMs < holdEndMs(cluster, heldSinceMs)) return { free: [], wait: 'Held' };
-  if (paused) return { free: [], wait: 'Paused' };
-  const free = due.filter((start) => !brakeOn(start, cluster, conditions));
-  if (free.length === 0) return { free, wait: brakeOn(due[0], cluster, conditions) };
+  const due = starts.filter((start) => dueMsOf(start, cluster.policy.orphanEvictionDelayMs) <= conditions.nowMs);
+  const waitOf = (start: T): Wait | undefined =>
+    gate(cluster, conditions.heldSinceMs, conditions, brakeOn(start, cluster, conditions));
+  const free = due.filter((start) => !waitOf(start));
+  if (free.length === 0) return { free, wait: due[0] && waitOf(due[0]) };
   return cluster.policy.mode === 'enforce' ? { free } : { free: [], wait: 'Announced' };
 }

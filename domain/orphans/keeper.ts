@@ -1,5 +1,5 @@
-import type { Permit } from '../protocol/signals.js';
-import type { Wait } from './gate.js';
+import type { Permit } from '../liveness/evidence.js';
+import type { Wait } from '../text/orphan-waits.js';
 import type { Memory } from './memory.js';
 
 /** The whole state of one cluster's orphans workflow. Its own times are by the workflow's clock. */
@@ -31,31 +31,4 @@ export interface OrphanResult {
   usedPermit?: boolean;
   wait?: Wait;
   problem?: string;
-}
-
-export function afterLook(keeper: Keeper, result: OrphanResult, offered: Permit | undefined): Keeper {
-  return {
-    ...keeper,
-    memory: result.memory ?? keeper.memory,
-    permit: result.usedPermit && keeper.permit === offered ? undefined : keeper.permit,
-    failures: result.problem === undefined ? 0 : keeper.failures + 1,
-  };
-}
-
-const fallbackMs = 10 * 60_000;
-const longestRetryMs = 60_000;
-
-/** The next timer. A retry backs off, but never past a deadline. */
-export function nextLook(
-  { failures }: Keeper,
-  { progress, deadline }: OrphanResult,
-  clockMs: number,
-): { inMs: number; summary: string } {
-  if (progress === 'more') return { inMs: 0, summary: 'go on' };
-  const other =
-    failures > 0
-      ? { inMs: Math.min(500 * 2 ** failures, longestRetryMs), summary: 'try again' }
-      : { inMs: fallbackMs, summary: 'fallback, if the hub says nothing' };
-  const dueInMs = deadline ? Math.max(deadline.inMs, deadline.notBeforeClockMs - clockMs) : Infinity;
-  return dueInMs <= other.inMs ? { inMs: dueInMs, summary: 'orphan eviction delay ends' } : other;
 }

@@ -1,5 +1,6 @@
 import type { Delay } from '../liveness/policy.js';
-import type { Start, Wait } from './gate.js';
+import type { Wait } from '../text/orphan-waits.js';
+import type { Start } from './gate.js';
 import { orphanLimits } from './names.js';
 import type { Orphan, Why } from './records.js';
 

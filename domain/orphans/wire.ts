@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { isClusterName } from '../protocol/names.js';
+import { type Wait, waits } from '../text/orphan-waits.js';
 import type { Census } from './census.js';
-import { type Release, type Wait, waits } from './gate.js';
+import type { Release } from './gate.js';
 import { orphanLimits } from './names.js';
 import type { Listing, Pending } from './pending.js';
 import { whys } from './records.js';

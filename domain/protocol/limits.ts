@@ -25,7 +25,7 @@ export const limits = {
   verdictsInFlight: 32,
   /** With this many clusters waiting for a signal or a verdict, the look after each signal is a local activity. */
   backlog: 32,
-  /** Reminders to workflows whose object lags behind the store; and as many again of evictions that are due. */
+  /** Reminders to workflows whose object lags behind the evidence. */
   remindersPerSecond: 10,
   uncachedAssignmentReads: 8,
   /** Braked groups that a pulse names. With more, the whole fleet is braked. */
@@ -37,8 +37,6 @@ export const limits = {
   earlyLookMs: 1_000,
   /** Evidence older than this is read again before a write. */
   evidenceAgeMs: 2_000,
-  /** Transitions that one workflow keeps for a sink that is down. The oldest go first. */
-  outboxLength: 100,
-  historyEvents: 600,
-  runAgeMs: 24 * 3_600_000,
+  /** Runs of the released workflows that are asked to cross over. */
+  crossingsPerSecond: 10,
 } as const;

@@ -27,7 +27,11 @@ export const inboxPrefix = (cluster: string): string => `${root}.inbox.${cluster
 export const mayReplyTo = (cluster: string, reply: string | undefined): boolean =>
   reply !== undefined && (reply.startsWith(`${inboxPrefix(cluster)}.`) || reply.startsWith('_'));
 
-export const taskQueue = 'rollcall';
+export const taskQueue = 'rollcall-2';
+/** The task queue of format 1. Its runs cross over to `taskQueue`. */
+export const releasedTaskQueue = 'rollcall';
+/** Finds rollcall's running workflows, and no others in the namespace. */
+export const runningQuery = `TaskQueue IN ('${taskQueue}', '${releasedTaskQueue}') AND ExecutionStatus = 'Running'`;
 /** Deliveries have a queue of their own, so that a slow receiver cannot take a verdict's slot. */
 export const deliveryTaskQueue = 'rollcall-deliveries';
 export const fleetWorkflowId = 'fleet';

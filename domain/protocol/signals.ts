@@ -1,5 +1,7 @@
 import type { Beat } from '../liveness/beat.js';
-import type { Hearing } from '../liveness/evidence.js';
+import type { Permit } from '../liveness/evidence.js';
+import type { Hearing } from '../liveness/hearing.js';
+import { longestSummary, type Next, purposes } from './looks.js';
 
 interface FromRelay {
   version: 1;
@@ -19,6 +21,8 @@ export interface HeartbeatSignal extends FromRelay {
   vouchForMs: number;
   /** Of the standing on the object, so that the workflow notices a write that it does not know of. */
   revision: number;
+  /** What the rules make of this news, given that standing. Without it the workflow looks for itself. */
+  next?: Next;
   /** The object needs a look as well. */
   review?: Review;
 }
@@ -30,20 +34,10 @@ export interface RosterSignal extends FromRelay {
   why: Review;
 }
 
-export interface Permit {
-  version: 1;
-  uid: string;
-  /** Store time. */
-  untilMs: number;
-}
-
 export type ClusterSignal =
   | { name: 'heartbeat'; payload: HeartbeatSignal }
   | { name: 'roster'; payload: RosterSignal }
   | { name: 'permit'; payload: Permit };
-
-export const tellsOfBacklog = ({ name, payload }: ClusterSignal): boolean =>
-  name !== 'permit' && payload.backlog === true;
 
 const fieldsOf = (value: unknown): Record<string, unknown> =>
   typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
@@ -65,6 +59,31 @@ function isBeat(value: unknown): boolean {
   );
 }
 
+const isShortText = (value: unknown): boolean => typeof value === 'string' && value.length <= longestSummary;
+
+function isPlannedLook(value: unknown): boolean {
+  const look = fieldsOf(value);
+  return (
+    purposes.some((purpose) => purpose === look.purpose) &&
+    hasNumbers({ afterCountdownMs: 0, ...look }, 'atMs', 'afterCountdownMs') &&
+    [look.summary, look.timer].every(isShortText)
+  );
+}
+
+function isNext(value: unknown): boolean {
+  const { looks, vouched, show } = fieldsOf(value);
+  const { state, group = '', deadlineMs = 0, details } = fieldsOf(show);
+  return (
+    Array.isArray(looks) &&
+    looks.length > 0 &&
+    looks.every(isPlannedLook) &&
+    typeof vouched === 'boolean' &&
+    [state, group].every(isShortText) &&
+    hasNumbers({ deadlineMs }, 'deadlineMs') &&
+    typeof details === 'string'
+  );
+}
+
 /** Anyone may signal a workflow, and a throw would wedge it. Checked by hand, to keep a schema library out of each run. */
 export function isWellFormed(signal: { name: ClusterSignal['name']; payload: unknown }): signal is ClusterSignal {
   const payload = fieldsOf(signal.payload);
@@ -73,6 +92,7 @@ export function isWellFormed(signal: { name: ClusterSignal['name']; payload: unk
       return (
         hasNumbers(payload, 'nowMs', 'vouchForMs', 'revision') &&
         (payload.beat === undefined || isBeat(payload.beat)) &&
+        (payload.next === undefined || isNext(payload.next)) &&
         (payload.hearing === undefined || hasNumbers(payload.hearing, 'sinceMs', 'sinceSeq'))
       );
     case 'roster':

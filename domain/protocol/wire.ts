@@ -3,7 +3,7 @@ import { modes } from '../liveness/policy.js';
 import { type Standing, states, verdicts, waitReasons } from '../liveness/standing.js';
 import type { Pulse } from '../relay/pulse.js';
 
-/** Schemas of what the hub stores outside Temporal. Unknown fields are dropped, so that a later release may add some. */
+/** Schemas of what the hub stores outside Temporal. A later release may add fields to any of them. */
 
 const time = z.number().min(0).max(1e14);
 const hearing = z.object({ sinceMs: time, sinceSeq: z.number() });
@@ -46,7 +46,8 @@ const pulseSchema: z.ZodType<Pulse> = z.object({
   hub: hubFacts.optional().catch(undefined),
 });
 
-const standingSchema: z.ZodType<Standing> = z.object({
+/** Unknown fields are kept, so that a replica which rewrites a standing takes nothing from a later release's. */
+const standingSchema: z.ZodType<Standing> = z.looseObject({
   version: z.literal(1),
   uid: z.string(),
   revision: z.number().int().min(0).max(1e12),
@@ -56,16 +57,17 @@ const standingSchema: z.ZodType<Standing> = z.object({
   message: z.string().max(1024),
   sinceMs: time,
   beatAtMs: time.optional(),
-  change: z.object({ atMs: time, from: z.enum(states) }).optional(),
+  change: z.looseObject({ atMs: time, from: z.enum(states) }).optional(),
   watchedSinceMs: time.optional(),
   heard: z.boolean(),
   viaLease: z.boolean().optional(),
   clusterId: z.string().max(256).optional(),
-  rebound: z.object({ token: z.string().max(256), atMs: time, lastBeat: position.optional() }).optional(),
+  rebound: z.looseObject({ token: z.string().max(256), atMs: time, lastBeat: position.optional() }).optional(),
   gracePeriodMs: time,
-  formerGrace: z.object({ periodMs: time, untilMs: time }).optional(),
+  formerGrace: z.looseObject({ periodMs: time, untilMs: time }).optional(),
   notReadySinceMs: time.optional(),
-  wait: z.enum(waitReasons).optional(),
+  // Each look works this out again, so a reason that is not known here is no cause to lose the rest.
+  wait: z.enum(waitReasons).optional().catch(undefined),
   heldSinceMs: time.optional(),
   announcedAtMs: time.optional(),
   evictedAtMs: time.optional(),

@@ -1,39 +1,26 @@
-import { type Beat, isSame, loneBeat, nextBeat, type Position, type Report } from '../liveness/beat.js';
-import { countedBeat, type Evidence, overdueAfterMs, silentSinceMs } from '../liveness/evidence.js';
-import { type Cluster, termsOf } from '../liveness/policy.js';
-import { combine, type Source, type Sources, withBridgeHearing } from '../liveness/sources.js';
+import { BrakeCounts } from '../eviction/brake.js';
+import { isSame, loneBeat, nextBeat, type Position, type Report } from '../liveness/beat.js';
+import { hearingAt } from '../liveness/hearing.js';
+import type { Cluster } from '../liveness/policy.js';
+import type { Source } from '../liveness/sources.js';
 import { graceMs, type Standing } from '../liveness/standing.js';
-import { calmUntilMs } from './calm.js';
-import { brakeOn, hearingAt, type StoredPulse } from './pulse.js';
+import { DeadlineQueue } from './deadline-queue.js';
+import { assess, isDown, type Member, type Moment, nextDeadlineMs } from './member.js';
+import { brakesAt } from './pulse.js';
 
-/** One cluster as a hub replica sees it: its object from the roster, and its last beats from the store. */
-export interface Member {
-  cluster: Cluster;
-  terms: string;
-  standing?: Standing;
-  /** The object does not show what its standing says. */
-  drifted: boolean;
-  firstSeenMs?: number;
-  sources: Sources;
-  /** The sources, combined. */
-  beat?: Beat;
-  /** See `isCalm`. */
-  calmUntilMs: number;
-}
-
-/** What holds for the whole fleet at one moment of store time. */
-export interface Moment {
-  nowMs: number;
-  pulse?: StoredPulse;
-  paused: boolean;
-}
-
-/** The fleet as one replica sees it. It is all rebuilt from the roster and the store after a restart. */
+/**
+ * The fleet as one replica sees it, all rebuilt from the roster and the store after a restart. A member is assessed
+ * again when its object or its beat changes, and at its next deadline. Nothing sweeps the fleet on a timer.
+ */
 export class Members {
+  readonly counts = new BrakeCounts<Member>();
+  /** Those that are overdue and have no verdict for it yet. */
+  readonly unjudged = new Set<Member>();
   private readonly byName = new Map<string, Member>();
-  // These three spare what runs several times a second a walk through the whole fleet.
   private readonly waitingToEvict = new Set<Member>();
-  private latestFirstSightMs = -Infinity;
+  private readonly deadlines = new DeadlineQueue<Member>();
+  private changed = new Set<Member>();
+  private conditions = '';
   private knownShortestGraceMs?: number;
 
   get size(): number {
@@ -61,37 +48,29 @@ export class Members {
     return this.knownShortestGraceMs;
   }
 
-  /** `nowMs` is undefined while store time is not known; `noteFirstSight` then makes up for it. */
+  /** `nowMs` is undefined while store time is not known; `advance` then makes up for it. */
   upsert(cluster: Cluster, standing: Standing | undefined, drifted: boolean, nowMs: number | undefined): Member {
     const before = this.byName.get(cluster.name);
-    if (before) this.waitingToEvict.delete(before);
+    if (before?.cluster.uid !== cluster.uid) this.remove(cluster.name);
     if (before?.cluster.policy.gracePeriodMs !== cluster.policy.gracePeriodMs) this.knownShortestGraceMs = undefined;
 
-    const member = before?.cluster.uid === cluster.uid ? before : newMember(cluster);
+    const member = this.byName.get(cluster.name) ?? newMember(cluster);
     member.cluster = cluster;
-    member.terms = termsOf(cluster);
     member.standing = standing?.uid === cluster.uid ? standing : undefined;
     member.drifted = drifted;
     member.firstSeenMs = cluster.accepted ? (member.firstSeenMs ?? nowMs) : undefined;
-    member.calmUntilMs = calmUntilMs(member);
 
     this.byName.set(cluster.name, member);
-    if (member.standing?.wait !== undefined) this.waitingToEvict.add(member);
-    if (cluster.accepted) this.latestFirstSightMs = Math.max(this.latestFirstSightMs, member.firstSeenMs ?? Infinity);
+    this.waitingToEvict[member.standing?.wait === undefined ? 'delete' : 'add'](member);
+    this.deadlines.wake(member);
     return member;
-  }
-
-  noteFirstSight(nowMs: number): void {
-    if (this.latestFirstSightMs <= nowMs) return;
-    this.latestFirstSightMs = nowMs;
-    for (const member of this.byName.values()) {
-      if (member.cluster.accepted) member.firstSeenMs = Math.min(member.firstSeenMs ?? nowMs, nowMs);
-    }
   }
 
   remove(name: string): void {
     const member = this.byName.get(name);
-    if (member) this.waitingToEvict.delete(member);
+    if (!member) return;
+    for (const each of [this.counts, this.unjudged, this.waitingToEvict, this.deadlines, this.changed])
+      each.delete(member);
     this.knownShortestGraceMs = undefined;
     this.byName.delete(name);
   }
@@ -101,55 +80,44 @@ export class Members {
     const { cluster, standing, sources } = member;
     const previous = sources[source];
     if (previous && isSame(previous, position)) return false;
-    const grace = graceMs(standing, cluster.policy, position.atMs);
     const beat = loneBeat(report, position);
+    const grace = graceMs(standing, cluster.policy, position.atMs);
     sources[source] = previous ? nextBeat(previous, beat, standing?.clusterId, grace) : beat;
-    member.beat = combine(sources, cluster.policy, grace);
-    member.calmUntilMs = calmUntilMs(member);
+    this.deadlines.wake(member);
     return true;
+  }
+
+  /** Brings the counts up to this moment. A change of hearing, the pause or a brake concerns every member. */
+  advance(moment: Moment): void {
+    const { nowMs, pulse, paused } = moment;
+    const hearing = hearingAt(pulse, nowMs);
+    const conditions = JSON.stringify([hearing, pulse?.bridgeSinceMs, paused, brakesAt(pulse?.brakes, nowMs)]);
+    if (conditions !== this.conditions) for (const member of this.values()) this.deadlines.wake(member);
+    this.conditions = conditions;
+
+    for (const member of this.deadlines.takeDue(nowMs)) {
+      if (member.cluster.accepted) member.firstSeenMs = Math.min(member.firstSeenMs ?? nowMs, nowMs);
+      const assessment = assess(member, moment);
+      this.counts.set(member, member.cluster.group, isDown(assessment), assessment.graceMs);
+      this.unjudged[assessment.overdue && member.standing?.verdict !== 'silent' ? 'add' : 'delete'](member);
+      this.deadlines.set(member, nextDeadlineMs(assessment));
+      this.changed.add(member);
+    }
+  }
+
+  /** The members that `advance` has assessed since the last call. */
+  takeChanged(): Set<Member> {
+    const { changed } = this;
+    this.changed = new Set();
+    return changed;
   }
 }
 
 /** With every field from the start: the engine reads objects of one shape several times faster. */
 const newMember = (cluster: Cluster): Member => ({
   cluster,
-  terms: '',
   standing: undefined,
   drifted: false,
   firstSeenMs: undefined,
   sources: { nats: undefined, lease: undefined },
-  beat: undefined,
-  calmUntilMs: -Infinity,
 });
-
-/** A member's evidence as far as this replica has read it. Good for choosing what to do, never for doing it. */
-export function evidenceOf(
-  { cluster, standing, beat, firstSeenMs }: Member,
-  { nowMs, pulse, paused }: Moment,
-): Evidence {
-  const hearing = withBridgeHearing(hearingAt(pulse, nowMs), pulse?.bridgeSinceMs, cluster.policy, standing, beat);
-  return { nowMs, hearing, beat, firstSeenMs, paused, brake: brakeOn(pulse?.brakes, cluster.group, nowMs) };
-}
-
-/** The member's last beat if it counts, also before the object has a standing. */
-export function beatOf(member: Member, evidence: Evidence): Beat | undefined {
-  const { standing, beat, firstSeenMs, cluster } = member;
-  if (!cluster.accepted) return undefined;
-  if (standing?.watchedSinceMs !== undefined) return countedBeat(standing, evidence);
-  return beat && beat.atMs >= (firstSeenMs ?? Infinity) ? beat : undefined;
-}
-
-/** How long a member that was ever heard has been silent to a hearing hub. */
-export function silenceMs(member: Member, beat: Beat | undefined, evidence: Evidence): number | undefined {
-  const { standing, cluster } = member;
-  if (!cluster.accepted || (!beat && (!standing?.heard || standing.verdict === 'waiting'))) return undefined;
-  const sinceMs = silentSinceMs(beat, cluster.policy, evidence);
-  return sinceMs === undefined ? undefined : evidence.nowMs - sinceMs;
-}
-
-export function isOverdue(member: Member, beat: Beat | undefined, evidence: Evidence): boolean {
-  const { policy } = member.cluster;
-  return (
-    (silenceMs(member, beat, evidence) ?? 0) >= overdueAfterMs(policy, graceMs(member.standing, policy, evidence.nowMs))
-  );
-}

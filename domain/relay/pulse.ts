@@ -1,5 +1,5 @@
 import type { Position } from '../liveness/beat.js';
-import type { Hearing } from '../liveness/evidence.js';
+import type { Proof } from '../liveness/hearing.js';
 import type { Policy } from '../liveness/policy.js';
 
 export const pulsePeriodMs = 1_000;
@@ -12,19 +12,12 @@ export interface Brakes {
 }
 
 /** The relay's lock, its proof that it keeps up, and the hub's proof that it can hear. */
-export interface Pulse {
+export interface Pulse extends Proof {
   version: 1;
   holder: string;
-  epoch: number;
-  /** The store time of the pulse before, and the hearing that it proved. Absent on a stream's first pulse. */
-  previous?: { atMs: number; hearing: Hearing };
-  /** A longer gap between two pulses is a deaf spell. */
-  maxGapMs: number;
   /** `ailing`: the holder cannot do its work, and a replica that can may take over. `released`: any may. */
   tenure: 'held' | 'ailing' | 'released';
   brakes: Brakes;
-  /** The Lease bridge has been hearing since then. Absent while it is deaf, or where there is none. */
-  bridgeSinceMs?: number;
   hub?: HubFacts;
 }
 
@@ -40,25 +33,6 @@ export interface HubFacts {
 
 export type StoredPulse = Pulse & Pick<Position, 'seq' | 'atMs'>;
 
-export const maxGapMs = (shortestGraceMs: number): number => Math.max(2_000, shortestGraceMs / 4);
-
-/** Worked out from the two store times, so that a pulse which lay in a buffer cannot claim a hearing that it lacked. */
-function provenHearing({ previous, atMs, seq, maxGapMs }: StoredPulse): Hearing {
-  const unbroken = previous !== undefined && atMs >= previous.atMs && atMs - previous.atMs <= maxGapMs;
-  return unbroken ? previous.hearing : { sinceMs: atMs, sinceSeq: seq };
-}
-
-/** The hub's hearing at store time `nowMs`. Undefined when it is deaf. */
-export function hearingAt(pulse: StoredPulse | undefined, nowMs: number): Hearing | undefined {
-  if (!pulse || Math.abs(nowMs - pulse.atMs) > pulse.maxGapMs) return undefined;
-  const { sinceMs, sinceSeq } = provenHearing(pulse);
-  return { sinceMs, sinceSeq, epoch: pulse.epoch };
-}
-
-/** What the next pulse says of this one. */
-export const asPrevious = (pulse: StoredPulse | undefined): Pulse['previous'] =>
-  pulse && { atMs: pulse.atMs, hearing: provenHearing(pulse) };
-
 /** Whether `replica`, which has read the store up to date, should try to write the next pulse now. */
 export function shouldPulse(pulse: StoredPulse | undefined, replica: string, able: boolean, nowMs: number): boolean {
   if (!pulse || pulse.tenure === 'released') return true;
@@ -66,6 +40,12 @@ export function shouldPulse(pulse: StoredPulse | undefined, replica: string, abl
   if (pulse.holder === replica) return ageMs >= pulsePeriodMs;
   return ageMs >= takeoverAfterMs || (pulse.tenure === 'ailing' && able);
 }
+
+/** The brakes that are on at store time `nowMs`. */
+export const brakesAt = (brakes: Brakes | undefined, nowMs: number): { fleet: boolean; groups: string[] } => ({
+  fleet: brakeOn(brakes, undefined, nowMs) === 'fleet',
+  groups: brakes?.groups.filter(({ untilMs }) => nowMs < untilMs).map(({ name }) => name) ?? [],
+});
 
 export function brakeOn(
   brakes: Brakes | undefined,

@@ -24,6 +24,9 @@ export function cleanReason(text: string, maxLength: number): string | undefined
   return words.join('').replace(/^\d+/, '').slice(0, maxLength) || undefined;
 }
 
+/** Free text as a Markdown code span, in which nothing is a link, an image or a tag. */
+export const codeSpan = (text: string): string => `\`${text.replace(/[`\r\n]/g, "'")}\``;
+
 const rfc3339 = /^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)$/;
 
 export function parseTime(text: string): number | undefined {

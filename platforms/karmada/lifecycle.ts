@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { ObjectCalls } from '../../clients/kubernetes/port.js';
 import { isNotFound } from '../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import type { ObjectCalls } from '../../clients/kubernetes/port.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import { applyWrite, readinessIn } from '../edits.js';
 import { namespaces } from '../native/lifecycle.js';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { ObjectCalls } from '../../clients/kubernetes/port.js';
 import type { KubeObject, Resource } from '../../clients/kubernetes/objects.js';
+import type { ObjectCalls } from '../../clients/kubernetes/port.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import { keys } from '../../domain/protocol/names.js';
 import { applyWrite } from '../edits.js';

@@ -1,10 +1,10 @@
 import { defaultPayloadConverter, type Payload } from '@temporalio/common';
 import type { Chronicle, Entry, Happening } from '../../domain/history/entries.js';
-import type { Actor } from '../../domain/liveness/actor.js';
-import { type LookResult, type Purpose, purposes } from '../../domain/liveness/look.js';
 import type { Sink, Transition } from '../../domain/liveness/transition.js';
+import { type LookResult, type Purpose, purposes } from '../../domain/protocol/looks.js';
 import { clusterOfWorkflow } from '../../domain/protocol/names.js';
 import { isWellFormed } from '../../domain/protocol/signals.js';
+import type { ClusterState } from '../../domain/protocol/state.js';
 import { eventIdOf, type HistoryEvent, type Recording, type Run, timeOf, typeOf } from './runs.js';
 
 export class UnreadableHistory extends Error {
@@ -76,7 +76,7 @@ const purposeOf = (event: HistoryEvent): Purpose | undefined => purposeNamed(act
 function read(event: HistoryEvent, events: HistoryEvent[]): Happening | undefined {
   const started = event.workflowExecutionStartedEventAttributes;
   if (started)
-    return { kind: 'started', actor: first<Actor>(started.input), continued: !!started.continuedExecutionRunId };
+    return { kind: 'started', state: first<ClusterState>(started.input), continued: !!started.continuedExecutionRunId };
 
   if (event.workflowExecutionSignaledEventAttributes) return readSignal(event);
   if (event.markerRecordedEventAttributes) return readLocalLook(event, events);

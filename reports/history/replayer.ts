@@ -1,5 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { DefaultLogger, Runtime, Worker, type WorkflowBundleOption } from '@temporalio/worker';
+import { taskQueue } from '../../domain/protocol/names.js';
 import { cleanText } from '../../domain/text/text.js';
 import { attributesKey, eventIdOf, type HistoryEvent, type Run, timeOf, typeOf } from './runs.js';
 
@@ -28,31 +29,47 @@ function silenceSdk(): void {
   });
 }
 
-/** Lends `work` one of Temporal's replayers, for one run at a time. It needs no server. */
-export async function withReplayer<T>(
-  workflowBundle: WorkflowBundleOption,
-  work: (replay: Replay) => Promise<T>,
-): Promise<T> {
-  silenceSdk();
+export interface Bundles {
+  current: WorkflowBundleOption;
+  released: WorkflowBundleOption;
+}
+
+/** One of Temporal's replayers, which starts with its first history. */
+function startReplayer(workflowBundle: WorkflowBundleOption): {
+  attempt(workflowId: string, events: HistoryEvent[]): Promise<Error | undefined>;
+  stop(): Promise<unknown>;
+} {
   const histories = new PassThrough({ objectMode: true });
   const results = Worker.runReplayHistories({ workflowBundle }, histories);
-  const attempt = async (workflowId: string, events: HistoryEvent[]): Promise<Error | undefined> => {
-    histories.write({ workflowId, history: { events } });
-    const next = await results.next();
-    if (next.done) throw new Error("Temporal's replayer stopped early");
-    return next.value.error;
+  return {
+    async attempt(workflowId, events) {
+      histories.write({ workflowId, history: { events } });
+      const next = await results.next();
+      if (next.done) throw new Error("Temporal's replayer stopped early");
+      return next.value.error;
+    },
+    async stop() {
+      histories.end();
+      await results.return?.();
+    },
   };
+}
 
+/** Lends `work` a way to replay one run at a time, each on the workflows of its own format. It needs no server. */
+export async function withReplayer<T>(bundles: Bundles, work: (replay: Replay) => Promise<T>): Promise<T> {
+  silenceSdk();
+  const replayers = { current: startReplayer(bundles.current), released: startReplayer(bundles.released) };
   try {
-    return await work(async (workflowId, { events }) => {
+    return await work(async (workflowId, run) => {
+      const { events } = run;
       // A run that no hub has worked on yet has nothing to disagree with.
       if (!events.some((event) => event.workflowTaskCompletedEventAttributes)) return undefined;
-      const error = await attempt(workflowId, events);
-      return error && locate(error, events, (prefix) => attempt(workflowId, prefix));
+      const replayer = replayers[run.taskQueue === taskQueue ? 'current' : 'released'];
+      const error = await replayer.attempt(workflowId, events);
+      return error && locate(error, events, (prefix) => replayer.attempt(workflowId, prefix));
     });
   } finally {
-    histories.end();
-    await results.return?.();
+    for (const replayer of Object.values(replayers)) await replayer.stop();
   }
 }
 
@@ -94,12 +111,12 @@ async function locate(
     eventType: typeOf(event),
     activity: event.activityTaskScheduledEventAttributes?.activityType?.name ?? undefined,
     time: new Date(timeOf(event)).toISOString(),
-    message: gist(error.message),
+    message: usefulPart(error.message),
   };
 }
 
 /** The replayer wraps its one useful sentence in a dump of its own data. */
-function gist(message: string): string {
+function usefulPart(message: string): string {
   const quoted = /message: "((?:[^"\\]|\\.)*)"/.exec(message)?.[1]?.replace(/\\(["'\\])/g, '$1');
   const sentence = quoted ?? message.replace(/^.*?Details: /s, '');
   return cleanText(sentence.replace(/^.*\[TMPRL\d+\] (Nondeterminism error: )?/s, ''), 400);

@@ -14,6 +14,8 @@ export interface Recording {
 export interface Run {
   runId: string;
   workflowType: string;
+  /** It tells which format's workflows made the run. */
+  taskQueue?: string;
   startedAtMs: number;
   continuedFrom?: string;
   events: HistoryEvent[];
@@ -37,6 +39,7 @@ export function asRun(events: HistoryEvent[], runId?: string): Run {
   return {
     runId: runId ?? started?.originalExecutionRunId ?? '',
     workflowType: started?.workflowType?.name ?? '',
+    taskQueue: started?.taskQueue?.name ?? undefined,
     startedAtMs: timeOf(events[0] ?? {}),
     continuedFrom: started?.continuedExecutionRunId || undefined,
     events,

@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
 import { within } from '../../clients/temporal.js';
-import { taskQueue } from '../../domain/protocol/names.js';
+import { runningQuery } from '../../domain/protocol/names.js';
 import { asRun, type Recording, type Run } from './runs.js';
 
 const callTimeoutMs = 30_000;
@@ -63,6 +63,6 @@ export async function fetchRecording(
 
 /** The ids of rollcall's running workflows. */
 export async function runningWorkflowIds(client: Client): Promise<string[]> {
-  const running = await list(client, `TaskQueue = '${taskQueue}' AND ExecutionStatus = 'Running'`);
+  const running = await list(client, runningQuery);
   return [...new Set(running.map(({ workflowId }) => workflowId))].sort();
 }

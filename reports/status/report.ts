@@ -1,8 +1,9 @@
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { PendingOrphans } from '../../clients/orphans.js';
+import { hearingAt } from '../../domain/liveness/hearing.js';
 import type { Mode } from '../../domain/liveness/policy.js';
 import type { State } from '../../domain/liveness/standing.js';
-import { hearingAt, type HubFacts, type StoredPulse } from '../../domain/relay/pulse.js';
+import type { HubFacts, StoredPulse } from '../../domain/relay/pulse.js';
 import { formatTime } from '../../domain/text/text.js';
 import type { Reading } from '../../platforms/cluster.js';
 import { type ClusterStatus, clusterStatus, timeOf, worstFirst, worstStatesFirst } from './clusters.js';

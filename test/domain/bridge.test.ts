@@ -10,8 +10,8 @@ import {
 } from '../../domain/leases/bridge.js';
 import { Spell } from '../../domain/leases/spell.js';
 import { loneBeat } from '../../domain/liveness/beat.js';
+import { keepingLease } from '../../domain/liveness/hearing.js';
 import type { Policy } from '../../domain/liveness/policy.js';
-import { keepingLease } from '../../domain/liveness/sources.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import type { StoredPulse } from '../../domain/relay/pulse.js';
 

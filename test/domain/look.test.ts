@@ -1,7 +1,9 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
+import type { Evidence } from '../../domain/liveness/evidence.js';
 import { judge } from '../../domain/liveness/judge.js';
 import { decide } from '../../domain/liveness/look.js';
-import { beatAt, clusterOf, evidenceAt } from './fixtures.js';
+import type { Purpose } from '../../domain/protocol/looks.js';
+import { at, beatAt, clusterOf, evidenceAt } from './fixtures.js';
 
 it("does not bind the old id again when the store's clock steps back after a rebind", () => {
   const [old, cluster] = [beatAt(500, { clusterId: 'old' }), clusterOf({}, { rebind: 'once' })];
@@ -18,4 +20,46 @@ it("does not bind the old id again when the rebind comes after the store's clock
   const bound = judge(undefined, clusterOf(), evidenceAt(500, old));
   const rebound = decide('review', { name: 'a' }, clusterOf({}, { rebind: 'once' }), bound, evidenceAt(100, old));
   expect([bound.clusterId, rebound.standing.clusterId]).toEqual(['old', undefined]);
+});
+
+describe('a look', () => {
+  const cluster = clusterOf();
+  const ready = judge(undefined, cluster, evidenceAt(0, beatAt(0)));
+  const silent = judge(ready, cluster, evidenceAt(40, beatAt(0)));
+  const permit = { version: 1, uid: cluster.uid, untilMs: at(410) } as const;
+  const evict = (read: Evidence, given: object = {}, purpose: Purpose = 'evict') =>
+    decide(purpose, { name: 'a', standing: silent, permit: { ...permit, ...given } }, cluster, silent, read);
+
+  it('evicts with a permit, and tells it once', () => {
+    expect(evict(evidenceAt(400, beatAt(0))).transitions).toMatchObject([{ kind: 'evicted', from: 'silent' }]);
+  });
+
+  it('is dropped if a beat has come since', () => {
+    expect(evict(evidenceAt(400, beatAt(399)))).toMatchObject({ dropped: true, standing: silent, transitions: [] });
+  });
+
+  it.each([
+    ['an expired permit', evidenceAt(410, beatAt(0)), {}],
+    ["another object's permit", evidenceAt(400, beatAt(0)), { uid: 'earlier' }],
+    ['a pause that was not read', evidenceAt(400, beatAt(0), { paused: undefined }), {}],
+    ['a brake that came on after the permit', evidenceAt(400, beatAt(0), { brake: 'group' }), {}],
+  ])('does not evict with %s', (_, read, given) => {
+    expect(evict(read, given).standing.evictedAtMs).toBeUndefined();
+  });
+
+  it('tells a transition that an earlier attempt wrote before it failed', () => {
+    const { transitions } = decide('check', { name: 'a', standing: ready }, cluster, silent, evidenceAt(41, beatAt(0)));
+    expect(transitions).toMatchObject([{ kind: 'silent', atMs: at(40) }]);
+  });
+
+  it('rebuilds a wiped object from the workflow', () => {
+    const { standing } = decide(
+      'review',
+      { name: 'a', standing: silent },
+      cluster,
+      undefined,
+      evidenceAt(99, beatAt(0)),
+    );
+    expect(standing).toBe(silent);
+  });
 });

@@ -31,8 +31,12 @@ it('lists a member as due only while its own standing waits', () => {
 
 it('notes the first sight of a member once store time is known, and again if the clock steps back', () => {
   const members = new Members();
-  members.noteFirstSight(at(1));
+  members.advance({ nowMs: at(1) });
   const member = members.upsert(clusterOf(), undefined, false, undefined);
-  const sights = [10, 20, 5, 30].map((second) => (members.noteFirstSight(at(second)), member.firstSeenMs));
+  // A step back is a deaf spell, which has every member assessed again.
+  const sights = [10, 20, 5, 30].map((second) => {
+    members.advance({ nowMs: at(second), pulse: { atMs: at(second), seq: second, maxGapMs: 2_000 } as any });
+    return member.firstSeenMs;
+  });
   expect(sights).toEqual([10, 10, 5, 5].map(at));
 });

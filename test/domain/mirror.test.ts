@@ -3,7 +3,7 @@ import { isVouchedFor, mirrorPace } from '../../domain/leases/mirror.js';
 import { loneBeat } from '../../domain/liveness/beat.js';
 import type { Policy } from '../../domain/liveness/policy.js';
 import type { Standing } from '../../domain/liveness/standing.js';
-import type { Member, Moment } from '../../domain/relay/fleet.js';
+import type { Member, Moment } from '../../domain/relay/member.js';
 import type { StoredPulse } from '../../domain/relay/pulse.js';
 
 const G = 40_000;

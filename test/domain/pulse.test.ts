@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { asPrevious, hearingAt, maxGapMs, shouldPulse, type StoredPulse } from '../../domain/relay/pulse.js';
+import { asPrevious, hearingAt, maxGapMs } from '../../domain/liveness/hearing.js';
+import { shouldPulse, type StoredPulse } from '../../domain/relay/pulse.js';
 import { at, epoch } from './fixtures.js';
 
 /** The last of the pulses stored at these seconds. */

@@ -3,15 +3,16 @@ import type { Report } from '../../domain/liveness/beat.js';
 import { judge } from '../../domain/liveness/judge.js';
 import { limits } from '../../domain/protocol/limits.js';
 import type { CheckpointInterval } from '../../domain/relay/checkpoint.js';
-import { Members, type Moment } from '../../domain/relay/fleet.js';
+import { Members } from '../../domain/relay/fleet.js';
+import type { Moment } from '../../domain/relay/member.js';
 import { Relay } from '../../domain/relay/relay.js';
 import { at, beatAt, clusterOf, epoch, evidenceAt, startMs } from './fixtures.js';
 import { fleetOf } from './timeline.js';
 
 /** A new relay over clusters that are Ready since a beat at 0 s. No workflow answers it. */
-function relayOver(names: string[], checkpointInterval: CheckpointInterval = 1e12, local = true) {
+function relayOver(names: string[], checkpointInterval: CheckpointInterval = 1e12) {
   const members = new Members();
-  const relay = new Relay(members, { checkpointInterval, brakeThreshold: 0.55, mayLookLocally: () => local });
+  const relay = new Relay(members, { checkpointInterval, brakeThreshold: 0.55 });
   let seq = 10;
   const moment = (second: number): Moment => ({
     nowMs: at(second),
@@ -26,7 +27,7 @@ function relayOver(names: string[], checkpointInterval: CheckpointInterval = 1e1
   const beat = (second: number, name: string, report: Partial<Report> = {}) => {
     const member = members.get(name)!;
     members.hear(member, 'nats', { healthy: true, ...report }, { epoch, seq: ++seq, atMs: at(second) });
-    relay.onBeat(member, moment(second), second * 1000);
+    relay.onBeat(member, second * 1000);
   };
   const join = (name: string) => members.upsert(clusterOf({}, { name }), undefined, false, startMs);
   for (const name of names) {
@@ -39,14 +40,14 @@ function relayOver(names: string[], checkpointInterval: CheckpointInterval = 1e1
     const lines = [];
     for (let next; lines.length < most && (next = relay.take(now, second * 1000));) {
       lines.push(`${next.cluster} ${(next.signal.payload as { why: string }).why}`);
-      relay.done(next, delivered, now, second * 1000);
+      relay.done(next, delivered, second * 1000);
     }
     return lines;
   };
   /** Gives a cluster the verdict that its beat at 0 s earns at 40 s. */
   const silence = (name: string, drifted = false) => {
-    const { cluster, standing, beat: last } = members.get(name)!;
-    members.upsert(cluster, judge(standing, cluster, evidenceAt(40, last)), drifted, at(40));
+    const { cluster, standing, sources } = members.get(name)!;
+    members.upsert(cluster, judge(standing, cluster, evidenceAt(40, sources.nats)), drifted, at(40));
   };
   const sentUnder = (braked: boolean) => (second: number) => {
     const now = moment(second);
@@ -165,12 +166,11 @@ describe('the queue', () => {
   });
 
   it('has only so many verdicts under way, and sends the next when one is written or given up on', () => {
-    const { members, relay, moment, sent } = relayOver(fleetOf(200));
+    const { members, sent } = relayOver(fleetOf(200));
     const first = sent(40);
     expect([first.length, sent(41).length]).toEqual([limits.verdictsInFlight, 0]);
-    const { cluster, standing, beat } = members.get(first[0]!.split(' ')[0]!)!;
-    const written = members.upsert(cluster, judge(standing, cluster, evidenceAt(41, beat)), false, at(41));
-    relay.onObject(written, moment(41), 41_000);
+    const { cluster, standing, sources } = members.get(first[0]!.split(' ')[0]!)!;
+    members.upsert(cluster, judge(standing, cluster, evidenceAt(41, sources.nats)), false, at(41));
     expect([sent(41.5).length, sent(44).length]).toEqual([1, limits.verdictsInFlight]);
   });
 
@@ -191,10 +191,14 @@ describe('the queue', () => {
     expect(relay.take(moment(second), second * 1000)!.signal.payload.backlog).toBe(backlog);
   });
 
-  it('tells of no backlog while an older replica runs', () => {
-    const { relay, moment } = relayOver(fleetOf(200), 1e12, false);
-    relay.scan(moment(40), 40_000);
-    expect(relay.take(moment(40), 40_000)!.signal.payload.backlog).toBeUndefined();
+  it('carries what comes next, unless only the workflow can know how long a threshold has run', () => {
+    const { members, relay, moment, beat } = relayOver(['seen', 'unseen']);
+    members.get('unseen')!.sources.nats = undefined;
+    for (const name of ['seen', 'unseen']) beat(5, name, { healthy: false });
+    relay.scan(moment(5), 5_000);
+    const [seen, unseen] = [1, 2].map(() => relay.take(moment(5), 5_000)!.signal.payload as any);
+    expect(seen.next.looks[0]).toMatchObject({ purpose: 'markUnhealthy', atMs: at(35) });
+    expect(unseen).toMatchObject({ why: 'changed', next: undefined });
   });
 
   it('does not let reviews that go unanswered hold back news', () => {
@@ -218,19 +222,10 @@ describe('the queue', () => {
     expect(Math.min(...counts.slice(-5))).toBeGreaterThanOrEqual(limits.enrolmentsInFlight);
   });
 
-  it.each([
-    ['after the verdicts that wait, if they are braked', true, []],
-    ['at once if they are not', false, ['due drift']],
-  ])('reminds of evictions that are due %s', (_, braked, during) => {
-    const names = fleetOf(limits.backlog);
-    const { beat, silence, sentUnder } = relayOver(['due', ...names]);
+  it.each([true, false])('reminds a workflow whose eviction is due and does not say so, if braked is %s', (braked) => {
+    const { silence, sentUnder } = relayOver(['due']);
     silence('due');
-    const reminders = (second: number) => sentUnder(braked)(second).filter((line) => line.startsWith('due'));
-    // Overdue from 340 s, with no verdict until they beat again.
-    names.forEach((name) => beat(320, name));
-    expect([340, 345, 350].flatMap(reminders)).toEqual(during);
-    names.forEach((name) => beat(351, name));
-    expect([...during, ...[351, 352, 357].flatMap(reminders)]).toEqual(['due drift']);
+    expect([339, 340, 344, 345].map(sentUnder(braked))).toEqual([[], [], [], ['due drift']]);
   });
 
   it('repairs a silent cluster at once, however many evictions are due or verdicts wait', () => {

@@ -25,6 +25,15 @@ function always(check: Check) {
 }
 
 describe('on any evidence, a standing', () => {
+  it('keeps the fields that a later release has added to it', () => {
+    const added = { incident: { id: 'x', sinceMs: 1 } };
+    always(({ before, cluster, evidence }) => {
+      if (before?.uid !== cluster.uid) return;
+      const stored = parseStanding(JSON.stringify({ ...before, ...added, wait: 'NotKnownHere' }));
+      expect((judge(stored, cluster, evidence) as any).incident).toEqual(added.incident);
+    });
+  });
+
   it('is a fixed point of the rules, also after it was stored and read back', () => {
     always(({ after, cluster, evidence }) => {
       const stored = parseStanding(JSON.stringify(after));

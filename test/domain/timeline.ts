@@ -1,15 +1,19 @@
 import { nextBrakes } from '../../domain/eviction/brake.js';
 import { evictionClaims, type Granted, tick } from '../../domain/eviction/permits.js';
-import { type Actor, newActor, step } from '../../domain/liveness/actor.js';
 import type { Report } from '../../domain/liveness/beat.js';
-import { decide, type Purpose, type Sighting } from '../../domain/liveness/look.js';
-import { lookRequest, plan } from '../../domain/liveness/plan.js';
+import { asPrevious, maxGapMs } from '../../domain/liveness/hearing.js';
+import { decide, isVouchedAfterLook } from '../../domain/liveness/look.js';
+import { next } from '../../domain/liveness/next.js';
 import type { Cluster, Policy } from '../../domain/liveness/policy.js';
 import { stateOf } from '../../domain/liveness/standing.js';
+import type { Purpose } from '../../domain/protocol/looks.js';
 import type { ClusterSignal } from '../../domain/protocol/signals.js';
-import { evidenceOf, type Member, Members, type Moment } from '../../domain/relay/fleet.js';
-import { asPrevious, maxGapMs, type StoredPulse } from '../../domain/relay/pulse.js';
+import { type ClusterState, newClusterState } from '../../domain/protocol/state.js';
+import { Members } from '../../domain/relay/fleet.js';
+import { evidenceOf, type Member, type Moment } from '../../domain/relay/member.js';
+import type { StoredPulse } from '../../domain/relay/pulse.js';
 import { Relay } from '../../domain/relay/relay.js';
+import { lookRequest, nextLook, takeIn } from '../../workflows/cluster/timekeeping.js';
 import { clusterOf, epoch, startMs } from './fixtures.js';
 
 /**
@@ -26,7 +30,7 @@ export class Timeline {
   looks = 0;
   writes = 0;
   readonly members = new Members();
-  readonly actors = new Map<string, Actor>();
+  readonly actors = new Map<string, ClusterState>();
   private readonly told = new Map<string, string[]>();
   private readonly agents = new Map<string, { report: () => Report; everySeconds: number; nextSecond: number }>();
   private relay = this.newRelay();
@@ -128,7 +132,8 @@ export class Timeline {
     this.relay.scan(this.moment, this.second * 1000);
     for (let outgoing; (outgoing = this.relay.take(this.moment, this.second * 1000));) {
       this.signal(outgoing.cluster, outgoing.signal);
-      this.relay.done(outgoing, true, this.moment, this.second * 1000);
+      this.relay.done(outgoing, true, this.second * 1000);
+      this.relay.scan(this.moment, this.second * 1000);
     }
     for (const name of this.actors.keys()) this.act(name);
 
@@ -143,7 +148,8 @@ export class Timeline {
 
   private store() {
     const position = () => ({ epoch: this.epoch, seq: ++this.seq, atMs: this.nowMs });
-    const brakes = nextBrakes(this.members.values(), this.moment, this.brakeThreshold);
+    this.members.advance(this.moment);
+    const brakes = nextBrakes(this.members.counts, this.pulse?.brakes, this.brakeThreshold, this.nowMs);
     const fields = { version: 1, holder: 'hub', tenure: 'held', maxGapMs: maxGapMs(40_000), brakes } as const;
     this.pulse = { ...fields, previous: asPrevious(this.pulse), ...position() };
     for (const [name, agent] of this.agents) {
@@ -154,15 +160,18 @@ export class Timeline {
   }
 
   private signal(name: string, signal: ClusterSignal) {
-    this.actors.set(name, step(this.actors.get(name) ?? newActor(name), { kind: 'signal', signal }, this.workflowMs));
+    this.actors.set(
+      name,
+      takeIn(this.actors.get(name) ?? newClusterState(name), { kind: 'signal', signal }, this.workflowMs),
+    );
     this.act(name);
   }
 
   private act(name: string) {
     for (let looks = 0; looks < 6; looks++) {
-      const next = plan(this.actors.get(name)!)!;
-      if (next.atMs > this.workflowMs) return;
-      this.look(this.member(name), next.purpose);
+      const due = nextLook(this.actors.get(name)!)!;
+      if (due.atMs > this.workflowMs) return;
+      this.look(this.member(name), due.purpose);
     }
     throw new Error(`the plan of ${name} spins at ${this.second} s`);
   }
@@ -173,10 +182,12 @@ export class Timeline {
     const request = lookRequest(actor, this.workflowMs);
     const { standing, evidence, dropped } = decide(purpose, request, cluster, before, evidenceOf(member, this.moment));
     const outcome = dropped ? 'dropped' : standing === before ? 'unchanged' : 'written';
-    const result: Sighting = { outcome, cluster, standing, evidence, vouchForMs: 790_000, deliveries: [] };
+    const seen = { cluster, standing, evidence };
+    const answer = next(seen, isVouchedAfterLook(request, seen), 790_000);
+    const result = { outcome, ...seen, next: answer, vouchForMs: 790_000, deliveries: [] } as any;
     const input = { kind: 'looked', purpose, startedAtMs: this.workflowMs, result } as const;
     // As after continue-as-new, the actor goes on from its JSON.
-    this.actors.set(cluster.name, JSON.parse(JSON.stringify(step(actor, input, this.workflowMs))));
+    this.actors.set(cluster.name, JSON.parse(JSON.stringify(takeIn(actor, input, this.workflowMs))));
     this.looks += 1;
     if (outcome !== 'written') return;
 

@@ -1,9 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { within } from '../../clients/temporal.js';
 import { limits } from '../../domain/protocol/limits.js';
-import { allReplayLocalLooks } from '../../workers/temporal/replicas.js';
-import { eventually, type Member } from '../harness/member.js';
+import type { Member } from '../harness/member.js';
 import { G, useWorld } from '../harness/world.js';
 
 const world = useWorld({ hub: false, stack: { temporal: {} } });
@@ -50,20 +48,4 @@ test("such a history reads the same from Temporal's HTTP API, which writes paylo
   const [explained, replayed] = await Promise.all([world.run('explain', file), world.run('replay', file)]);
   expect(explained.stdout, explained.stderr).toMatch(/waiting[^]*ready[^]*silent/i);
   expect(replayed.code, replayed.stderr).toBe(0);
-});
-
-test('a worker of an older release is noticed', async () => {
-  expect(await allReplayLocalLooks(world.temporal)).toBe(true);
-  await world.hub.process.stop();
-  const poll = { namespace: 'default', taskQueue: { name: 'rollcall' }, identity: '1@older' };
-  const { temporal } = world;
-  const noticed = new AbortController();
-  const polling = temporal
-    .withAbortSignal(noticed.signal, () =>
-      within(temporal, 90_000, () => temporal.workflowService.pollWorkflowTaskQueue(poll)),
-    )
-    .catch(() => undefined);
-  await eventually(async () => expect(await allReplayLocalLooks(temporal)).toBe(false));
-  noticed.abort();
-  await polling;
 });

@@ -6,7 +6,7 @@ import { watchResource } from '../../clients/kubernetes/watch.js';
 import { createLogger } from '../../clients/log.js';
 import { Store } from '../../clients/store.js';
 import { connectTemporal } from '../../clients/temporal.js';
-import { hearingAt } from '../../domain/relay/pulse.js';
+import { hearingAt } from '../../domain/liveness/hearing.js';
 import { clusterCrd, clusterResource } from '../../platforms/native/crd.js';
 import { cleanEnvironment } from '../../sandbox/process.js';
 import { installCrds, rollcallMain, startService, type Flags, type Service } from '../../sandbox/rollcall.js';

@@ -5,10 +5,12 @@ import { fetchRecording } from '../../reports/history/server.js';
 import { eventually } from '../harness/member.js';
 import type { World } from '../harness/world.js';
 
-export const fixturesDir = fileURLToPath(new URL('recorded', import.meta.url));
-export const fixture = (name: string) => `${fixturesDir}/${name}.json`;
-export const fixtureNames = () =>
-  readdirSync(fixturesDir)
+/** `npm run record` writes only the first. The others are those of released formats, and never change. */
+export const folders = ['recorded', 'format-1'];
+export const fixturesDir = (folder = 'recorded') => fileURLToPath(new URL(folder, import.meta.url));
+export const fixture = (name: string, folder?: string) => `${fixturesDir(folder)}/${name}.json`;
+export const fixtureNames = (folder?: string) =>
+  readdirSync(fixturesDir(folder))
     .filter((file) => file.endsWith('.json'))
     .map((file) => file.replace(/\.json$/, ''));
 

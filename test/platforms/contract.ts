@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { termsOf } from '../../domain/liveness/policy.js';
+import { settingsHash } from '../../domain/liveness/policy.js';
 import { readCluster } from '../../platforms/cluster.js';
 import type { PlatformName } from '../../platforms/platform.js';
 import { habits, type StockPlatform } from '../../sandbox/stock/habits.js';
@@ -105,7 +105,7 @@ export function contract(hub: PlatformHub, words: Words) {
     const reading = { ...(await world.store.lastPulse())!.hub!, platform: hub.platform };
     await eventually(async () => {
       const object = await cluster.get();
-      const terms = termsOf(readCluster(reading, object));
+      const terms = settingsHash(readCluster(reading, object));
       expect(hub.platform.standingOf(object)).toMatchObject({ verdict: 'ready', terms });
     });
     await world.hearsFor(G);

@@ -6,7 +6,7 @@ import { describeError, repeat } from '../../clients/waiting.js';
 import { assign, type Assignment, parseAsk, shouldBeat } from '../../domain/protocol/assignment.js';
 import { limits } from '../../domain/protocol/limits.js';
 import { isClusterName, mayReplyTo, prefixes } from '../../domain/protocol/names.js';
-import type { Member } from '../../domain/relay/fleet.js';
+import type { Member } from '../../domain/relay/member.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
 import type { Part } from '../features/parts.js';
 import type { View } from '../view/view.js';

@@ -1,5 +1,5 @@
 import { type Beat, checkIdentity, reasons } from '../../domain/liveness/beat.js';
-import type { Member } from '../../domain/relay/fleet.js';
+import type { Member } from '../../domain/relay/member.js';
 import type { Core } from '../features/parts.js';
 
 const reportEveryMs = 10 * 60_000;

@@ -8,7 +8,7 @@ import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
 import type { Store } from '../../clients/store.js';
 import type { Claim } from '../../domain/eviction/permits.js';
-import type { Moment } from '../../domain/relay/fleet.js';
+import type { Moment } from '../../domain/relay/member.js';
 import type { Reading } from '../../platforms/cluster.js';
 import type { Ports } from '../ports.js';
 import type { HubSettings, ReplicaSettings } from '../settings.js';
@@ -35,6 +35,8 @@ export interface Hub extends Core {
   nats: NatsConnection;
   store: Store;
   temporal: Client;
+  /** Where a workflow is to be started. */
+  taskQueue: () => string;
 }
 
 /** A job that only some hubs do. */

@@ -4,17 +4,10 @@ import type { Logger } from '../../clients/log.js';
 import type { BeatStore } from '../../clients/store.js';
 import { repeat } from '../../clients/waiting.js';
 import { type BrakeThreshold, nextBrakes } from '../../domain/eviction/brake.js';
+import { asPrevious, hearingAt, maxGapMs } from '../../domain/liveness/hearing.js';
 import { pulseSubject } from '../../domain/protocol/names.js';
-import type { Moment } from '../../domain/relay/fleet.js';
-import {
-  asPrevious,
-  hearingAt,
-  type HubFacts,
-  maxGapMs,
-  type Pulse,
-  pulsePeriodMs,
-  shouldPulse,
-} from '../../domain/relay/pulse.js';
+import type { Moment } from '../../domain/relay/member.js';
+import { type HubFacts, type Pulse, pulsePeriodMs, shouldPulse } from '../../domain/relay/pulse.js';
 import type { View } from '../view/view.js';
 
 export interface PulseOptions {
@@ -89,6 +82,7 @@ export class Pulser {
 
   private next(moment: Moment, tenure: Pulse['tenure']): Pulse {
     const { view, facts, brakeThreshold } = this.options;
+    view.members.advance(moment);
     return {
       version: 1,
       holder: this.replica,
@@ -96,7 +90,7 @@ export class Pulser {
       previous: asPrevious(moment.pulse),
       maxGapMs: maxGapMs(view.members.shortestGraceMs() ?? facts.defaults.gracePeriodMs),
       tenure,
-      brakes: nextBrakes(view.members.values(), moment, brakeThreshold),
+      brakes: nextBrakes(view.members.counts, moment.pulse?.brakes, brakeThreshold, moment.nowMs),
       bridgeSinceMs: this.options.bridgeSinceMs?.(moment),
       hub: facts,
     };

@@ -3,7 +3,6 @@ import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
 import { describeError, repeat } from '../../clients/waiting.js';
 import { limits } from '../../domain/protocol/limits.js';
-import type { Moment } from '../../domain/relay/fleet.js';
 import { type Outgoing, Relay, type RelayOptions } from '../../domain/relay/relay.js';
 import type { Signals } from '../ports.js';
 import type { View } from '../view/view.js';
@@ -22,17 +21,24 @@ export interface RelayContext extends RelayOptions {
 /** Runs the relay's logic while this replica holds the pulse, and carries its signals to Temporal. */
 export class RelayWorker {
   private relay?: Relay;
-  private lastMoment?: Moment;
+  private scanSoon = false;
   private inFlight = 0;
   private failing = false;
 
   constructor(private readonly context: RelayContext) {
     const { view, clock } = context;
-    view.on('beat', (member) => this.feed((relay, moment) => relay.onBeat(member, moment, clock.monotonicMs())));
-    view.on('object', (member, review) =>
-      this.feed((relay, moment) => relay.onObject(member, moment, clock.monotonicMs(), review)),
-    );
-    view.on('removed', ({ cluster }) => this.feed((relay) => relay.onRemoved(cluster.name)));
+    view.on('beat', (member) => {
+      this.relay?.onBeat(member, clock.monotonicMs());
+      this.onEvent();
+    });
+    view.on('object', (member, review) => {
+      if (review) this.relay?.review(member, review, clock.monotonicMs());
+      this.onEvent();
+    });
+    view.on('removed', ({ cluster }) => {
+      this.relay?.onRemoved(cluster.name);
+      this.onEvent();
+    });
   }
 
   get queued(): number {
@@ -43,31 +49,35 @@ export class RelayWorker {
     const { view, clock, log } = this.context;
     // Often enough that an overdue beat is signalled well before the shortest grace period ends.
     const pauseMs = (): number => Math.min(1_000, Math.max(100, view.members.size / 5));
-    await repeat('scan the fleet', pauseMs, () => this.scan(), log, signal, clock);
+    await repeat('relay what is due', pauseMs, () => this.scan(), log, signal, clock);
     this.relay = undefined;
   }
 
+  /** News goes out at once, with one scan for a whole batch of events. */
+  private onEvent(): void {
+    if (!this.relay || this.scanSoon) return;
+    this.scanSoon = true;
+    void Promise.resolve()
+      .then(() => {
+        this.scanSoon = false;
+        if (this.relay) this.scan();
+      })
+      .catch((err: unknown) => this.context.log.error({ err }, 'the relay failed to take in an event'));
+  }
+
+  /** While the view is behind the store, nobody is called overdue and nothing is sent. */
   private scan(): void {
     const { view, clock } = this.context;
     const moment = view.moment();
     if (!moment) return;
-    view.members.noteFirstSight(moment.nowMs);
     this.relay = this.context.isActive() ? (this.relay ?? new Relay(view.members, this.context)) : undefined;
-    this.feed((relay) => relay.scan(moment, clock.monotonicMs()));
-  }
-
-  /** While the view is behind the store, the relay is told that the hub is deaf, so that it calls nobody overdue. */
-  private feed(work: (relay: Relay, moment: Moment) => void): void {
     const { relay } = this;
-    if (!relay) return;
-    const current = this.context.view.moment();
-    this.lastMoment = current ?? this.lastMoment;
-    const moment = current ?? { nowMs: this.lastMoment?.nowMs ?? 0, paused: true };
-    work(relay, moment);
+    if (!relay) return view.members.advance(moment);
+    relay.scan(moment, clock.monotonicMs());
 
     // While Temporal is away, one signal at a time finds out when it is back.
-    while (current && this.inFlight < (this.failing ? 1 : limits.signalsInFlight)) {
-      const outgoing = relay.take(current, this.context.clock.monotonicMs());
+    while (this.inFlight < (this.failing ? 1 : limits.signalsInFlight)) {
+      const outgoing = relay.take(moment, clock.monotonicMs());
       if (!outgoing) break;
       void this.deliver(relay, outgoing);
     }
@@ -92,6 +102,7 @@ export class RelayWorker {
     }
     this.failing = !delivered;
     this.inFlight -= 1;
-    if (relay === this.relay) this.feed((_, moment) => relay.done(outgoing, delivered, moment, clock.monotonicMs()));
+    relay.done(outgoing, delivered, clock.monotonicMs());
+    this.onEvent();
   }
 }

@@ -2,16 +2,10 @@ import type { Client } from '@temporalio/client';
 import type { Logger } from '../../clients/log.js';
 import { ensureSearchAttributes, within } from '../../clients/temporal.js';
 import { repeat } from '../../clients/waiting.js';
-import { allReplayLocalLooks } from './replicas.js';
-
-const askOfReplicasEveryMs = 15_000;
 
 /** Whether this replica can reach Temporal. A namespace made anew, as after the loss of its database, is set up again. */
 export class TemporalHealth {
   reachable = true;
-  /** False while it is not known. */
-  localLooks = false;
-  private askedAtMs = -Infinity;
   private namespaceId?: string | null;
 
   constructor(private readonly client: Client) {}
@@ -37,13 +31,8 @@ export class TemporalHealth {
       this.namespaceId = namespaceInfo?.id;
       this.reachable = true;
     } catch (error) {
-      this.reachable = this.localLooks = false;
-      // A server that has just started knows of no worker yet.
-      this.askedAtMs = performance.now();
+      this.reachable = false;
       throw error;
     }
-    if (performance.now() - this.askedAtMs < askOfReplicasEveryMs) return;
-    this.askedAtMs = performance.now();
-    this.localLooks = await allReplayLocalLooks(client).catch(() => false);
   }
 }

@@ -3,20 +3,26 @@ import type { Logger } from '../../clients/log.js';
 import { within } from '../../clients/temporal.js';
 import { describeError } from '../../clients/waiting.js';
 import { newFleet } from '../../domain/eviction/permits.js';
-import { newActor } from '../../domain/liveness/actor.js';
-import { clusterOfWorkflow, clusterWorkflowId, fleetWorkflowId, taskQueue } from '../../domain/protocol/names.js';
+import { clusterOfWorkflow, clusterWorkflowId, fleetWorkflowId } from '../../domain/protocol/names.js';
 import { searchAttributes } from '../../domain/protocol/search.js';
+import { newClusterState } from '../../domain/protocol/state.js';
 import type { Outgoing } from '../../domain/relay/relay.js';
 import type { Signals } from '../ports.js';
 import type { TemporalHealth } from './health.js';
 
 const signalTimeoutMs = 5_000;
 
-export function temporalSignals(temporal: Client, health: TemporalHealth, platform: string, log: Logger): Signals {
+export function temporalSignals(
+  temporal: Client,
+  health: TemporalHealth,
+  taskQueue: () => string,
+  platform: string,
+  log: Logger,
+): Signals {
   const clusterStart = (cluster: string): WorkflowStartOptions => ({
     workflowId: clusterWorkflowId(cluster),
-    taskQueue,
-    args: [newActor(cluster)],
+    taskQueue: taskQueue(),
+    args: [newClusterState(cluster)],
     typedSearchAttributes: [{ key: searchAttributes.platform, value: platform }],
   });
 
@@ -38,7 +44,13 @@ export function temporalSignals(temporal: Client, health: TemporalHealth, platfo
     signalCluster: (outgoing) => within(temporal, signalTimeoutMs, () => send(outgoing)),
 
     async wakeFleet() {
-      const options = { workflowId: fleetWorkflowId, taskQueue, args: [newFleet], signal: 'due', signalArgs: [] as [] };
+      const options = {
+        workflowId: fleetWorkflowId,
+        taskQueue: taskQueue(),
+        args: [newFleet],
+        signal: 'due',
+        signalArgs: [] as [],
+      };
       await within(temporal, signalTimeoutMs, () => temporal.workflow.signalWithStart('fleet', options));
     },
 
@@ -56,6 +68,5 @@ export function temporalSignals(temporal: Client, health: TemporalHealth, platfo
     },
 
     isReachable: () => health.reachable,
-    mayLookLocally: () => health.localLooks,
   };
 }

@@ -1,25 +1,15 @@
-import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { once } from 'node:events';
 import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { Logger } from '../../clients/log.js';
+import { workerIdentity } from '../../clients/released.js';
 import {
   followRotation,
   temporalConnectionOptions,
   type TemporalSettings,
 } from '../../clients/temporal-credentials.js';
 import { describeError, waitFor } from '../../clients/waiting.js';
-import { deliveryTaskQueue, taskQueue } from '../../domain/protocol/names.js';
-import { workerIdentity } from './replicas.js';
-
-export const workflowBundle = { codePath: fileURLToPath(new URL('../../workflow-bundle.js', import.meta.url)) };
-
-/**
- * The SDK takes a stack trace at each promise that a workflow makes, for the UI's call stack, and that is a third of
- * the cost of running one. The first line is the SDK's stamp, and no line may move, or the source map would be wrong.
- */
-const withoutStackTraces = (): { code: string } => ({
-  code: readFileSync(workflowBundle.codePath, 'utf8').replace('\n', '\nError.stackTraceLimit = 0; '),
-});
+import { deliveryTaskQueue, releasedTaskQueue, taskQueue } from '../../domain/protocol/names.js';
+import { bundles } from './bundles.js';
 
 /** Sends the SDK's logs, its native core's included, through pino. It must come before any worker. */
 export function installRuntime(log: Logger): void {
@@ -40,8 +30,8 @@ export function installRuntime(log: Logger): void {
 }
 
 export interface TemporalWorkers {
-  /** Until `signal` aborts. It rejects if a worker fails for good. */
-  run(signal: AbortSignal): Promise<void>;
+  /** Until `signal` aborts, with a worker for format 1 once `releasedNeeded` resolves. It rejects if one fails for good. */
+  run(releasedNeeded: Promise<unknown>, signal: AbortSignal): Promise<void>;
 }
 
 export async function createWorkers(
@@ -62,7 +52,7 @@ export async function createWorkers(
     ...common,
     identity: workerIdentity,
     taskQueue,
-    workflowBundle: log.isLevelEnabled('debug') ? workflowBundle : withoutStackTraces(),
+    workflowBundle: { codePath: bundles.current },
     activities: activities.main,
     maxCachedWorkflows: 1_000,
     maxConcurrentActivityTaskExecutions: 32,
@@ -93,17 +83,28 @@ export async function createWorkers(
     await previous.close();
   }
 
+  const runUntil = (signal: AbortSignal, worker: Worker): Promise<void> =>
+    worker.runUntil(() => (signal.aborted ? Promise.resolve([]) : once(signal, 'abort'))).then(() => undefined);
+
+  /** It costs a thread and its memory, so it is made only when it is needed. */
+  async function serveReleased(needed: Promise<unknown>, signal: AbortSignal): Promise<void> {
+    await Promise.race([needed, signal.aborted || once(signal, 'abort')]);
+    const released = { ...main, taskQueue: releasedTaskQueue, workflowBundle: { codePath: bundles.released } };
+    const create = (): Promise<Worker> => Worker.create({ ...released, connection });
+    const worker = await waitFor('Temporal', create, log, signal).catch(() => undefined);
+    if (!worker) return;
+    workers.push(worker);
+    log.info({ taskQueue: releasedTaskQueue }, 'serving the released workflows');
+    await runUntil(signal, worker);
+  }
+
   return {
-    async run(signal) {
-      const running = Promise.all(workers.map((worker) => worker.run()));
-      const shutdown = (): void =>
-        workers.filter((worker) => worker.getState() === 'RUNNING').forEach((worker) => worker.shutdown());
-      if (signal.aborted) shutdown();
-      signal.addEventListener('abort', shutdown);
+    async run(releasedNeeded, signal) {
+      const running = [...workers.map((worker) => runUntil(signal, worker)), serveReleased(releasedNeeded, signal)];
       const stopFollowing = followRotation(settings, options, reopen, (error) =>
         log.warn({ why: describeError(error) }, 'keeping the Temporal credentials that were read before'),
       );
-      await running.finally(stopFollowing);
+      await Promise.all(running).finally(stopFollowing);
       await connection.close();
     },
   };

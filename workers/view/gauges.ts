@@ -1,9 +1,9 @@
 import { credentialExpiries } from '../../clients/expiry.js';
 import type { Metrics, Series } from '../../clients/metrics.js';
 import { conditionStatuses, type Disagreement, disagreement } from '../../domain/leases/disagreement.js';
+import { hearingAt } from '../../domain/liveness/hearing.js';
 import { evictionDueMs, type State, stateOf, states, waitReasons } from '../../domain/liveness/standing.js';
-import type { Member } from '../../domain/relay/fleet.js';
-import { hearingAt } from '../../domain/relay/pulse.js';
+import type { Member } from '../../domain/relay/member.js';
 import type { Hub } from '../features/parts.js';
 
 const stateOfMember = ({ standing }: Member): State => (standing ? stateOf(standing) : 'waiting');
@@ -75,7 +75,11 @@ function registerClusterGauges(metrics: Metrics, { view }: Hub): void {
   metrics.gauge('cluster_state', '1 for the state that a cluster is in.', ['name', 'state'], () =>
     [...view.members.values()].map((member) => [{ name: member.cluster.name, state: stateOfMember(member) }, 1]),
   );
-  timestamps('last_beat', "The store time of a cluster's last beat.", ({ beat }) => beat?.atMs);
+  timestamps(
+    'last_beat',
+    "The store time of a cluster's last beat.",
+    ({ sources }) => (sources.nats || sources.lease) && Math.max(sources.nats?.atMs ?? 0, sources.lease?.atMs ?? 0),
+  );
   timestamps(
     'eviction_due',
     'When the eviction delay ends, while one runs.',

@@ -1,6 +1,6 @@
 import { credentialExpiries } from '../../../clients/expiry.js';
 import type { TemporalSettings } from '../../../clients/temporal.js';
-import { hearingAt } from '../../../domain/relay/pulse.js';
+import { hearingAt } from '../../../domain/liveness/hearing.js';
 import { canonical } from '../../../domain/text/text.js';
 import { platformNamed } from '../../../platforms/index.js';
 import { type Fleet, readFleet } from '../../../reports/status/fleet.js';

@@ -1,8 +1,8 @@
 import { StorageType } from 'nats';
 import type { Store } from '../../../clients/store.js';
 import { Misconfigured } from '../../../clients/waiting.js';
+import { hearingAt } from '../../../domain/liveness/hearing.js';
 import { streamName } from '../../../domain/protocol/names.js';
-import { hearingAt } from '../../../domain/relay/pulse.js';
 import type { Snapshot } from '../../../reports/status/snapshot.js';
 import { formatAge } from '../../output/age.js';
 import { failed, type Finding, ok, warning } from './finding.js';

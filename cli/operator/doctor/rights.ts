@@ -2,7 +2,7 @@ import type { Kube } from '../../../clients/kubernetes/client.js';
 import { isStatus } from '../../../clients/kubernetes/errors.js';
 import { describeError } from '../../../clients/waiting.js';
 import { reasons } from '../../../domain/liveness/beat.js';
-import { termsOf } from '../../../domain/liveness/policy.js';
+import { settingsHash } from '../../../domain/liveness/policy.js';
 import type { Standing } from '../../../domain/liveness/standing.js';
 import type { Reading } from '../../../platforms/cluster.js';
 import type { Platform, Right } from '../../../platforms/platform.js';
@@ -46,7 +46,7 @@ function worstStanding({ cluster, object }: Sighting): Standing {
     version: 1,
     uid: cluster.uid,
     revision: 1,
-    terms: termsOf(cluster),
+    terms: settingsHash(cluster),
     verdict: 'silent',
     reason: reasons.stopped,
     message: 'A dry run by rollcall doctor.',

@@ -1,7 +1,9 @@
 import { type Client, isGrpcServiceError } from '@temporalio/client';
+import { findReleased, type Released } from '../../../clients/released.js';
 import { within } from '../../../clients/temporal.js';
-import { taskQueue } from '../../../domain/protocol/names.js';
+import { releasedTaskQueue, taskQueue } from '../../../domain/protocol/names.js';
 import { searchAttributes } from '../../../domain/protocol/search.js';
+import { counted } from '../../output/print.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 const grpc = { invalidArgument: 3, notFound: 5 };
@@ -44,6 +46,10 @@ export async function checkTemporal(client: Client, address: string, hubRuns: bo
   );
   if (!hubRuns) return findings;
 
+  const released = await findReleased(client);
+  findings.push(...checkCrossOver(released));
+  if (released.workers.length > 0) return findings;
+
   const request = { namespace, taskQueue: { name: taskQueue }, taskQueueType: workflowTasks };
   const { pollers } = await within(client, timeoutMs, () => service.describeTaskQueue(request));
   return [
@@ -55,4 +61,17 @@ export async function checkTemporal(client: Client, address: string, hubRuns: bo
           'Give the hub and this command the same TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.',
         ),
   ];
+}
+
+function checkCrossOver({ workers, runs }: Released): Finding[] {
+  const left = `${counted(runs, 'workflow')} on the task queue ${releasedTaskQueue}`;
+  if (workers.length > 0) {
+    const fix =
+      'Upgrade every replica. Temporal lists a worker for five minutes after it stops, and the workflows then cross over.';
+    const what = `a replica of an earlier release has lately polled, so this release's protections do not hold yet (${left})`;
+    return [warning(what, fix, workers)];
+  }
+  const fix =
+    'Wait: the hub moves ten a second. If some stay, terminate them, and the hub rebuilds them from their objects.';
+  return runs > 0 ? [warning(`still to cross over to this release: ${left}`, fix)] : [];
 }

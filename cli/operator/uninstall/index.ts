@@ -10,7 +10,7 @@ import { formatTable } from '../../output/table.js';
 import { forEach, throwFailures } from '../each.js';
 import { objectSteps } from './objects.js';
 import type { Step } from './step.js';
-import { runningWorkflowIds, terminateStep, workerAnswers } from './workflows.js';
+import { workflowsToEnd, terminateStep, workerAnswers } from './workflows.js';
 
 export class HubIsRunning extends Error {
   override readonly name = 'HubIsRunning';
@@ -41,7 +41,7 @@ export async function uninstall(servers: Servers<HubValues & TemporalSettings>, 
   };
   // The stream goes last: until then it tells a second attempt which platform the hub ran on.
   const stages: [string, Step[]][] = [
-    ['Terminating workflows', (await runningWorkflowIds(temporal)).map((id) => terminateStep(temporal, id))],
+    ['Terminating workflows', (await workflowsToEnd(temporal)).map((id) => terminateStep(temporal, id))],
     ['Removing marks', await objectSteps(kube, hub.reading.platform)],
     ['Deleting the stream', (await store.streamInfo()) ? [stream] : []],
   ];
@@ -76,7 +76,7 @@ async function signOfHub(store: Store, temporal: Client): Promise<string | undef
     }
     return undefined;
   }
-  const [workflowId] = await runningWorkflowIds(temporal);
+  const [workflowId] = await workflowsToEnd(temporal);
   const [pulsing, working] = await Promise.all([
     pulses(),
     workflowId !== undefined && workerAnswers(temporal, workflowId, listenMs),

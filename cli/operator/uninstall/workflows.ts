@@ -1,23 +1,15 @@
 import { type Client, QueryNotRegisteredError, WorkflowNotFoundError } from '@temporalio/client';
 import { within } from '../../../clients/temporal.js';
 import { describeError } from '../../../clients/waiting.js';
-import { taskQueue } from '../../../domain/protocol/names.js';
+import { runningWorkflowIds } from '../../../reports/history/server.js';
 import { Unreachable } from '../../connect.js';
 import type { Step } from './step.js';
 
-/** By task queue, so that other workflows in the namespace are never touched. */
-export async function runningWorkflowIds(client: Client): Promise<string[]> {
-  const query = `TaskQueue = '${taskQueue}' AND ExecutionStatus = 'Running'`;
-  const ids = new Set<string>();
-  try {
-    await within(client, 60_000, async () => {
-      for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
-    });
-  } catch (cause) {
+export function workflowsToEnd(client: Client): Promise<string[]> {
+  return runningWorkflowIds(client).catch((cause: unknown) => {
     const message = `Cannot list the workflows in Temporal namespace ${client.options.namespace}: ${describeError(cause)}`;
     throw new Unreachable(message, { cause });
-  }
-  return [...ids].sort();
+  });
 }
 
 /** Only a worker can answer a query. Temporal's own list of pollers would name a hub for minutes after it stopped. */

@@ -84,7 +84,7 @@ test('the bar is to scale, and a spell too short for a cell is not lost', () => 
   );
 });
 
-test('an eviction that is left to the relay in a backlog names the brake', () => {
+test('an eviction that no look has come to yet names the brake', () => {
   const { next } = explain(
     play(
       [
@@ -92,7 +92,7 @@ test('an eviction that is left to the relay in a backlog names the brake', () =>
         ['silent', 300],
       ],
       {},
-      { massOutage: true },
+      { massOutage: true, failing: [180, 999] },
     ),
   );
   expect(next).toEqual({ what: 'eviction delay ends; the brake was on at the last look', atMs: T0 + 180_000 });

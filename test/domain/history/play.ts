@@ -1,12 +1,14 @@
 import { evictionClaims } from '../../../domain/eviction/permits.js';
 import type { Chronicle, Entry } from '../../../domain/history/entries.js';
-import { newActor, step, type Input } from '../../../domain/liveness/actor.js';
-import { decide } from '../../../domain/liveness/look.js';
-import { lookRequest, plan } from '../../../domain/liveness/plan.js';
+import { decide, isVouchedAfterLook } from '../../../domain/liveness/look.js';
+import { next } from '../../../domain/liveness/next.js';
 import type { Cluster, Policy } from '../../../domain/liveness/policy.js';
 import type { Standing } from '../../../domain/liveness/standing.js';
-import { evidenceOf, Members } from '../../../domain/relay/fleet.js';
+import { type Input, newClusterState } from '../../../domain/protocol/state.js';
+import { Members } from '../../../domain/relay/fleet.js';
+import { evidenceOf } from '../../../domain/relay/member.js';
 import { Relay } from '../../../domain/relay/relay.js';
+import { lookRequest, nextLook, takeIn } from '../../../workflows/cluster/timekeeping.js';
 
 export const T0 = Date.UTC(2030, 0, 1);
 export const tickMs = 500;
@@ -34,7 +36,7 @@ export interface Troubles {
   losing?: Span;
   paused?: Span;
   deaf?: Span;
-  /** The brake is on throughout, and the relay has a backlog. */
+  /** The brake is on throughout. */
   massOutage?: boolean;
   holdUntilSeconds?: number;
 }
@@ -56,20 +58,18 @@ export function play(script: Script, settings: Partial<Policy> = {}, troubles: T
   const relay = new Relay(members, {
     checkpointInterval: 'auto',
     brakeThreshold: 'off',
-    backlog: 0,
-    mayLookLocally: () => troubles.massOutage === true,
   });
-  let actor = newActor(cluster.name);
+  let state = newClusterState(cluster.name);
   let stored: Standing | undefined;
   let hearing = { sinceMs: T0 - 3_600_000, sinceSeq: 0 };
-  const entries: Entry[] = [{ kind: 'started', actor, continued: false, runId: 'r', eventId: 1, atMs: T0 }];
+  const entries: Entry[] = [{ kind: 'started', state, continued: false, runId: 'r', eventId: 1, atMs: T0 }];
   const untilMs = T0 + doing.length * 1000;
 
   for (let nowMs = T0, seq = 1; nowMs < untilMs; nowMs += tickMs, seq++) {
     const seconds = (nowMs - T0) / 1000;
     const during = (span?: Span) => span !== undefined && seconds >= span[0] && seconds < span[1];
-    const feed = (input: Exclude<Input, { kind: 'delivered' }>) => {
-      actor = step(actor, input, nowMs);
+    const feed = (input: Input) => {
+      state = takeIn(state, input, nowMs);
       entries.push({ ...input, runId: 'r', eventId: entries.length + 1, atMs: nowMs });
     };
     if (during(troubles.deaf)) hearing = { sinceMs: nowMs + tickMs, sinceSeq: seq + 1 };
@@ -79,29 +79,24 @@ export function play(script: Script, settings: Partial<Policy> = {}, troubles: T
 
     if (seconds % 10 === 0 && doing[seconds] !== 'silent' && !during(troubles.deaf)) {
       members.hear(member, 'nats', { healthy: doing[seconds] === 'well' }, { epoch: 1, seq, atMs: nowMs });
-      relay.onBeat(member, moment, nowMs);
+      relay.onBeat(member, nowMs);
     }
     relay.scan(moment, nowMs);
-    for (let out; (out = relay.take(moment, nowMs)); relay.done(out, true, moment, nowMs))
+    for (let out; (out = relay.take(moment, nowMs)); relay.done(out, true, nowMs))
       feed({ kind: 'signal', signal: out.signal });
-    if (!actor.permit && evictionClaims([member], moment).length > 0)
+    if (!state.permit && evictionClaims([member], moment).length > 0)
       feed({ kind: 'signal', signal: { name: 'permit', payload: { version: 1, uid: 'u', untilMs: nowMs + 10_000 } } });
 
-    const { purpose, atMs, timerAtMs = atMs } = plan(actor)!;
-    if (timerAtMs > nowMs) continue;
-    const { dropped, standing, evidence } = decide(
-      purpose,
-      lookRequest(actor, nowMs),
-      cluster,
-      stored,
-      evidenceOf(member, moment),
-    );
+    const { purpose, atMs } = nextLook(state)!;
+    if (atMs > nowMs) continue;
+    const request = lookRequest(state, nowMs);
+    const { dropped, standing, evidence } = decide(purpose, request, cluster, stored, evidenceOf(member, moment));
     if (!during(troubles.failing)) members.upsert(cluster, (stored = standing), false, nowMs);
+    const seen = { cluster, standing, evidence };
     const result = {
       outcome: dropped ? 'dropped' : 'written',
-      cluster,
-      standing,
-      evidence,
+      ...seen,
+      next: next(seen, isVouchedAfterLook(request, seen), 790_000),
       vouchForMs: 790_000,
     } as const;
     if (during(troubles.failing) || during(troubles.losing)) feed({ kind: 'failed', purpose, message: 'timed out' });

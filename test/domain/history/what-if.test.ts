@@ -162,8 +162,10 @@ describe('for any script', () => {
   });
 });
 
-test('an eviction that is due under the brake in a backlog, and not yet looked at, is not shown as coming', () => {
-  const { actual, other, reproduced } = whatIf(play(dead(300), {}, { massOutage: true }), { evictionDelayMs: 200_000 });
+test('an eviction that is due under the brake, and not yet looked at, is not shown as coming', () => {
+  const { actual, other, reproduced } = whatIf(play(dead(300), {}, { massOutage: true, failing: [180, 999] }), {
+    evictionDelayMs: 200_000,
+  });
   expect([told(actual), told(other)]).toEqual(Array(2).fill(['ready at 0', 'silent at 60']));
   expect(reproduced).toBe(true);
 });

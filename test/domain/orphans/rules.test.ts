@@ -2,13 +2,14 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Cluster } from '../../../domain/liveness/policy.js';
 import { type Census, type Counted, isBraked, takeCensus } from '../../../domain/orphans/census.js';
-import { type Conditions, gate } from '../../../domain/orphans/gate.js';
-import { newKeeper, nextLook } from '../../../domain/orphans/keeper.js';
+import { type Conditions, freeOrphans } from '../../../domain/orphans/gate.js';
+import { newKeeper } from '../../../domain/orphans/keeper.js';
 import { type Memory, newMemory, nextDeadline, remember, track } from '../../../domain/orphans/memory.js';
 import { orphanLimits } from '../../../domain/orphans/names.js';
 import { listingOf } from '../../../domain/orphans/pending.js';
 import { compare, type WorkRecord } from '../../../domain/orphans/records.js';
 import { nativeDefaults } from '../../../platforms/native/timings.js';
+import { nextLook } from '../../../workflows/orphans/timekeeping.js';
 
 const hour = 3_600_000;
 const t0 = 1_800_000_000_000;
@@ -161,7 +162,7 @@ describe('the gate', () => {
     ['in mark mode', {}, {}, { policy: { ...policy, mode: 'mark' } }, 'Announced'],
   ])('an orphan %s', (_, conditions, brake, changes, expected) => {
     const all = { nowMs, paused: false, brake: { census: calm, watchedSinceMs: t0, ...brake }, ...conditions };
-    const { free, wait } = gate([start], { ...cluster, ...changes }, all);
+    const { free, wait } = freeOrphans([start], { ...cluster, ...changes }, all);
     expect(free.length > 0 ? 'free' : (wait ?? 'not due')).toBe(expected);
   });
 });

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { msToTs } from '@temporalio/common';
 import { expect, test } from 'vitest';
 import { within } from '../../../clients/temporal.js';
-import { newActor } from '../../../domain/liveness/actor.js';
 import { taskQueue } from '../../../domain/protocol/names.js';
+import { newClusterState } from '../../../domain/protocol/state.js';
 import { eventually } from '../../harness/member.js';
 import { useWorld } from '../../harness/world.js';
 
@@ -11,7 +11,11 @@ const world = useWorld({ hub: false });
 
 test('a hub logs a workflow whose history it cannot replay', async () => {
   const { workflow, workflowService: service } = world.temporal;
-  const handle = await workflow.start('cluster', { workflowId: 'cluster:odd', taskQueue, args: [newActor('odd')] });
+  const handle = await workflow.start('cluster', {
+    workflowId: 'cluster:odd',
+    taskQueue,
+    args: [newClusterState('odd')],
+  });
   const { taskToken } = await within(world.temporal, 60_000, () =>
     service.pollWorkflowTaskQueue({ namespace: world.stack.temporal.namespace, taskQueue: { name: taskQueue } }),
   );

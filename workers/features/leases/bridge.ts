@@ -10,10 +10,10 @@ import {
   nextBridgeSinceMs,
   owedToStore,
 } from '../../../domain/leases/bridge.js';
+import { maxGapMs } from '../../../domain/liveness/hearing.js';
 import type { Cluster } from '../../../domain/liveness/policy.js';
 import { prefixes } from '../../../domain/protocol/names.js';
-import type { Member, Moment } from '../../../domain/relay/fleet.js';
-import { maxGapMs } from '../../../domain/relay/pulse.js';
+import type { Member, Moment } from '../../../domain/relay/member.js';
 import type { LeaseModel, Readiness } from '../../../platforms/platform.js';
 import type { Core, Part } from '../parts.js';
 import { versionOf, removeBaseline, storeBaseline, storedVersion } from './versions.js';

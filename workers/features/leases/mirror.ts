@@ -4,7 +4,7 @@ import { microTime } from '../../../clients/kubernetes/objects.js';
 import { describeError, repeat } from '../../../clients/waiting.js';
 import { isRenewal, type LeaseVersion, mirroredKey } from '../../../domain/leases/bridge.js';
 import { isVouchedFor, type MirrorPace, mirrorPace } from '../../../domain/leases/mirror.js';
-import type { Member, Moment } from '../../../domain/relay/fleet.js';
+import type { Member, Moment } from '../../../domain/relay/member.js';
 import type { LeaseModel } from '../../../platforms/platform.js';
 import type { Core, Part } from '../parts.js';
 import type { Bridge } from './bridge.js';

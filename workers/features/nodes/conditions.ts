@@ -1,10 +1,10 @@
 import type { Msg } from 'nats';
 import { isStatus } from '../../../clients/kubernetes/errors.js';
 import { describeError, repeat } from '../../../clients/waiting.js';
+import { hearingAt } from '../../../domain/liveness/hearing.js';
 import { judgeNodes, type NodeFinding, type NodeReport, parseNodeReport } from '../../../domain/nodes/report.js';
 import { prefixes } from '../../../domain/protocol/names.js';
-import type { Member } from '../../../domain/relay/fleet.js';
-import { hearingAt } from '../../../domain/relay/pulse.js';
+import type { Member } from '../../../domain/relay/member.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import type { Readiness } from '../../../platforms/platform.js';
 import type { Hub, Part } from '../parts.js';

@@ -6,12 +6,13 @@ import { subjectsUnder } from '../../../clients/orphans.js';
 import { repeat } from '../../../clients/waiting.js';
 import type { Claim } from '../../../domain/eviction/permits.js';
 import type { Census } from '../../../domain/orphans/census.js';
-import { brakeUnless, dueMsOf, gate, type Release, type Start, type Wait } from '../../../domain/orphans/gate.js';
+import { brakeUnless, dueMsOf, freeOrphans, type Release, type Start } from '../../../domain/orphans/gate.js';
 import { orphanSubjects, orphansWorkflowId } from '../../../domain/orphans/names.js';
 import type { Pending } from '../../../domain/orphans/pending.js';
 import { censusSchema, pendingSchema, releaseSchema } from '../../../domain/orphans/wire.js';
 import { parseWith } from '../../../domain/protocol/wire.js';
-import type { Member, Moment } from '../../../domain/relay/fleet.js';
+import type { Member, Moment } from '../../../domain/relay/member.js';
+import type { Wait } from '../../../domain/text/orphan-waits.js';
 import type { Hub } from '../parts.js';
 
 const reloadEveryMs = 30_000;
@@ -54,7 +55,7 @@ export class Board {
       release: this.releases.get(cluster.name),
       watchedSinceMs: standing?.watchedSinceMs,
     });
-    return gate(pending.starts, cluster, { nowMs, paused, brake, heldSinceMs: pending.heldSinceMs });
+    return freeOrphans(pending.starts, cluster, { nowMs, paused, brake, heldSinceMs: pending.heldSinceMs });
   }
 
   claims(moment: Moment): Claim[] {

@@ -2,7 +2,7 @@ import { isInService } from '../../../activities/orphans/context.js';
 import { repeat } from '../../../clients/waiting.js';
 import { type Counted, isBraked, takeCensus } from '../../../domain/orphans/census.js';
 import { orphanLimits, orphanSubjects } from '../../../domain/orphans/names.js';
-import type { Member } from '../../../domain/relay/fleet.js';
+import type { Member } from '../../../domain/relay/member.js';
 import type { Hub } from '../parts.js';
 import type { Board } from './board.js';
 import type { Survey } from './survey.js';

@@ -8,7 +8,7 @@ import { compare, type Inventory } from '../../../domain/orphans/records.js';
 import { noticeSchema } from '../../../domain/orphans/wire.js';
 import { prefixes } from '../../../domain/protocol/names.js';
 import { parseWith } from '../../../domain/protocol/wire.js';
-import type { Member } from '../../../domain/relay/fleet.js';
+import type { Member } from '../../../domain/relay/member.js';
 import { hash } from '../../../domain/text/text.js';
 import type { Hub } from '../parts.js';
 

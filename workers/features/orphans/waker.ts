@@ -2,10 +2,10 @@ import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { mapLimited } from '../../../clients/limited.js';
 import { within } from '../../../clients/temporal.js';
 import { repeat } from '../../../clients/waiting.js';
+import { settingsHash } from '../../../domain/liveness/policy.js';
 import { newKeeper } from '../../../domain/orphans/keeper.js';
 import { orphansWorkflowId } from '../../../domain/orphans/names.js';
-import { taskQueue } from '../../../domain/protocol/names.js';
-import type { Moment } from '../../../domain/relay/fleet.js';
+import type { Moment } from '../../../domain/relay/member.js';
 import type { Hub } from '../parts.js';
 import type { Board } from './board.js';
 import type { Survey } from './survey.js';
@@ -15,37 +15,37 @@ const restartAfterMs = 15_000;
 /** Signals a cluster's orphans workflow, or starts it, when anything that it acts on has changed. */
 export function wakeWorkflows(hub: Hub, board: Board, survey: Survey, signal: AbortSignal): Promise<void> {
   const { view, temporal, log } = hub;
-  const told = new Map<string, { gist: string; atMs: number }>();
+  const told = new Map<string, { state: string; atMs: number }>();
 
   /** Undefined for a cluster that needs no workflow. */
-  function newsOf(name: string, moment: Moment): { gist: string; lasting: boolean } | undefined {
+  function newsOf(name: string, moment: Moment): { state: string; lasting: boolean } | undefined {
     const member = view.members.get(name);
     const pending = board.pending.get(name);
     const finding = member && survey.findingOf(member);
     const { orphans = 0, returned = 0, unowned = 0 } = finding ?? {};
     if (!pending && orphans + returned + unowned === 0) return undefined;
-    const gist = [
-      member?.terms,
+    const state = [
+      member && settingsHash(member.cluster),
       finding?.gist,
       pending !== undefined,
       member && board.gate(member, moment).wait,
       // An agent that is back has a new digest.
       member && pending?.problem !== undefined && survey.digestOf(member),
     ];
-    return { gist: JSON.stringify(gist), lasting: orphans > 0 || (pending?.count ?? 0) > 0 };
+    return { state: JSON.stringify(state), lasting: orphans > 0 || (pending?.count ?? 0) > 0 };
   }
 
-  async function wake({ name, gist }: { name: string; gist: string }): Promise<void> {
-    const options = { workflowId: orphansWorkflowId(name), taskQueue, args: [newKeeper(name)] };
+  async function wake({ name, state }: { name: string; state: string }): Promise<void> {
+    const options = { workflowId: orphansWorkflowId(name), taskQueue: hub.taskQueue(), args: [newKeeper(name)] };
     // With nothing new, a start brings back a workflow that was lost, and adds nothing to a running one's history.
     await within(temporal, 5_000, (): Promise<unknown> =>
-      told.get(name)?.gist === gist
+      told.get(name)?.state === state
         ? temporal.workflow.start('orphans', options)
         : temporal.workflow.signalWithStart('orphans', { ...options, signal: 'changed', signalArgs: [] }),
     ).catch((error: unknown) => {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     });
-    told.set(name, { gist, atMs: performance.now() });
+    told.set(name, { state, atMs: performance.now() });
   }
 
   async function check(): Promise<void> {
@@ -60,8 +60,9 @@ export function wakeWorkflows(hub: Hub, board: Board, survey: Survey, signal: Ab
       const news = newsOf(name, moment);
       const last = told.get(name);
       if (!news) told.delete(name);
-      if (!news || (last?.gist === news.gist && !(news.lasting && performance.now() - last.atMs >= quietMs))) return [];
-      return [{ name, gist: news.gist }];
+      if (!news || (last?.state === news.state && !(news.lasting && performance.now() - last.atMs >= quietMs)))
+        return [];
+      return [{ name, state: news.state }];
     });
     await mapLimited(due, wake, 4);
   }

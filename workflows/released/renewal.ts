@@ -1,5 +1,5 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { limits } from '../domain/protocol/limits.js';
+import { limits } from './rules/limits.js';
 
 /** Old runs end even when they are short, so that code kept only to replay them can be removed. */
 export const runIsOld = (): boolean => Date.now() - workflowInfo().runStartTime.getTime() >= limits.runAgeMs;

@@ -9,13 +9,12 @@ import {
   setCurrentDetails,
   setHandler,
 } from '@temporalio/workflow';
-import type { OrphanActivities } from '../activities/orphans/index.js';
-import { waits } from '../domain/orphans/gate.js';
-import { afterLook, type Keeper, nextLook, type OrphanResult } from '../domain/orphans/keeper.js';
-import { orphanLimits } from '../domain/orphans/names.js';
-import { isWellFormed } from '../domain/protocol/signals.js';
-import { formatTime } from '../domain/text/text.js';
+import { crossOver, listenForCrossOver } from './cross-over.js';
 import { runIsFull } from './renewal.js';
+import { waits } from './rules/orphan-gate.js';
+import { afterLook, type Keeper, nextLook, type OrphanResult } from './rules/orphan-keeper.js';
+import { isWellFormed } from './rules/signals.js';
+import { formatTime } from './rules/text.js';
 
 /** Holds the timers of one cluster's orphans, and ends when it has none. Each run begins with a look. */
 export async function orphans(carried: Keeper): Promise<void> {
@@ -29,8 +28,10 @@ export async function orphans(carried: Keeper): Promise<void> {
     woken = true;
   });
   setHandler(defineQuery<Keeper>('keeper'), () => keeper);
+  const asked = listenForCrossOver();
 
   do {
+    if (asked()) return crossOver(keeper);
     woken = false;
     const { permit } = keeper;
     const result = await look(keeper);
@@ -39,7 +40,7 @@ export async function orphans(carried: Keeper): Promise<void> {
     if (result.progress === 'over') return;
     const { inMs, summary } = nextLook(keeper, result, Date.now());
     setCurrentDetails(details(result, `${formatTime(Date.now() + inMs)} (${summary})`));
-    if (inMs > 0) await condition(() => woken, inMs, { summary });
+    if (inMs > 0) await condition(() => asked() || woken, inMs, { summary });
   } while (!runIsFull());
   return continueAsNew<typeof orphans>(keeper);
 }
@@ -47,8 +48,10 @@ export async function orphans(carried: Keeper): Promise<void> {
 /** One attempt only: a retry is a new look, which checks everything again. */
 async function look({ cluster, memory, permit }: Keeper): Promise<OrphanResult> {
   const deleting = permit !== undefined || memory?.serving === true;
-  const activities = proxyActivities<OrphanActivities>({
-    startToCloseTimeout: orphanLimits.lookTimeoutMs,
+  const activities = proxyActivities<
+    Record<'deleteOrphans' | 'reviewOrphans', (request: object) => Promise<OrphanResult>>
+  >({
+    startToCloseTimeout: 30_000,
     heartbeatTimeout: '10s',
     retry: { maximumAttempts: 1 },
     summary: deleting ? 'check again, and delete the orphans that are due' : 'compare the works, mark and clear',

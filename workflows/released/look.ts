@@ -1,9 +1,10 @@
 import { isCancellation, patched, proxyActivities, proxyLocalActivities, rootCause } from '@temporalio/workflow';
-import type { ClusterActivities } from '../activities/cluster.js';
-import type { Actor, Input } from '../domain/liveness/actor.js';
-import { localLookTimeoutMs, lookTimeoutMs, type Purpose } from '../domain/liveness/look.js';
-import { lookRequest } from '../domain/liveness/plan.js';
-import { lookSummary } from '../domain/text/story.js';
+import type { Actor, Input } from './rules/actor.js';
+import { localLookTimeoutMs, lookTimeoutMs, type LookRequest, type LookResult, type Purpose } from './rules/look.js';
+import { lookRequest } from './rules/plan.js';
+import { lookSummary } from './rules/story.js';
+
+type ClusterActivities = Record<Purpose, (request: LookRequest) => Promise<LookResult>>;
 
 /**
  * One attempt only: the rules plan the next, so each failure is in the history and none holds up newer input.

@@ -1,6 +1,6 @@
-import { clockToleranceMs } from '../eviction/gate.js';
 import type { Actor, Knowledge } from './actor.js';
 import { type Deadline, deadlines } from './deadline.js';
+import { clockToleranceMs } from './eviction.js';
 import { judge } from './judge.js';
 import type { LookRequest, Purpose } from './look.js';
 import type { Standing, Verdict } from './standing.js';

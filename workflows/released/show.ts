@@ -1,9 +1,9 @@
 import type { SearchAttributeUpdatePair } from '@temporalio/common';
 import { setCurrentDetails, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import type { Actor } from '../domain/liveness/actor.js';
-import { stateOf } from '../domain/liveness/standing.js';
-import { searchAttributes } from '../domain/protocol/search.js';
-import { details, nextDeadline } from '../domain/text/story.js';
+import type { Actor } from './rules/actor.js';
+import { searchAttributes } from './rules/search.js';
+import { stateOf } from './rules/standing.js';
+import { details, nextDeadline } from './rules/story.js';
 
 /** Shows the actor in the Temporal UI. Search attributes cost an event, so they wait until it has nothing to do. */
 export function show(actor: Actor, busy: boolean): void {

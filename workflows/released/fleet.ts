@@ -9,12 +9,12 @@ import {
   setHandler,
   sleep,
 } from '@temporalio/workflow';
-import type { FleetActivities } from '../activities/fleet.js';
-import type { Fleet } from '../domain/eviction/permits.js';
-import { limits } from '../domain/protocol/limits.js';
+import { crossOver, listenForCrossOver } from './cross-over.js';
 import { runIsFull } from './renewal.js';
+import { limits } from './rules/limits.js';
+import type { Fleet, Granted, Tick } from './rules/permits.js';
 
-const activities = proxyActivities<FleetActivities>({
+const activities = proxyActivities<{ choosePermits(granted: Granted): Promise<Tick> }>({
   startToCloseTimeout: '5s',
   retry: { initialInterval: '1s', maximumInterval: '5s' },
   summary: 'choose who gets a permit',
@@ -27,11 +27,13 @@ const emptyTicksBeforeRest = 3;
 export async function fleet(carried: Fleet): Promise<void> {
   let { granted, ticksLeft } = carried;
   setHandler(defineSignal('due'), () => void (ticksLeft = emptyTicksBeforeRest));
+  const asked = listenForCrossOver();
 
   while (!runIsFull()) {
+    if (asked()) return crossOver({ version: 1, granted, ticksLeft });
     if (ticksLeft === 0) {
       setCurrentDetails('No eviction is waiting for a permit.');
-      await condition(() => ticksLeft > 0, limits.runAgeMs, { summary: 'rest until an eviction is due' });
+      await condition(() => asked() || ticksLeft > 0, limits.runAgeMs, { summary: 'rest until an eviction is due' });
       continue;
     }
     ticksLeft -= 1;

@@ -1,7 +1,5 @@
 import { condition, isCancellation, log, proxyActivities } from '@temporalio/workflow';
-import type { DeliveryActivities } from '../activities/deliveries.js';
-import type { Delivery, Sink } from '../domain/liveness/transition.js';
-import { deliveryTaskQueue } from '../domain/protocol/names.js';
+import type { Delivery, Sink } from './rules/transition.js';
 
 const activityFor = { event: 'postEvent', webhook: 'callWebhook' } as const;
 
@@ -12,8 +10,8 @@ export function deliverOutbox(outbox: () => Delivery[], delivered: (delivery: De
     for (;;) {
       await condition(() => next() !== undefined);
       const delivery = next() as Delivery;
-      const activities = proxyActivities<DeliveryActivities>({
-        taskQueue: deliveryTaskQueue,
+      const activities = proxyActivities<Record<(typeof activityFor)[Sink], (transition: object) => Promise<void>>>({
+        taskQueue: 'rollcall-deliveries',
         startToCloseTimeout: '10s',
         scheduleToCloseTimeout: '24h',
         retry: { initialInterval: '1s', maximumInterval: '1m' },

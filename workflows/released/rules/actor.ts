@@ -1,9 +1,9 @@
-import { limits } from '../protocol/limits.js';
-import { type ClusterSignal, type HeartbeatSignal, type Permit, tellsOfBacklog } from '../protocol/signals.js';
 import { isLater, isSame } from './beat.js';
 import { countedBeat, type Evidence, lastSignMs, overdueAfterMs, withKnownRun } from './evidence.js';
+import { limits } from './limits.js';
 import type { LookResult, Purpose, Sighting } from './look.js';
 import type { Cluster } from './policy.js';
+import { type ClusterSignal, type HeartbeatSignal, type Permit, tellsOfBacklog } from './signals.js';
 import { graceMs, type Standing } from './standing.js';
 import type { Delivery } from './transition.js';
 

@@ -1,0 +1,78 @@
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Logger } from '../../clients/log.js';
+import { findReleased, type Released, releasedRunsQuery } from '../../clients/released.js';
+import { within } from '../../clients/temporal.js';
+import { repeat, sleep } from '../../clients/waiting.js';
+import { limits } from '../../domain/protocol/limits.js';
+import { releasedTaskQueue, taskQueue } from '../../domain/protocol/names.js';
+
+const checkEveryMs = { duringUpgrade: 5_000, otherwise: 60_000 };
+/** A Temporal server that has just started knows of no worker, until each has found it again. */
+const noWorkerForMs = 15_000;
+const crossingsInARound = 50;
+
+/** Serves the runs of format 1 while there are any, and moves them to this format once no worker of theirs is left. */
+export class CrossOver {
+  private found = (): void => undefined;
+  /** Resolves once there may be a run of format 1 to serve. */
+  readonly needed = new Promise<void>((resolve) => (this.found = resolve));
+  /** Undefined while it is not known. */
+  private released?: Released;
+  private noWorkerSinceMs?: number;
+  /** Of the list of runs. Going through it page by page, a run that is stuck holds up none behind it. */
+  private nextPage?: Uint8Array;
+
+  constructor(
+    private readonly temporal: Client,
+    private readonly log: Logger,
+  ) {}
+
+  /** While a released replica runs, new workflows start where it can serve them, so that going back loses nothing. */
+  taskQueue(): string {
+    return this.released?.workers.length ? releasedTaskQueue : taskQueue;
+  }
+
+  async check(): Promise<void> {
+    try {
+      this.released = await findReleased(this.temporal);
+    } catch (error) {
+      this.noWorkerSinceMs = undefined;
+      throw error;
+    }
+    this.noWorkerSinceMs = this.released.workers.length > 0 ? undefined : (this.noWorkerSinceMs ?? performance.now());
+  }
+
+  run(isActive: () => boolean, signal: AbortSignal): Promise<void> {
+    const upgrading = (): boolean => !this.released || this.released.workers.length + this.released.runs > 0;
+    const mayCross = (): boolean =>
+      isActive() && performance.now() - (this.noWorkerSinceMs ?? Infinity) >= noWorkerForMs && !signal.aborted;
+    const round = async (): Promise<void> => {
+      // In doubt they are served: a run that nobody serves judges nothing.
+      await this.check().finally(() => upgrading() && this.found());
+      if (upgrading() && mayCross()) await this.cross(mayCross);
+      else this.nextPage = undefined;
+    };
+    const pauseMs = (): number =>
+      this.nextPage && mayCross() ? 0 : checkEveryMs[upgrading() ? 'duringUpgrade' : 'otherwise'];
+    return repeat("serve the released workflows' runs", pauseMs, round, this.log, signal);
+  }
+
+  /** Asks some runs to cross over, slowly enough that verdicts do not wait. */
+  private async cross(mayCross: () => boolean): Promise<void> {
+    const { temporal } = this;
+    const request = { namespace: temporal.options.namespace, query: releasedRunsQuery, pageSize: crossingsInARound };
+    const page = await within(temporal, 10_000, () =>
+      temporal.workflowService.listWorkflowExecutions({ ...request, nextPageToken: this.nextPage }),
+    ).finally(() => (this.nextPage = undefined));
+    if (page.nextPageToken.length > 0) this.nextPage = page.nextPageToken;
+    for (const { execution } of page.executions) {
+      if (!mayCross()) return;
+      const handle = temporal.workflow.getHandle(execution?.workflowId ?? '', execution?.runId ?? undefined);
+      await within(temporal, 5_000, () => handle.signal('crossOver')).catch((error: unknown) => {
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+      });
+      await sleep(1_000 / limits.crossingsPerSecond);
+    }
+    this.log.info({ runs: page.executions.length }, 'asked runs of the released workflows to cross over');
+  }
+}

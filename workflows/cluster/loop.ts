@@ -1,0 +1,62 @@
+import type { Delivery, Sink } from '../../domain/liveness/transition.js';
+import type { LookRequest, Purpose } from '../../domain/protocol/looks.js';
+import { type ClusterSignal, isWellFormed } from '../../domain/protocol/signals.js';
+import type { ClusterState, Input } from '../../domain/protocol/state.js';
+import type { Host } from '../host.js';
+import { lookRequest, nextLook, takeIn } from './timekeeping.js';
+
+export interface ClusterHost extends Host {
+  /** One attempt. A failure is an input too: the loop plans the retry, so that none holds up newer input. */
+  look(purpose: Purpose, request: LookRequest, how: { summary: string; local: boolean }): Promise<Input>;
+  /** Resolves once the sink has the transition, or has been given up on. */
+  deliver(delivery: Delivery): Promise<void>;
+  show(state: ClusterState, busy: boolean): void;
+}
+
+/** One run of a cluster's workflow. It gives the state to continue as new with, or undefined when the object has gone. */
+export async function runCluster(carried: ClusterState, host: ClusterHost): Promise<ClusterState | undefined> {
+  let state = carried;
+
+  // Signals wait here during a look, so that its result, which is older, is always taken in first.
+  const inbox: { signal: ClusterSignal; atMs: number }[] = [];
+  for (const name of ['heartbeat', 'roster', 'permit'] as const) {
+    host.onSignal(name, (payload) => {
+      const signal = { name, payload };
+      if (isWellFormed(signal)) inbox.push({ signal, atMs: host.nowMs() });
+    });
+  }
+  host.onQuery('actor', () => state);
+
+  /** Tells a sink its transitions in order, beside the loop below, which never waits for it. */
+  async function serve(sink: Sink): Promise<never> {
+    const first = (): Delivery | undefined => state.outbox.find((delivery) => delivery.sink === sink);
+    for (;;) {
+      await host.wait(() => first() !== undefined);
+      const delivery = first() as Delivery;
+      await host.deliver(delivery);
+      const { id } = delivery.transition;
+      state = { ...state, outbox: state.outbox.filter((each) => each.sink !== sink || each.transition.id !== id) };
+    }
+  }
+  // Only cancellation ends these, and the loop reports that.
+  for (const sink of ['event', 'webhook'] as const) serve(sink).catch(() => undefined);
+
+  for (;;) {
+    for (const { signal, atMs } of inbox.splice(0)) state = takeIn(state, { kind: 'signal', signal }, atMs);
+    const next = nextLook(state);
+    if (!next && state.outbox.length === 0) return undefined;
+    // The daily review finds what no watch reports, such as a namespace deleted while the hub was down.
+    if (host.runIsOver()) return host.runIsOld() ? { ...state, review: true } : state;
+
+    const inMs = (next?.atMs ?? Infinity) - host.nowMs();
+    host.show(state, inMs <= 0);
+    if (!next) await host.wait(() => inbox.length > 0 || state.outbox.length === 0, inMs, 'tell the last transitions');
+    else if (inMs > 0) await host.wait(() => inbox.length > 0, inMs, next.timer);
+    else {
+      // An eviction's attempt must be on record before it is made, and a retry may hang again.
+      const local = state.backlog === true && next.purpose !== 'evict' && !state.failure;
+      const input = await host.look(next.purpose, lookRequest(state, host.nowMs()), { summary: next.summary, local });
+      state = takeIn(state, input, host.nowMs());
+    }
+  }
+}

@@ -1,0 +1,141 @@
+import { backoffMs } from '../../domain/protocol/backoff.js';
+import {
+  type LookReport,
+  type LookRequest,
+  type PlannedLook,
+  type Purpose,
+  purposeWords,
+} from '../../domain/protocol/looks.js';
+import type { ClusterSignal, HeartbeatSignal } from '../../domain/protocol/signals.js';
+import { type ClusterState, type Input, type Knowledge, newClusterState } from '../../domain/protocol/state.js';
+
+/** Transitions that are kept for a sink that is down. The oldest go first. */
+const outboxLength = 100;
+
+/** The look to make next, with `atMs` in workflow time. Undefined when the object has gone. */
+export function nextLook(state: ClusterState): PlannedLook | undefined {
+  if (state.gone) return undefined;
+  const look = state.known ? firstDue(state, state.known) : own('enrol');
+  const { failure } = state;
+  if (!failure) return look;
+  // A failed look may have made half of its writes, so one is owed even if nothing else is due by then.
+  const timer = `could not ${purposeWords[failure.purpose]}; try again`;
+  return { ...(look.atMs <= failure.retryAtMs ? look : own('check')), atMs: failure.retryAtMs, timer };
+}
+
+/** A look that the workflow makes of its own accord. */
+const own = (purpose: Purpose, atMs = 0): PlannedLook => ({
+  purpose,
+  atMs,
+  summary: purposeWords[purpose],
+  timer: 'try again',
+});
+
+function firstDue({ permit, review, recheck }: ClusterState, known: Knowledge): PlannedLook {
+  const { next, cluster, offsetMs, countdownFromMs = -Infinity, unfinished } = known;
+  const verdict = next?.looks.find(({ atMs, purpose }) => atMs === 0 && purpose !== 'check');
+  if (verdict) return verdict;
+  if (permit) return { ...own('evict'), summary: 'evict: the governor gave a permit' };
+  if (review) return own('review');
+  if (recheck || !next) return own('check');
+
+  const looks = next.looks.map((look) => {
+    const byOwnClockMs = countdownFromMs + (look.afterCountdownMs ?? -Infinity);
+    return { ...look, atMs: Math.ceil(Math.max(look.atMs - offsetMs, byOwnClockMs)) };
+  });
+  if (unfinished) looks.push(own(cluster.deleting ? 'leave' : 'check', unfinished.retryAtMs));
+  return looks.reduce((first, look) => (look.atMs < first.atMs ? look : first));
+}
+
+/** What the workflow tells the look that it starts at workflow time `nowMs`. */
+export function lookRequest({ name, known, permit, failure, review }: ClusterState, nowMs: number): LookRequest {
+  const sinceMs = known?.standing.notReadySinceMs;
+  const fromMs = known?.countdownFromMs;
+  return {
+    name,
+    standing: known?.standing,
+    beat: known?.evidence.beat,
+    vouched: known?.next?.vouched,
+    countdown: sinceMs === undefined || fromMs === undefined ? undefined : { sinceMs, elapsedMs: nowMs - fromMs },
+    permit,
+    unfinished: known?.unfinished !== undefined || failure !== undefined || review === true || undefined,
+  };
+}
+
+/** Takes in one input at workflow time `nowMs`. */
+export function takeIn(state: ClusterState, input: Input, nowMs: number): ClusterState {
+  switch (input.kind) {
+    case 'signal':
+      return takeSignal(state, input.signal, nowMs);
+    case 'looked': {
+      const { purpose, result, startedAtMs } = input;
+      if (result.outcome === 'gone') return { ...newClusterState(state.name), gone: true, outbox: state.outbox };
+      const dropped = result.outcome === 'dropped';
+      return {
+        ...newClusterState(state.name),
+        known: takeReport(state.known, result, startedAtMs, nowMs),
+        review: (dropped && state.review) || undefined,
+        permit: purpose === 'evict' && !dropped ? undefined : state.permit,
+        outbox: [...state.outbox, ...result.deliveries].slice(-outboxLength),
+      };
+    }
+    case 'failed': {
+      const attempts = (state.failure?.attempts ?? 0) + 1;
+      const halfGraceMs = (state.known?.cluster.policy.gracePeriodMs ?? 10_000) / 2;
+      const retryAtMs = nowMs + backoffMs(attempts, 500, Math.max(500, Math.min(halfGraceMs, 60_000)));
+      return { ...state, failure: { purpose: input.purpose, message: input.message, attempts, retryAtMs } };
+    }
+  }
+}
+
+function takeSignal(before: ClusterState, signal: ClusterSignal, nowMs: number): ClusterState {
+  // News ends a back-off, so that a failing write never holds up newer input.
+  const routine = signal.name === 'heartbeat' && signal.payload.why === 'checkpoint';
+  const failure = before.failure && !routine ? { ...before.failure, retryAtMs: nowMs } : before.failure;
+  const state = { ...before, failure, gone: undefined };
+  if (signal.name === 'permit') return { ...state, permit: signal.payload };
+  state.backlog = signal.payload.backlog;
+  if (signal.name === 'roster') return { ...state, review: true };
+  return state.known ? takeHeartbeat(state, state.known, signal.payload, nowMs) : state;
+}
+
+/**
+ * A signal's answer holds only if it was worked out from this standing, and after the last answer. Signals repeat and
+ * cross, clocks step back, and other senders give no answer: in each such case a look settles it.
+ */
+function takeHeartbeat(before: ClusterState, known: Knowledge, news: HeartbeatSignal, nowMs: number): ClusterState {
+  const { standing, evidence } = known;
+  const { next, beat = evidence.beat, hearing } = news;
+  const state = news.review !== undefined || news.revision > standing.revision ? { ...before, review: true } : before;
+  if (!next || news.revision !== standing.revision || news.nowMs < evidence.nowMs) {
+    const sameBeat = beat?.seq === evidence.beat?.seq && beat?.atMs === evidence.beat?.atMs;
+    return sameBeat && news.vouchForMs > 0 === known.next?.vouched ? state : { ...state, recheck: true };
+  }
+  // A signal's age is unknown, so it can only show that the store's clock is further ahead than was thought.
+  const offsetMs = Math.max(known.offsetMs, news.nowMs - nowMs);
+  return { ...state, known: { ...known, next, offsetMs, evidence: { ...evidence, nowMs: news.nowMs, hearing, beat } } };
+}
+
+function takeReport(before: Knowledge | undefined, report: LookReport, startedAtMs: number, nowMs: number): Knowledge {
+  const { cluster, standing, evidence, next, unfinished: what } = report;
+  const known = before?.cluster.uid === cluster.uid ? before : undefined;
+
+  // The store was read at some moment between the look's start and its end.
+  const leastMs = Math.max(known?.offsetMs ?? -Infinity, evidence.nowMs - nowMs);
+  const offsetMs = Math.min(leastMs, evidence.nowMs - startedAtMs);
+
+  const sinceMs = standing.notReadySinceMs;
+  const newCountdown = sinceMs !== undefined && sinceMs !== known?.standing.notReadySinceMs;
+  const attempts = (known?.unfinished?.attempts ?? 0) + 1;
+  // Waiting for a namespace to go is polled gently at first; a fault that lasts, once a minute.
+  const retryAtMs = nowMs + backoffMs(attempts, 1_300, 60_000, 1.3);
+  return {
+    cluster,
+    standing,
+    evidence,
+    next,
+    offsetMs,
+    countdownFromMs: newCountdown ? sinceMs - offsetMs : known?.countdownFromMs,
+    unfinished: what === undefined ? undefined : { what, attempts, retryAtMs },
+  };
+}

@@ -1,0 +1,78 @@
+import type { SearchAttributeUpdatePair } from '@temporalio/common';
+import {
+  continueAsNew,
+  isCancellation,
+  log,
+  proxyActivities,
+  proxyLocalActivities,
+  rootCause,
+  setCurrentDetails,
+  upsertSearchAttributes,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { ClusterActivities } from '../../activities/cluster.js';
+import type { DeliveryActivities } from '../../activities/deliveries.js';
+import { localLookTimeoutMs, lookTimeoutMs, purposeWords } from '../../domain/protocol/looks.js';
+import { deliveryTaskQueue } from '../../domain/protocol/names.js';
+import { searchAttributes } from '../../domain/protocol/search.js';
+import type { ClusterState } from '../../domain/protocol/state.js';
+import { codeSpan } from '../../domain/text/text.js';
+import { temporalHost } from '../host.js';
+import { type ClusterHost, runCluster } from './loop.js';
+
+/** One cluster's workflow: its loop, with Temporal's timers, activities and UI. */
+export async function cluster(carried: ClusterState): Promise<void> {
+  const state = await runCluster(carried, { ...temporalHost(), look, deliver, show });
+  if (state) await continueAsNew<typeof cluster>(state);
+}
+
+const look: ClusterHost['look'] = async (purpose, request, { summary, local }) => {
+  const startedAtMs = Date.now();
+  const options = { retry: { maximumAttempts: 1 }, summary };
+  const activities = local
+    ? proxyLocalActivities<ClusterActivities>({ ...options, startToCloseTimeout: localLookTimeoutMs })
+    : proxyActivities<ClusterActivities>({ ...options, startToCloseTimeout: lookTimeoutMs });
+  try {
+    return { kind: 'looked', purpose, startedAtMs, result: await activities[purpose](request) };
+  } catch (error) {
+    if (isCancellation(error)) throw error;
+    return { kind: 'failed', purpose, message: rootCause(error) ?? 'unknown failure' };
+  }
+};
+
+const deliver: ClusterHost['deliver'] = async ({ sink, transition }) => {
+  const activities = proxyActivities<DeliveryActivities>({
+    taskQueue: deliveryTaskQueue,
+    startToCloseTimeout: '10s',
+    scheduleToCloseTimeout: '24h',
+    retry: { initialInterval: '1s', maximumInterval: '1m' },
+    summary: `tell the ${sink}: ${transition.kind}`,
+  });
+  await activities[sink === 'event' ? 'postEvent' : 'callWebhook'](transition).catch((error: unknown) => {
+    if (isCancellation(error)) throw error;
+    log.error('gave up telling a transition', { sink, id: transition.id });
+  });
+};
+
+/** Search attributes cost an event, so they wait until the workflow has nothing to do. */
+const show: ClusterHost['show'] = ({ known, failure }, busy) => {
+  const shown = known?.next?.show;
+  const lines = [
+    shown?.details ?? '- **State:** not enrolled',
+    known?.unfinished && `- **Unfinished:** ${codeSpan(known.unfinished.what)}`,
+    failure &&
+      `- **Failing:** ${purposeWords[failure.purpose]}, ${failure.attempts} times: ${codeSpan(failure.message)}`,
+  ];
+  setCurrentDetails(lines.filter(Boolean).join('\n'));
+  if (busy || !shown) return;
+
+  const { state, group, nextDeadline } = searchAttributes;
+  const current = workflowInfo().typedSearchAttributes;
+  const deadline = shown.deadlineMs === undefined ? null : new Date(shown.deadlineMs);
+  const updates: SearchAttributeUpdatePair[] = [];
+  if (current.get(state) !== shown.state) updates.push({ key: state, value: shown.state });
+  if (current.get(group) !== shown.group) updates.push({ key: group, value: shown.group ?? null });
+  if (current.get(nextDeadline)?.getTime() !== deadline?.getTime())
+    updates.push({ key: nextDeadline, value: deadline });
+  if (updates.length > 0) upsertSearchAttributes(updates);
+};

@@ -1,0 +1,82 @@
+import { type Beat, checkIdentity, isDoubt, isLater } from './beat.js';
+import type { Policy } from './policy.js';
+import type { Standing } from './standing.js';
+
+/** The start of the hub's present, unbroken spell of hearing. */
+export interface Hearing {
+  sinceMs: number;
+  sinceSeq: number;
+  /** Of the stream that `sinceSeq` is in. */
+  epoch?: number;
+}
+
+/** All that a decision rests on. Every time in it is store time. */
+export interface Evidence {
+  nowMs: number;
+  /** Absent while the hub is deaf. */
+  hearing?: Hearing;
+  beat?: Beat;
+  /** When the hub first saw this object accepted. */
+  firstSeenMs?: number;
+  /** Absent when it was not read, which is not enough to evict. */
+  paused?: boolean;
+  brake?: 'fleet' | 'group';
+  permitUntilMs?: number;
+  /** How long the countdown that began at `sinceMs` has run by the workflow's own timer. */
+  countdown?: { sinceMs: number; elapsedMs: number };
+}
+
+/** The last beat as it counts for this object: not one from before the hub saw it, and checked against its id. */
+export function countedBeat(standing: Standing, evidence: Evidence): Beat | undefined {
+  const { beat } = evidence;
+  if (!beat || standing.watchedSinceMs === undefined) return undefined;
+  const counts = beat.atMs >= standing.watchedSinceMs || (standing.heard && standing.verdict !== 'waiting');
+  return counts ? checkIdentity(beat, standing.clusterId) : undefined;
+}
+
+/** A beat from before a rebind may be the old cluster's, so its id is not recorded. */
+export function mayBind(standing: Standing | undefined, beat: Beat): boolean {
+  const rebound = standing?.rebound;
+  return !rebound || (beat.atMs > rebound.atMs && (!rebound.lastBeat || isLater(beat, rebound.lastBeat)));
+}
+
+const showsLife = (beat: Beat, policy: Policy): boolean =>
+  beat.healthy || !policy.illHealthIsSilence || isDoubt(beat.reason);
+
+/** The store time of the last sign of life that this beat proves. */
+export const lastSignMs = (beat: Beat, policy: Policy): number => (showsLife(beat, policy) ? beat.atMs : beat.sinceMs);
+
+/** From when silence counts: the last sign of life, or the start of hearing. Undefined while the hub is deaf. */
+export function silentSinceMs(beat: Beat | undefined, policy: Policy, evidence: Evidence): number | undefined {
+  const { nowMs, hearing } = evidence;
+  if (!hearing) return undefined;
+  // A beat from before this spell is placed by its sequence, since the clock may have stepped in between.
+  if (!beat || beat.seq < hearing.sinceSeq) return hearing.sinceMs;
+  // One that is remembered from a lost stream has no sequence here. If it lies far ahead, the clock has stepped back.
+  if (beat.epoch !== (hearing.epoch ?? beat.epoch) && beat.atMs > nowMs + policy.gracePeriodMs) return hearing.sinceMs;
+  return Math.max(lastSignMs(beat, policy), hearing.sinceMs);
+}
+
+/** Whether this beat is recent enough to speak for the cluster now. */
+export function isFresh(beat: Beat, policy: Policy, graceMs: number, { nowMs, hearing }: Evidence): boolean {
+  const fromBeforeAStepBack = hearing !== undefined && beat.seq < hearing.sinceSeq && beat.atMs > hearing.sinceMs;
+  return showsLife(beat, policy) && !fromBeforeAStepBack && beat.atMs <= nowMs && nowMs - beat.atMs < graceMs;
+}
+
+export const overdueAfterMs = (policy: Policy, graceMs: number): number =>
+  Math.max(2 * policy.heartbeatIntervalMs, graceMs / 2);
+
+/**
+ * Gives `beat` the older start of its run that `known` can attest. A relay that has just started knows nothing of
+ * earlier beats, and its start must not restart a threshold.
+ */
+export function withKnownRun(beat: Beat, known: Beat | undefined, standing: Standing, policy: Policy): Beat {
+  if (!known || beat.sinceSeen || known.sinceMs >= beat.sinceMs) return beat;
+  const { healthy } = checkIdentity(beat, standing.clusterId);
+  const thresholdMs = healthy ? policy.recoveryThresholdMs : policy.failureThresholdMs;
+  const silenceBetween =
+    beat.sinceMs - known.atMs >= policy.gracePeriodMs + thresholdMs ||
+    (standing.verdict === 'silent' && standing.beatAtMs === known.atMs && showsLife(known, policy));
+  if (silenceBetween || healthy !== checkIdentity(known, standing.clusterId).healthy) return beat;
+  return { ...beat, sinceMs: known.sinceMs };
+}

@@ -1,0 +1,83 @@
+import type { Beat } from './beat.js';
+import type { Hearing } from './evidence.js';
+
+interface FromRelay {
+  version: 1;
+  /** Many clusters are waiting for a signal or a verdict, so the next look should cost Temporal little. */
+  backlog?: true;
+}
+
+/** The relay's news of a cluster's beats. */
+export interface HeartbeatSignal extends FromRelay {
+  why: 'heard' | 'changed' | 'overdue' | 'resumed' | 'checkpoint';
+  /** Store time when the signal was built. */
+  nowMs: number;
+  hearing?: Hearing;
+  /** Absent when the store has none. */
+  beat?: Beat;
+  /** For this long the relay will say so if beats stop. Zero for an overdue beat. */
+  vouchForMs: number;
+  /** Of the standing on the object, so that the workflow notices a write that it does not know of. */
+  revision: number;
+  /** The object needs a look as well. */
+  review?: Review;
+}
+
+export type Review = 'enrol' | 'changed' | 'drift' | 'gone';
+
+/** Asks for a look at the object. It carries no copy, so two of them cannot cross. */
+export interface RosterSignal extends FromRelay {
+  why: Review;
+}
+
+export interface Permit {
+  version: 1;
+  uid: string;
+  /** Store time. */
+  untilMs: number;
+}
+
+export type ClusterSignal =
+  | { name: 'heartbeat'; payload: HeartbeatSignal }
+  | { name: 'roster'; payload: RosterSignal }
+  | { name: 'permit'; payload: Permit };
+
+export const tellsOfBacklog = ({ name, payload }: ClusterSignal): boolean =>
+  name !== 'permit' && payload.backlog === true;
+
+const fieldsOf = (value: unknown): Record<string, unknown> =>
+  typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
+
+/** Within the range of a date, with room for any deadline. */
+const hasNumbers = (value: unknown, ...names: string[]): boolean =>
+  names.every((name) => {
+    const field = fieldsOf(value)[name];
+    return typeof field === 'number' && field >= 0 && field < 1e14;
+  });
+
+function isBeat(value: unknown): boolean {
+  const beat = fieldsOf(value);
+  const texts = ['reason', 'message', 'clusterId', 'agentVersion'].map((name) => beat[name] ?? '');
+  return (
+    hasNumbers(beat, 'epoch', 'seq', 'atMs', 'sinceMs') &&
+    typeof beat.healthy === 'boolean' &&
+    texts.every((text) => typeof text === 'string')
+  );
+}
+
+/** Anyone may signal a workflow, and a throw would wedge it. Checked by hand, to keep a schema library out of each run. */
+export function isWellFormed(signal: { name: ClusterSignal['name']; payload: unknown }): signal is ClusterSignal {
+  const payload = fieldsOf(signal.payload);
+  switch (signal.name) {
+    case 'heartbeat':
+      return (
+        hasNumbers(payload, 'nowMs', 'vouchForMs', 'revision') &&
+        (payload.beat === undefined || isBeat(payload.beat)) &&
+        (payload.hearing === undefined || hasNumbers(payload.hearing, 'sinceMs', 'sinceSeq'))
+      );
+    case 'roster':
+      return typeof payload.why === 'string';
+    case 'permit':
+      return hasNumbers(payload, 'untilMs') && typeof payload.uid === 'string';
+  }
+}

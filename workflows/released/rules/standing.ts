@@ -1,0 +1,74 @@
+import type { Position } from './beat.js';
+import type { Policy } from './policy.js';
+
+export const verdicts = ['waiting', 'ready', 'unhealthy', 'silent'] as const;
+export type Verdict = (typeof verdicts)[number];
+
+/** The values of the state label. */
+export const states = [...verdicts, 'evicted'] as const;
+export type State = (typeof states)[number];
+
+export const waitReasons = ['Recovering', 'HubDeaf', 'Held', 'Paused', 'Braked', 'RateLimited', 'Announced'] as const;
+export type WaitReason = (typeof waitReasons)[number];
+
+/**
+ * What the hub has decided about one cluster. It is kept on the object and in the workflow, so that either can
+ * rebuild the other; the condition, taints and label follow from it. Every time in it is store time.
+ */
+export interface Standing {
+  version: 1;
+  uid: string;
+  /** Rises with each change. Of two copies, the higher is the truth. */
+  revision: number;
+  /** The fingerprint of the settings that were last taken in. */
+  terms: string;
+
+  verdict: Verdict;
+  reason: string;
+  message: string;
+  sinceMs: number;
+  /** The last beat at the time of the verdict. */
+  beatAtMs?: number;
+  /** The latest transition. */
+  change?: { atMs: number; from: State };
+
+  /** Absent while the cluster is not accepted. */
+  watchedSinceMs?: number;
+  heard: boolean;
+  /** Its stock agent writes True and False, so rollcall must not. */
+  viaLease?: boolean;
+  clusterId?: string;
+  /** The beat that was last at the rebind is known by its place, since the store's clock may step back past it. */
+  rebound?: { token: string; atMs: number; lastBeat?: Position };
+
+  gracePeriodMs: number;
+  /** A longer grace period, which stays in force while the agent speeds up. */
+  formerGrace?: { periodMs: number; untilMs: number };
+
+  /** The start of the eviction delay. Absent when none runs. */
+  notReadySinceMs?: number;
+  /** Present when the eviction is due and has not happened. */
+  wait?: WaitReason;
+  heldSinceMs?: number;
+  announcedAtMs?: number;
+  evictedAtMs?: number;
+}
+
+export const stateOf = (standing: Standing): State =>
+  standing.evictedAtMs === undefined ? standing.verdict : 'evicted';
+
+/** The grace period in force. */
+export function graceMs(standing: Standing | undefined, policy: Policy, nowMs: number): number {
+  const former = standing?.formerGrace;
+  return Math.max(
+    policy.gracePeriodMs,
+    standing?.gracePeriodMs ?? 0,
+    former && nowMs < former.untilMs ? former.periodMs : 0,
+  );
+}
+
+/** When the eviction delay ends, if one runs. */
+export function evictionDueMs(standing: Standing, policy: Policy): number | undefined {
+  if (standing.notReadySinceMs === undefined || standing.evictedAtMs !== undefined) return undefined;
+  return policy.evictionDelayMs === 'never' ? undefined : standing.notReadySinceMs + policy.evictionDelayMs;
+}
