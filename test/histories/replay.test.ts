@@ -6,13 +6,15 @@ import { whatIf } from '../../domain/history/what-if.js';
 import { chronicleOf } from '../../reports/history/chronicle.js';
 import { readRecording } from '../../reports/history/file.js';
 import { withReplayer } from '../../reports/history/replayer.js';
-import * as workflows from '../../workflows/index.js';
 import { rollcall } from '../harness/world.js';
 import { fixture, fixtureNames, fixturesDir, folders } from './fixtures.js';
 
 const bundleOf = (name: string) => readFileSync(new URL(`../../dist/${name}.js`, import.meta.url), 'utf8');
 const [current, released] = [bundleOf('workflow-bundle'), bundleOf('workflow-bundle-released')];
 const bundles = { current: { code: current }, released: { code: released } };
+
+const kinds = (folder: string) =>
+  readFileSync(new URL(`../../${folder}/index.ts`, import.meta.url), 'utf8').match(/(?<=export \{ )\w+/g);
 
 describe.each(folders)('the histories in %s', (folder) => {
   const read = (name: string) => readRecording(fixture(name, folder));
@@ -40,7 +42,7 @@ describe.each(folders)('the histories in %s', (folder) => {
 
   test('each kind of workflow has been recorded', async () => {
     const types = new Set((await readAll()).flatMap(({ runs }) => runs.map(({ workflowType }) => workflowType)));
-    expect([...types].sort()).toEqual(Object.keys(workflows).sort());
+    expect([...types].sort()).toEqual(kinds(folder === 'format-1' ? 'workflows/released' : 'workflows'));
   });
 
   test.each(fixtureNames(folder).filter((name) => !/^(fleet|orphans)/.test(name)))(
