@@ -4,6 +4,7 @@ import { afterEach, beforeAll, expect, it } from 'vitest';
 import { connectTemporal } from '../../clients/temporal.js';
 import { describeError } from '../../clients/waiting.js';
 import type { Service } from '../../sandbox/rollcall.js';
+import { eventually } from '../harness/member.js';
 import { rollcall, useWorld } from '../harness/world.js';
 import { useFolder } from '../security/folder.js';
 import { certify, natsTls, save } from '../security/pki.js';
@@ -55,7 +56,7 @@ beforeAll(async () => {
   const member = await world.create('before');
   confined = await startAgent('before');
   await member.reaches('ready');
-  await expect.poll(async () => (await world.temporal.workflow.count("RollcallState = 'ready'")).count).toBe(1);
+  await eventually(async () => expect((await world.temporal.workflow.count("RollcallState = 'ready'")).count).toBe(1));
 });
 
 // Whatever a test has done, no secret shows in logs, metrics or workflow histories.
