@@ -36,7 +36,11 @@ export default defineConfig({
     // The servers are short-lived, and spend much of their start-up collecting garbage.
     env: { GOGC: '300' },
     projects: [
-      { extends: true, test: { name: 'product', include: ['test/**/*.test.ts'], exclude: slow } },
+      // A Go server with little to do wastes less CPU on one thread.
+      {
+        extends: true,
+        test: { name: 'product', env: { GOMAXPROCS: '1' }, include: ['test/**/*.test.ts'], exclude: slow },
+      },
       { extends: true, test: { name: 'slow', include: slow } },
     ],
   },

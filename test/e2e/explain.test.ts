@@ -1,8 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { freePort } from '../../sandbox/ports.js';
 import { eventually } from '../harness/member.js';
-import { rollcall } from '../harness/world.js';
 import { useStories } from './explain.js';
 
 const { world, twice, json } = useStories();
@@ -68,11 +66,6 @@ describe.concurrent('a cluster that failed twice', () => {
     expect(ok).toBe(true);
   });
 
-  test('a wrong namespace is named as the cause', async () => {
-    const { code, stderr } = await world.run('explain', 'held', '--temporal-namespace', 'elsewhere');
-    expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: Cannot read from Temporal .*elsewhere.*\n$/)]);
-  });
-
   test('an unknown cluster gets one line', async () => {
     expect(await world.run('explain', 'nobody')).toEqual({
       code: 1,
@@ -93,23 +86,4 @@ test('summaries tell the story, and current details survive continue-as-new', as
   );
   const { currentDetails } = await twice.workflow.query<any>('__temporal_workflow_metadata');
   expect(currentDetails).toMatch(/State:\*\* silent.*Next deadline:\*\* eviction delay ends at/s);
-});
-
-test('once a cluster is deleted its series vanish, and its story can still be told', async () => {
-  const cluster = await world.ready('departed');
-  const metrics = async () => (await fetch(`${world.hub.url}/metrics`)).text();
-  expect(await metrics()).toContain(cluster.name);
-  await cluster.remove();
-  await eventually(async () => expect(await metrics()).not.toContain(cluster.name));
-  await cluster.workflow.result();
-  expect(await json('explain', cluster.name)).toMatchObject({ state: 'deleted', next: { what: 'nothing' } });
-});
-
-test('without NATS explain warns, and without Temporal it fails in one line', async () => {
-  const nowhere = `127.0.0.1:${await freePort()}`;
-  const without = (variable: string) => rollcall(['explain', 'held'], { ...world.stack.env, [variable]: nowhere });
-  expect(await Promise.all([without('NATS_URL'), without('TEMPORAL_ADDRESS')])).toEqual([
-    { code: 0, stdout: expect.stringContaining('Held'), stderr: expect.stringMatching(/^warning: .*NATS.*\n$/) },
-    { code: 1, stdout: '', stderr: expect.stringMatching(/^error: Cannot reach Temporal at 127\.0\.0\.1:\d+: .*\n$/) },
-  ]);
 });

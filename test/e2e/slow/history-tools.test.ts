@@ -4,8 +4,11 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { chronicleOf } from '../../../reports/history/chronicle.js';
 import { readRecording } from '../../../reports/history/file.js';
+import { freePort } from '../../../sandbox/ports.js';
 import { findPrograms } from '../../../sandbox/programs/find.js';
 import { chromiumPath, noChromium, openBrowser } from '../../harness/browser.js';
+import { eventually } from '../../harness/member.js';
+import { rollcall } from '../../harness/world.js';
 import { useStories } from '../explain.js';
 
 const { world, held, json } = useStories();
@@ -69,4 +72,28 @@ test("an Event's link opens a page that tells the story, and whose downloads rep
     /State: silent since .*Last beat: 20.*Next deadline: .*\[link\]\(\/away\) <b>bold<\/b>/s,
   );
   expect(await details.locator('a, img, b').count()).toBe(0);
+});
+
+test('a wrong namespace is named as the cause', async () => {
+  const { code, stderr } = await world.run('explain', 'held', '--temporal-namespace', 'elsewhere');
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: Cannot read from Temporal .*elsewhere.*\n$/)]);
+});
+
+test('once a cluster is deleted its series vanish, and its story can still be told', async () => {
+  const cluster = await world.ready('departed');
+  const metrics = async () => (await fetch(`${world.hub.url}/metrics`)).text();
+  expect(await metrics()).toContain(cluster.name);
+  await cluster.remove();
+  await eventually(async () => expect(await metrics()).not.toContain(cluster.name));
+  await cluster.workflow.result();
+  expect(await json('explain', cluster.name)).toMatchObject({ state: 'deleted', next: { what: 'nothing' } });
+});
+
+test('without NATS explain warns, and without Temporal it fails in one line', async () => {
+  const nowhere = `127.0.0.1:${await freePort()}`;
+  const without = (variable: string) => rollcall(['explain', 'held'], { ...world.stack.env, [variable]: nowhere });
+  expect(await Promise.all([without('NATS_URL'), without('TEMPORAL_ADDRESS')])).toEqual([
+    { code: 0, stdout: expect.stringContaining('Held'), stderr: expect.stringMatching(/^warning: .*NATS.*\n$/) },
+    { code: 1, stdout: '', stderr: expect.stringMatching(/^error: Cannot reach Temporal at 127\.0\.0\.1:\d+: .*\n$/) },
+  ]);
 });

@@ -1,14 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeAll, expect, it } from 'vitest';
-import { connectTemporal } from '../../clients/temporal.js';
-import { describeError } from '../../clients/waiting.js';
-import type { Service } from '../../sandbox/rollcall.js';
-import { eventually } from '../harness/member.js';
-import { rollcall, useWorld } from '../harness/world.js';
-import { useFolder } from '../security/folder.js';
-import { certify, natsTls, save } from '../security/pki.js';
-import { startTerminator } from '../security/terminator.js';
+import { connectTemporal } from '../../../clients/temporal.js';
+import { describeError } from '../../../clients/waiting.js';
+import type { Service } from '../../../sandbox/rollcall.js';
+import { eventually } from '../../harness/member.js';
+import { rollcall, useWorld } from '../../harness/world.js';
+import { useFolder } from '../../security/folder.js';
+import { certify, natsTls, save } from '../../security/pki.js';
+import { startTerminator } from '../../security/terminator.js';
 
 const folder = await useFolder();
 const world = useWorld({ hub: false });

@@ -1,14 +1,16 @@
 import { readFileSync } from 'node:fs';
-import { devNull } from 'node:os';
 import { join } from 'node:path';
+import { msToTs } from '@temporalio/common';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { freePort } from '../../sandbox/ports.js';
-import { startProxy } from '../../sandbox/proxy.js';
-import { installCrds } from '../../sandbox/rollcall.js';
-import { startNats } from '../../sandbox/servers/nats.js';
-import { eventually } from '../harness/member.js';
-import { rollcall, useWorld } from '../harness/world.js';
+import { within } from '../../../clients/temporal.js';
+import { taskQueue } from '../../../domain/protocol/names.js';
+import { newClusterState } from '../../../domain/protocol/state.js';
+import { startProxy } from '../../../sandbox/proxy.js';
+import { installCrds } from '../../../sandbox/rollcall.js';
+import { startNats } from '../../../sandbox/servers/nats.js';
+import { eventually } from '../../harness/member.js';
+import { rollcall, useWorld } from '../../harness/world.js';
 
 const configMaps = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
 describe.concurrent('a hub that cannot work says why', () => {
@@ -38,44 +40,6 @@ describe.concurrent('a hub that cannot work says why', () => {
 
   test('a port in use', async () =>
     expect(await hubFails({}, '--listen', `127.0.0.1:${world.stack.nats.port}`)).toMatch(/Cannot listen.*--listen/));
-});
-
-describe.concurrent('a bad setting stops start-up', () => {
-  // If it did start, it must find no server of the user's.
-  const nowhere = async () => {
-    const address = `127.0.0.1:${await freePort()}`;
-    return { NATS_URL: address, TEMPORAL_ADDRESS: address, KUBECONFIG: devNull };
-  };
-
-  test.each([
-    [
-      ['hub', '--grace-period', '40'],
-      {},
-      /gracePeriod cannot be "40" \(from the flag --grace-period\)\. It must be a duration/,
-    ],
-    [['hub', '--grace-period', '20s'], {}, /gracePeriod cannot be 20s while heartbeatInterval is 10s.*30s/],
-    [['hub', '--grace-peroid', '1m'], {}, /Did you mean --grace-period/],
-    [['hub'], { ROLLCALL_MODE: 'enforc' }, /mode cannot be "enforc".*ROLLCALL_MODE.*enforce/],
-    [['hub', '--webhook-url', 'http://127.0.0.1:1'], {}, /webhookUrl needs webhookSecretFile/],
-    [['agent'], {}, /cluster is not set/],
-    [['agent', '--cluster', 'a b.>'], {}, /cluster cannot be "a b\.>"/],
-  ])('%j %j', async (args, env, message) => {
-    expect(await rollcall(args, { ...(await nowhere()), ...env })).toEqual({
-      code: 2,
-      stdout: '',
-      stderr: expect.stringMatching(message),
-    });
-  });
-
-  test('and --help and --version need nothing', async () => {
-    expect((await rollcall(['--version'])).stdout).toBe(
-      `${JSON.parse(readFileSync('package.json', 'utf8')).version}\n`,
-    );
-    expect(await rollcall(['hub', '--help'])).toMatchObject({
-      code: 0,
-      stdout: expect.stringContaining('ROLLCALL_GRACE_PERIOD'),
-    });
-  });
 });
 
 describe('with the CRD that the command prints', () => {
@@ -111,5 +75,31 @@ describe('with the CRD that the command prints', () => {
     expect(lines.at(-1).msg).toBe('stopped');
     expect((await world.store.lastPulse())!.tenure).toBe('released');
     await Promise.all(proxies.map((proxy) => proxy.stop()));
+  });
+});
+
+describe('with a history that other code wrote', () => {
+  const world = useWorld({ hub: false });
+
+  test('a hub logs a workflow whose history it cannot replay', async () => {
+    const { workflow, workflowService: service } = world.temporal;
+    const handle = await workflow.start('cluster', {
+      workflowId: 'cluster:odd',
+      taskQueue,
+      args: [newClusterState('odd')],
+    });
+    const { taskToken } = await within(world.temporal, 60_000, () =>
+      service.pollWorkflowTaskQueue({ namespace: world.stack.temporal.namespace, taskQueue: { name: taskQueue } }),
+    );
+    const startTimerCommandAttributes = { timerId: '1', startToFireTimeout: msToTs('1h') };
+    await service.respondWorkflowTaskCompleted({
+      namespace: world.stack.temporal.namespace,
+      taskToken,
+      commands: [{ commandType: 3, startTimerCommandAttributes }],
+    });
+    await handle.signal('roster', { version: 1, why: 'drift' });
+
+    const { logPath } = (await world.startHub()).process;
+    await eventually(() => expect(readFileSync(logPath, 'utf8')).toMatch(/"level":"warn".*Nondeterminism/));
   });
 });
