@@ -63,7 +63,8 @@ describe.concurrent('TLS', () => {
   });
 });
 
-describe.concurrent('credentials', () => {
+// In turn, since signing blocks the process, and the server allows a client 2 s.
+describe('credentials', () => {
   const operator = makeOperator();
   const startServer = () => folder.nats({ config: operator.config, jetstream: false });
 

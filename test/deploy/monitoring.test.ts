@@ -55,6 +55,23 @@ describe('an observing hub that Prometheus scrapes', () => {
   const standingOf = async (name: string) =>
     (await query(`rollcall_cluster_state{name="${name}"}`)).map(({ metric }) => metric.state);
 
+  async function ready(name: string, region: string) {
+    const labels = { 'topology.kubernetes.io/region': region };
+    const { status }: any = await ocm.createCluster(world.kube, name, { labels });
+    const available = { ...status.conditions[0], type: 'ManagedClusterConditionAvailable' };
+    const member = world.member(name);
+    await member.patch({ status: { conditions: [...status.conditions, available] } }, 'status');
+    member.startBeating();
+    await eventually(async () => expect(await standingOf(name)).toEqual(['ready']));
+    return member;
+  }
+  async function silent(name: string, region: string) {
+    const member = await ready(name, region);
+    member.stopBeating();
+    await eventually(async () => expect(await standingOf(name)).toEqual(['silent']));
+    return member;
+  }
+
   beforeAll(async () => {
     const { dir } = world.stack;
     const jwt = `eyJ0eXAiOiJKV1QifQ.${Buffer.from(JSON.stringify({ exp: expiresAtSeconds })).toString('base64url')}.c2ln`;
@@ -92,21 +109,7 @@ describe('an observing hub that Prometheus scrapes', () => {
     await eventually(async () => expect(await valuesOf('rollcall_hub_info')).toEqual([1]));
 
     // Three clusters of one region fall silent while the stock controller calls them Available, and one lives.
-    const names = ['eu-1', 'eu-2', 'eu-3', 'alive'];
-    await Promise.all(
-      names.map(async (name) => {
-        const labels = { 'topology.kubernetes.io/region': name === 'alive' ? 'us' : 'eu' };
-        const { status }: any = await ocm.createCluster(world.kube, name, { labels });
-        const available = { ...status.conditions[0], type: 'ManagedClusterConditionAvailable' };
-        const member = world.member(name);
-        await member.patch({ status: { conditions: [...status.conditions, available] } }, 'status');
-        member.startBeating();
-        await eventually(async () => expect(await standingOf(name)).toEqual(['ready']));
-        if (name === 'alive') return;
-        member.stopBeating();
-        await eventually(async () => expect(await standingOf(name)).toEqual(['silent']));
-      }),
-    );
+    await Promise.all([ready('alive', 'us'), ...['eu-1', 'eu-2', 'eu-3'].map((name) => silent(name, 'eu'))]);
   });
   afterAll(() => prometheus?.kill());
 
@@ -160,11 +163,7 @@ describe('an observing hub that Prometheus scrapes', () => {
   });
 
   test("a cluster's series vanish with it", async () => {
-    await ocm.createCluster(world.kube, 'passing');
-    const cluster = world.member('passing');
-    cluster.startBeating();
-    await eventually(async () => expect(await standingOf('passing')).toEqual(['ready']));
-    cluster.stopBeating();
+    const cluster = await silent('passing', 'ap');
     await eventually(async () => expect(await query('{name="passing"}')).toHaveLength(4));
     await world.kube.delete(cluster.ref);
     await eventually(async () => expect(await valuesOf('rollcall_hub_info unless on() {name="passing"}')).toEqual([1]));
