@@ -25,6 +25,8 @@ export interface ServiceOptions {
   env: NodeJS.ProcessEnv;
   flags?: Flags;
   nodeArgs?: string[];
+  /** Another build's command, in place of this one's. */
+  main?: string;
   /** The endpoint that must answer before it counts as started. */
   until?: '/readyz' | '/healthz';
 }
@@ -37,7 +39,7 @@ export interface Service {
 
 /** Starts `rollcall hub` or an agent as a process of its own. */
 export function startService(command: 'hub' | 'agent' | 'node-agent', options: ServiceOptions): Promise<Service> {
-  const { name, dir, env, flags, nodeArgs = [], until = '/readyz' } = options;
+  const { name, dir, env, flags, nodeArgs = [], main = rollcallMain, until = '/readyz' } = options;
   return withFreePorts(async (ports) => {
     const listen = `${LOOPBACK}:${await ports.take()}`;
     const url = `http://${listen}`;
@@ -46,7 +48,7 @@ export function startService(command: 'hub' | 'agent' | 'node-agent', options: S
       dir,
       env,
       command: process.execPath,
-      args: [...nodeArgs, rollcallMain, command, ...asArguments({ ...flags, listen })],
+      args: [...nodeArgs, main, command, ...asArguments({ ...flags, listen })],
       async ready() {
         const response = await fetch(url + until, { signal: AbortSignal.timeout(5_000) });
         await response.arrayBuffer();
