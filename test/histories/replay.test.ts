@@ -115,7 +115,13 @@ describe('a change of behaviour is caught, at the event where it first shows', (
       'look.afterCountdownMs ? 9e6 : -Infinity',
       'requestEviction',
     ],
-    ['code that throws', 'recorded', "own('evict')", 'null.oops', 'evict'],
+    [
+      'code that throws',
+      'format-1',
+      "requestEviction: 'ask to evict'",
+      "get requestEviction() { throw new Error('oops'); }",
+      'requestEviction',
+    ],
   ])('%s, in %s', async (_, folder, from, to, activity) => {
     const { workflowId, runs } = await readRecording(fixture('evicted', folder));
     const scheduled = runs[0]!.events.find(
