@@ -19,7 +19,7 @@ const layers = {
 
 const only = (packages, message) => ({ regex: `^(?!\\.|(${packages.join('|')})$)`, message });
 const furtherLimits = {
-  domain: [only(['flatqueue', 'zod'], 'domain/ is pure: it does no I/O.')],
+  domain: [only(['@exodus/bytes/encoding-lite.js', 'flatqueue', 'zod'], 'domain/ is pure: it does no I/O.')],
   workflows: [
     only(['@temporalio/workflow', '@temporalio/common'], 'Workflows use only the workflow API.'),
     {

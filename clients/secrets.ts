@@ -1,6 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { Misconfigured } from './waiting.js';
 
 /** Reads keys and certificates from files. No error from here quotes what a file holds. */
@@ -17,8 +18,7 @@ export type TlsMaterial = TlsFiles;
 /** A file's text, the same whichever editor saved it. */
 function readSecret(setting: string, path: string): string {
   try {
-    const bytes = readFileSync(path);
-    return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes).replaceAll('\r', '').trim();
+    return legacyHookDecode(readFileSync(path)).replaceAll('\r', '').trim();
   } catch (cause) {
     throw new Misconfigured(`Cannot read ${setting}`, { cause });
   }

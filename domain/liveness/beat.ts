@@ -1,3 +1,4 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { limits } from '../protocol/limits.js';
 import { cleanReason, cleanText, parseTime } from '../text/text.js';
 
@@ -41,23 +42,15 @@ export interface Beat extends Report, Position {
 
 const malformed = (why: string): Report => ({ healthy: false, reason: reasons.malformed, message: `The beat ${why}.` });
 
-const utf8 = new TextDecoder();
-
-function decode(body: Uint8Array): string {
-  const bom = ((body[0] ?? 0) << 8) | (body[1] ?? 0);
-  const utf16 = bom === 0xfffe ? 'utf-16le' : bom === 0xfeff ? 'utf-16be' : undefined;
-  return (utf16 ? new TextDecoder(utf16) : utf8).decode(body);
-}
-
 const optionalText = (value: unknown, maxBytes: number): string | undefined =>
   typeof value === 'string' ? cleanText(value, maxBytes) || undefined : undefined;
 
-/** Reads a beat's body. It never throws: what cannot be read is an unhealthy report. */
+/** Reads a beat's body, in UTF-8 or UTF-16. It never throws: what cannot be read is an unhealthy report. */
 export function parseReport(body: Uint8Array): Report {
   if (body.length > limits.beatBytes) return malformed(`is over ${limits.beatBytes} bytes`);
   let parsed: unknown;
   try {
-    parsed = JSON.parse(decode(body).trim() || '{}') ?? {};
+    parsed = JSON.parse(legacyHookDecode(body).trim() || '{}') ?? {};
   } catch {
     return malformed('is not JSON');
   }
