@@ -1,11 +1,11 @@
+import pMap from 'p-map';
 import type { z } from 'zod';
 import { type Census, isBraked } from '../domain/orphans/census.js';
 import { describeWait, dueMsOf, isReleased, type Release } from '../domain/orphans/gate.js';
-import { orphanSubjects } from '../domain/orphans/names.js';
+import { orphanLimits, orphanSubjects } from '../domain/orphans/names.js';
 import { censusSchema, listingSchema, pendingSchema, releaseSchema } from '../domain/orphans/wire.js';
 import { streamName } from '../domain/protocol/names.js';
 import { parseWith } from '../domain/protocol/wire.js';
-import { mapLimited } from './limited.js';
 import type { Store } from './store.js';
 
 export interface ClusterOrphans {
@@ -42,16 +42,20 @@ export async function subjectsUnder(store: Store, prefix: string): Promise<strin
 /** Reads only the store, so it works while Temporal, the hub or the agents are down. */
 export async function readPendingOrphans(store: Store): Promise<PendingOrphans> {
   const subjects = await subjectsUnder(store, orphanSubjects.pending);
-  const found = await mapLimited(subjects, async (subject) => {
-    const cluster = subject.slice(orphanSubjects.pending.length);
-    // The listing is written first and read last, so it never lacks an orphan that a release would cover.
-    const pending = await readStored(store, pendingSchema, subject);
-    const [listing, release] = await Promise.all([
-      readStored(store, listingSchema, orphanSubjects.listing + cluster),
-      readStored(store, releaseSchema, orphanSubjects.release + cluster),
-    ]);
-    return pending ? [{ cluster, pending, listing, release }] : [];
-  });
+  const found = await pMap(
+    subjects,
+    async (subject) => {
+      const cluster = subject.slice(orphanSubjects.pending.length);
+      // The listing is written first and read last, so it never lacks an orphan that a release would cover.
+      const pending = await readStored(store, pendingSchema, subject);
+      const [listing, release] = await Promise.all([
+        readStored(store, listingSchema, orphanSubjects.listing + cluster),
+        readStored(store, releaseSchema, orphanSubjects.release + cluster),
+      ]);
+      return pending ? [{ cluster, pending, listing, release }] : [];
+    },
+    { concurrency: orphanLimits.callsAtOnce },
+  );
 
   const clusters: PendingOrphans['clusters'] = [];
   const unowned: PendingOrphans['unowned'] = [];
@@ -73,7 +77,10 @@ export async function readPendingOrphans(store: Store): Promise<PendingOrphans> 
 
 /** Lets these orphans, and none found later, pass the brake. Their delay, holds, the pause and permits still apply. */
 export async function releaseOrphans(store: Store, clusters: ClusterOrphans[]): Promise<void> {
-  await mapLimited(clusters, ({ cluster, uid, throughMs }) =>
-    store.put(orphanSubjects.release + cluster, JSON.stringify({ version: 1, uid, throughMs } satisfies Release)),
+  await pMap(
+    clusters,
+    ({ cluster, uid, throughMs }) =>
+      store.put(orphanSubjects.release + cluster, JSON.stringify({ version: 1, uid, throughMs } satisfies Release)),
+    { concurrency: orphanLimits.callsAtOnce },
   );
 }

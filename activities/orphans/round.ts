@@ -1,4 +1,4 @@
-import { mapLimited } from '../../clients/limited.js';
+import pMap from 'p-map';
 import type { Cluster } from '../../domain/liveness/policy.js';
 import { dueMsOf, freeOrphans } from '../../domain/orphans/gate.js';
 import type { OrphanRequest, OrphanResult } from '../../domain/orphans/keeper.js';
@@ -146,8 +146,10 @@ export class Round {
   /** Reads their works again and, for each work that exists, its records. */
   private async noLongerOrphans(batch: Orphan[]): Promise<Orphan[]> {
     const { context, link, cluster, signal } = this;
-    const found = await mapLimited(batch, ({ work }) =>
-      context.kube.get({ resource: manifestWorks, namespace: cluster.name, name: work }, { signal }),
+    const found = await pMap(
+      batch,
+      ({ work }) => context.kube.get({ resource: manifestWorks, namespace: cluster.name, name: work }, { signal }),
+      { concurrency: orphanLimits.callsAtOnce },
     );
     const works = new Set(found.flatMap((work) => work?.metadata.name ?? []));
     if (works.size === 0) return [];

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Msg } from 'nats';
+import pMap from 'p-map';
 import { type Watch, watchResource } from '../../clients/kubernetes/watch.js';
-import { mapLimited } from '../../clients/limited.js';
 import { onReconnect } from '../../clients/nats.js';
 import { describeError, repeat } from '../../clients/waiting.js';
 import { appliedWorks, orphanLimits } from '../../domain/orphans/names.js';
@@ -129,7 +129,9 @@ class Clerk implements AgentPart {
 
   /** A deletion rests on these, and the watch may still show one that has gone. */
   private async fetchRecordsOf(works: string[]): Promise<Applied[]> {
-    const records = await mapLimited(this.shelf.namesFor(works), (name) => fetchApplied(this.agent.kube, name));
+    const records = await pMap(this.shelf.namesFor(works), (name) => fetchApplied(this.agent.kube, name), {
+      concurrency: orphanLimits.callsAtOnce,
+    });
     return records.filter((record) => record !== undefined);
   }
 
@@ -137,7 +139,7 @@ class Clerk implements AgentPart {
     { op, targets }: { op: string; targets: T[] },
     edit: (target: T) => Promise<Outcome>,
   ): Promise<{ outcomes: Outcome[] }> {
-    const outcomes = await mapLimited(targets, edit);
+    const outcomes = await pMap(targets, edit, { concurrency: orphanLimits.callsAtOnce });
     const records = targets.filter((_, at) => outcomes[at]?.outcome === 'done').map(({ name }) => name);
     if (records.length > 0) this.agent.log.info({ op, records }, "carried out the hub's command");
     return { outcomes };

@@ -1,4 +1,4 @@
-import { mapLimited } from '../../clients/limited.js';
+import pMap from 'p-map';
 import { describeError } from '../../clients/waiting.js';
 import { startProgress } from '../output/progress.js';
 
@@ -12,7 +12,7 @@ export async function forEach<T>(what: string, items: T[], work: (item: T) => Pr
     await work(item).catch((error: unknown) => failures.push(describeError(error)));
     progress.advance();
   }
-  await mapLimited(items, attempt, atOnce);
+  await pMap(items, attempt, { concurrency: atOnce });
   progress.end();
   return failures;
 }

@@ -32,6 +32,8 @@ export const orphanLimits = {
   cohorts: 200,
   /** Records in one command. Each delete command follows a check of its own. */
   batch: 40,
+  /** Reads or writes that one job has under way at a time. */
+  callsAtOnce: 8,
   /** A delete command that arrives later than this after its check began is refused. */
   ticketLifeMs: 4_000,
   commandTimeoutMs: 8_000,

@@ -1,5 +1,5 @@
+import pMap from 'p-map';
 import { afterAll, expect, test } from 'vitest';
-import { mapLimited } from '../../../clients/limited.js';
 import { appliedWorks } from '../../../domain/orphans/names.js';
 import { eventually } from '../../harness/member.js';
 import { ocm, ocmHub, patiently, Site } from '../../harness/orphans.js';
@@ -16,7 +16,7 @@ test(
     site = await new Site(world, world.kube, 'large').join('0s');
     // Long enough that the inventory would not fit in one message.
     const works = Array.from({ length: 5_000 }, (_, at) => `an-application-with-a-long-name-${at}`);
-    await mapLimited(works, (work) => site.addRecord(work), 16);
+    await pMap(works, (work) => site.addRecord(work), { concurrency: 16 });
     await site.addWork('stays');
     await site.addRecord('stays');
     await site.startAgent();

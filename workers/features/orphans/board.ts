@@ -1,13 +1,13 @@
+import pMap from 'p-map';
 import type { z } from 'zod';
 import { isInService } from '../../../activities/orphans/context.js';
-import { mapLimited } from '../../../clients/limited.js';
 import { onReconnect } from '../../../clients/nats.js';
 import { subjectsUnder } from '../../../clients/orphans.js';
 import { repeat } from '../../../clients/waiting.js';
 import type { Claim } from '../../../domain/eviction/permits.js';
 import type { Census } from '../../../domain/orphans/census.js';
 import { brakeUnless, dueMsOf, freeOrphans, type Release, type Start } from '../../../domain/orphans/gate.js';
-import { orphanSubjects, orphansWorkflowId } from '../../../domain/orphans/names.js';
+import { orphanLimits, orphanSubjects, orphansWorkflowId } from '../../../domain/orphans/names.js';
 import type { Pending } from '../../../domain/orphans/pending.js';
 import { censusSchema, pendingSchema, releaseSchema } from '../../../domain/orphans/wire.js';
 import { parseWith } from '../../../domain/protocol/wire.js';
@@ -84,14 +84,18 @@ export class Board {
       this.reloadAtMs = performance.now() + reloadEveryMs;
       this.epoch = view.follower.epoch;
     }
-    await mapLimited([...this.stale], async (subject) => {
-      this.stale.delete(subject);
-      const stored = await store.last(subject).catch((error: unknown) => {
-        this.stale.add(subject);
-        throw error;
-      });
-      this.take(subject, stored?.data);
-    });
+    await pMap(
+      [...this.stale],
+      async (subject) => {
+        this.stale.delete(subject);
+        const stored = await store.last(subject).catch((error: unknown) => {
+          this.stale.add(subject);
+          throw error;
+        });
+        this.take(subject, stored?.data);
+      },
+      { concurrency: orphanLimits.callsAtOnce },
+    );
     this.loaded = true;
   }
 

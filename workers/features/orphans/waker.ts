@@ -1,5 +1,5 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { mapLimited } from '../../../clients/limited.js';
+import pMap from 'p-map';
 import { within } from '../../../clients/temporal.js';
 import { repeat } from '../../../clients/waiting.js';
 import { settingsHash } from '../../../domain/liveness/policy.js';
@@ -64,7 +64,7 @@ export function wakeWorkflows(hub: Hub, board: Board, survey: Survey, signal: Ab
         return [];
       return [{ name, state: news.state }];
     });
-    await mapLimited(due, wake, 4);
+    await pMap(due, wake, { concurrency: 4 });
   }
   return repeat("wake the orphans' workflows", () => 200, check, log, signal);
 }
