@@ -1,6 +1,6 @@
 import type { NatsConnection } from 'nats';
 import { serveEndpoints } from '../clients/endpoints.js';
-import { expiryMetrics } from '../clients/expiry.js';
+import { Gauges } from '../clients/gauges.js';
 import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
 import type { Logger } from '../clients/log.js';
 import { connectNats, natsServers, type NatsSettings } from '../clients/nats.js';
@@ -51,10 +51,15 @@ export async function runAgent(
     ...(health?.healthy ? [] : [`the API server is not healthy: ${health?.message ?? 'not probed yet'}`]),
     ...(!beater ? ['not connected to NATS'] : beater.beating && beater.problem ? [beater.problem] : []),
   ];
-  const metrics = async (): Promise<string> =>
-    gauge('healthy', "1 while the cluster's API server answers its probe.", health?.healthy === true) +
-    gauge('delivering', '1 while beats are being stored.', beater?.beating === true && !beater.problem) +
-    (await expiryMetrics(settings));
+  const gauges = new Gauges();
+  gauges.single('agent_healthy', "1 while the cluster's API server answers its probe.", () => health?.healthy === true);
+  gauges.single(
+    'agent_delivering',
+    '1 while beats are being stored.',
+    () => beater?.beating === true && !beater.problem,
+  );
+  gauges.credentialExpiry(settings);
+  const metrics = (): Promise<string> => gauges.registry.metrics();
   const stopServing = await serveEndpoints(settings.listen, { problems, metrics }, log);
 
   const intervalMs = (): number => beater?.intervalMs ?? settings.heartbeatIntervalMs;
@@ -109,6 +114,3 @@ export async function runAgent(
   ]);
   stopServing();
 }
-
-const gauge = (name: string, help: string, on: boolean): string =>
-  `# HELP rollcall_agent_${name} ${help}\n# TYPE rollcall_agent_${name} gauge\nrollcall_agent_${name} ${Number(on)}\n`;

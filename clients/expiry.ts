@@ -45,12 +45,3 @@ export function credentialExpiries(settings: Partial<NatsSettings & TemporalSett
   });
   return Promise.resolve(expiries);
 }
-
-/** The same in Prometheus's text format, for the agent, which loads no metrics library. */
-export async function expiryMetrics(settings: Partial<NatsSettings>): Promise<string> {
-  const name = 'rollcall_credential_expiry_timestamp_seconds';
-  const series = (await credentialExpiries(settings)).map(
-    ({ what, expiresAtMs }) => `${name}{credential="${what}"} ${expiresAtMs / 1_000}\n`,
-  );
-  return `# HELP ${name} When a credential expires.\n# TYPE ${name} gauge\n${series.join('')}`;
-}

@@ -1,15 +1,12 @@
-import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Histogram } from 'prom-client';
 import { states } from '../domain/liveness/standing.js';
 import { purposes } from '../domain/protocol/looks.js';
-
-export type Series = Iterable<[labels: Record<string, string>, value: number]>;
+import { Gauges } from './gauges.js';
 
 const refusals = ['unknown_cluster', 'too_many_names', 'too_large', 'too_fast', 'malformed', 'identity_conflict'];
 
 /** The hub's metrics. Gauges are set when they are scraped, by workers/view/gauges.ts. */
-export class Metrics {
-  readonly registry = new Registry();
-
+export class Metrics extends Gauges {
   readonly beats = this.counter('beats_total', 'Beats of known clusters that this replica read.');
   readonly refusedBeats = this.counter('beats_refused_total', 'Beats that were not taken as they came.', 'reason');
   readonly signals = this.counter('signals_total', 'Signals that the relay sent to workflows.', 'why');
@@ -35,6 +32,7 @@ export class Metrics {
   });
 
   constructor() {
+    super();
     // increase() misses the step that brings a series into being, so those that alerts watch begin at zero.
     for (const reason of refusals) this.refusedBeats.inc({ reason }, 0);
     for (const to of [...states, 'eviction-announced']) this.transitions.inc({ to }, 0);
@@ -50,20 +48,5 @@ export class Metrics {
 
   counter(name: string, help: string, ...labelNames: string[]): Counter {
     return new Counter({ name: `rollcall_${name}`, help, labelNames, registers: [this.registry] });
-  }
-
-  /** A gauge whose series are all worked out anew at each scrape, so that none outlives its subject. */
-  gauge(name: string, help: string, labelNames: string[], read: () => Series | Promise<Series>): void {
-    const gauge: Gauge = new Gauge({
-      name: `rollcall_${name}`,
-      help,
-      labelNames,
-      registers: [this.registry],
-      async collect() {
-        const series = await read();
-        gauge.reset();
-        for (const [labels, value] of series) gauge.set(labels, value);
-      },
-    });
   }
 }

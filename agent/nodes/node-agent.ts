@@ -1,4 +1,5 @@
 import { serveEndpoints } from '../../clients/endpoints.js';
+import { Gauges } from '../../clients/gauges.js';
 import { connectKubernetes, type Kube } from '../../clients/kubernetes/client.js';
 import { isNotFound } from '../../clients/kubernetes/errors.js';
 import { leaseResource } from '../../clients/kubernetes/leases.js';
@@ -27,11 +28,9 @@ export async function runNodeAgent(settings: NodeAgentSettings, log: Logger, sig
   const kube = await connectKubernetes({ kubeconfig: settings.kubeconfig, userAgent: 'rollcall-node-agent' });
   const renew = renewer(kube, settings, signal);
   let problem: string | undefined = 'the Lease has not been renewed yet';
-  const metrics = (): Promise<string> =>
-    Promise.resolve(
-      '# HELP rollcall_node_agent_renewing 1 while the Lease is being renewed.\n' +
-        `# TYPE rollcall_node_agent_renewing gauge\nrollcall_node_agent_renewing ${problem ? 0 : 1}\n`,
-    );
+  const gauges = new Gauges();
+  gauges.single('node_agent_renewing', '1 while the Lease is being renewed.', () => !problem);
+  const metrics = (): Promise<string> => gauges.registry.metrics();
   const stopServing = await serveEndpoints(
     settings.listen,
     { problems: () => (problem ? [problem] : []), metrics },

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { credentialExpiries, expiryMetrics } from '../../clients/expiry.js';
+import { credentialExpiries } from '../../clients/expiry.js';
+import { Gauges } from '../../clients/gauges.js';
 import { useFolder } from '../security/folder.js';
 import { makeOperator } from '../security/operator.js';
 import { certify, inDays, save } from '../security/pki.js';
@@ -27,7 +28,9 @@ it('finds the end of each kind: the first in a chain, and the last in a bundle o
     { what: 'Temporal certificate authority', expiresAtMs: later },
     { what: 'Temporal API key', expiresAtMs: later },
   ]);
-  expect(await expiryMetrics({ natsCreds: settings.natsCreds })).toContain(
+  const gauges = new Gauges();
+  gauges.credentialExpiry({ natsCreds: settings.natsCreds });
+  expect(await gauges.registry.metrics()).toContain(
     `rollcall_credential_expiry_timestamp_seconds{credential="NATS user JWT"} ${soon / 1_000}\n`,
   );
 });

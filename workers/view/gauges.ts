@@ -1,5 +1,5 @@
-import { credentialExpiries } from '../../clients/expiry.js';
-import type { Metrics, Series } from '../../clients/metrics.js';
+import type { Series } from '../../clients/gauges.js';
+import type { Metrics } from '../../clients/metrics.js';
 import { conditionStatuses, type Disagreement, disagreement } from '../../domain/leases/disagreement.js';
 import { hearingAt } from '../../domain/liveness/hearing.js';
 import { evictionDueMs, type State, stateOf, states, waitReasons } from '../../domain/liveness/standing.js';
@@ -17,28 +17,25 @@ export function registerGauges(metrics: Metrics, hub: Hub, queued: () => number)
 }
 
 function registerHubGauges(metrics: Metrics, { view, isActive, reading, settings }: Hub, queued: () => number): void {
-  const single = (name: string, help: string, read: () => number | boolean): void =>
-    metrics.gauge(name, help, [], () => [[{}, Number(read())]]);
-
   metrics.gauge('hub_info', 'Always 1.', ['platform', 'mode'], () => [
     [{ platform: reading.platform.name, mode: reading.defaults.mode }, 1],
   ]);
-  single('relay_active', '1 on the replica that holds the pulse.', isActive);
-  single('relay_lag_seconds', 'Time since this replica had last read the whole stream.', () =>
+  metrics.single('relay_active', '1 on the replica that holds the pulse.', isActive);
+  metrics.single('relay_lag_seconds', 'Time since this replica had last read the whole stream.', () =>
     Math.min(view.follower.lagMs / 1000, process.uptime()),
   );
-  single('relay_queue_length', 'Clusters that are owed a signal.', queued);
-  single('deaf', '1 while this replica cannot tell that the hub hears.', () => {
+  metrics.single('relay_queue_length', 'Clusters that are owed a signal.', queued);
+  metrics.single('deaf', '1 while this replica cannot tell that the hub hears.', () => {
     const moment = view.moment();
     return !moment || !hearingAt(moment.pulse, moment.nowMs);
   });
-  single(
+  metrics.single(
     'ailing',
     '1 while the active replica cannot reach Temporal or the API server.',
     () => view.pulse?.tenure === 'ailing',
   );
-  single('paused', '1 while evictions are paused, or the pause cannot be read.', () => view.isPaused());
-  single(
+  metrics.single('paused', '1 while evictions are paused, or the pause cannot be read.', () => view.isPaused());
+  metrics.single(
     'braked',
     '1 while the brake stops evictions in the whole fleet.',
     () => view.pulse?.brakes.fleetUntilMs !== undefined,
@@ -46,9 +43,7 @@ function registerHubGauges(metrics: Metrics, { view, isActive, reading, settings
   metrics.gauge('group_braked', '1 for each group whose brake is on.', ['group'], () =>
     (view.pulse?.brakes.groups ?? []).map(({ name }) => [{ group: name }, 1]),
   );
-  metrics.gauge('credential_expiry_timestamp_seconds', 'When a credential expires.', ['credential'], async () =>
-    (await credentialExpiries(settings)).map(({ what, expiresAtMs }) => [{ credential: what }, expiresAtMs / 1000]),
-  );
+  metrics.credentialExpiry(settings);
 }
 
 function registerFleetGauges(metrics: Metrics, { view }: Hub): void {
