@@ -11,6 +11,8 @@ import { addOperatorCommands } from './commands/operator.js';
 import { addOrphansCommand } from './commands/orphans.js';
 import { addSandboxCommand } from './commands/sandbox.js';
 import { SettingError } from './settings/errors.js';
+import { withSwitchValues } from './settings/read.js';
+import { settings } from './settings/table.js';
 import { version } from './version.js';
 
 export const exitCodes = { failed: 1, misused: 2 };
@@ -43,7 +45,7 @@ export async function runProgram(args: string[]): Promise<Failure | undefined> {
     add(program);
 
   try {
-    await program.parseAsync(args, { from: 'user' });
+    await program.parseAsync(withSwitchValues(args, settings), { from: 'user' });
     return undefined;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? undefined : { code: exitCodes.misused };

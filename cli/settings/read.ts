@@ -15,7 +15,6 @@ export function addSettingFlags<Table extends SettingTable>(
   table: Table,
   keys: readonly (keyof Table & string)[],
 ): Command {
-  const switches = new Set<string>();
   for (const key of keys) {
     const setting = table[key] as Setting;
     const name = `--${kebabCase(key)}`;
@@ -25,28 +24,26 @@ export function addSettingFlags<Table extends SettingTable>(
     command.addOption(
       new Option(`${name} ${placeholder ? `<${placeholder}>` : '[true|false]'}`, `${setting.help} (${notes})`),
     );
-    if (placeholder) continue;
-    command.addOption(new Option(`--no-${kebabCase(key)}`).hideHelp());
-    switches.add(name);
+    if (!placeholder) command.addOption(new Option(`--no-${kebabCase(key)}`).hideHelp());
   }
   command.option('--config <file>', `YAML file of settings, with keys in camelCase (env: ${configVariable})`);
-  adjustParsing(command, switches);
-  return command;
+  return command.configureOutput({ outputError: (text, write) => write(withoutFlagValue(text, command)) });
 }
 
-function adjustParsing(command: Command, switches: ReadonlySet<string>): void {
-  const parseOptions = command.parseOptions.bind(command);
+/** For a misspelt `--flag=value`, Commander finds no near name, and echoes what may be a secret. */
+function withoutFlagValue(error: string, { options }: Command): string {
+  const [, start, typed] = /^(error: unknown option) '(--[^=]+)=/.exec(error) ?? [];
+  if (typed === undefined) return error;
+  const names = options.flatMap(({ long, hidden }) => (long && !hidden ? [long] : []));
+  return `${start} '${typed}'.${didYouMean(typed, names)}\n`;
+}
+
+/** Writes each bare switch as `--switch=true`, since Commander would take a cluster's name after it for its value. */
+export function withSwitchValues(args: string[], table: SettingTable): string[] {
+  const switches = Object.entries(table).flatMap(([key, { type }]) => (type.placeholder ? [] : `--${kebabCase(key)}`));
   const isBoolean = (arg = ''): boolean => flag().words?.includes(arg.toLowerCase()) ?? false;
-  command.parseOptions = (args) => {
-    // Commander would take whatever follows a switch for its value, a cluster's name included.
-    const end = args.includes('--') ? args.indexOf('--') : args.length;
-    const { operands, unknown } = parseOptions(
-      args.map((arg, at) => (at < end && switches.has(arg) && !isBoolean(args[at + 1]) ? `${arg}=true` : arg)),
-    );
-    if (command.commands.length > 0) return { operands, unknown };
-    // With `=value` left on a misspelt flag, Commander finds no near name, and echoes what may be a secret.
-    return { operands, unknown: unknown.map((arg) => arg.replace(/^(--[^=]+)=.*/s, '$1')) };
-  };
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  return args.map((arg, at) => (at < end && switches.includes(arg) && !isBoolean(args[at + 1]) ? `${arg}=true` : arg));
 }
 
 const givenKeys = new WeakMap<object, ReadonlySet<string>>();

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
-import { addSettingFlags, readSettings, SettingError } from '../../../cli/settings/read.js';
+import { addSettingFlags, readSettings, SettingError, withSwitchValues } from '../../../cli/settings/read.js';
 import { choice, duration, flag, httpUrl, number, text, type SettingTable } from '../../../cli/settings/types.js';
 
 const table = {
@@ -25,9 +25,12 @@ const path = join(dir, 'settings.yaml');
 afterAll(() => rmSync(dir, { recursive: true }));
 
 function parsed(args: string[]) {
-  const program = new Command().exitOverride().configureOutput({ writeErr: () => {} });
+  const writeErr = (printed: string) => {
+    throw new Error(printed);
+  };
+  const program = new Command().exitOverride().configureOutput({ writeErr });
   const command = addSettingFlags(program.command('hub').argument('[name]'), table, keys);
-  program.parse(['hub', ...args], { from: 'user' });
+  program.parse(withSwitchValues(['hub', ...args], table), { from: 'user' });
   return command;
 }
 
@@ -69,6 +72,7 @@ test.each([
 
 test('a switch leaves the next argument alone', () => {
   expect(parsed(['--once', 'edge-1']).args).toEqual(['edge-1']);
+  expect(parsed(['--', '--once']).args).toEqual(['--once']);
 });
 
 test('the help names each variable and default', () => {
