@@ -9,7 +9,12 @@ export interface Delivered {
   pending: number;
 }
 
-/** Pulls from one consumer, one request at a time. */
+/**
+ * Pulls from one consumer, one request at a time. The NATS client's `fetch` and `consume` cannot ask for just what is
+ * waiting, so they wake for each message: at 1,000 a second that costs about 50 µs of CPU each, against 8 µs here.
+ * Asking the consumer first how many wait brings `fetch` to 12 µs, but when its time is up it ends without an error,
+ * even if the server has stalled or most of the batch is still on the way.
+ */
 export class Reader {
   private readonly inbox = createInbox();
   private readonly subscription;
