@@ -18,6 +18,7 @@ export class CrossOver {
   readonly needed = new Promise<void>((resolve) => (this.found = resolve));
   /** Undefined while it is not known. */
   private released?: Released;
+  private sawWorker = false;
   private noWorkerSinceMs?: number;
   /** Of the list of runs. Going through it page by page, a run that is stuck holds up none behind it. */
   private nextPage?: Uint8Array;
@@ -29,7 +30,7 @@ export class CrossOver {
 
   /** While a released replica runs, new workflows start where it can serve them, so that going back loses nothing. */
   taskQueue(): string {
-    return this.released?.workers.length ? releasedTaskQueue : taskQueue;
+    return this.sawWorker ? releasedTaskQueue : taskQueue;
   }
 
   async check(): Promise<void> {
@@ -39,13 +40,18 @@ export class CrossOver {
       this.noWorkerSinceMs = undefined;
       throw error;
     }
+    this.sawWorker ||= this.released.workers.length > 0;
     this.noWorkerSinceMs = this.released.workers.length > 0 ? undefined : (this.noWorkerSinceMs ?? performance.now());
+    if (this.workersHaveGone()) this.sawWorker = false;
+  }
+
+  private workersHaveGone(): boolean {
+    return performance.now() - (this.noWorkerSinceMs ?? Infinity) >= noWorkerForMs;
   }
 
   run(isActive: () => boolean, signal: AbortSignal): Promise<void> {
-    const upgrading = (): boolean => !this.released || this.released.workers.length + this.released.runs > 0;
-    const mayCross = (): boolean =>
-      isActive() && performance.now() - (this.noWorkerSinceMs ?? Infinity) >= noWorkerForMs && !signal.aborted;
+    const upgrading = (): boolean => !this.released || this.sawWorker || this.released.runs > 0;
+    const mayCross = (): boolean => isActive() && this.workersHaveGone() && !signal.aborted;
     const round = async (): Promise<void> => {
       // In doubt they are served: a run that nobody serves judges nothing.
       await this.check().finally(() => upgrading() && this.found());

@@ -9,7 +9,7 @@ import { useWorld } from '../../harness/world.js';
 const G = 10_000;
 const flags = { gracePeriod: `${G}ms`, heartbeatInterval: '1s', startupGracePeriod: '5m' };
 // Temporal remembers a stopped worker for five minutes, unless it is told otherwise.
-const dynamicConfig = { 'matching.PollerHistoryTTL': '15s', 'matching.longPollExpirationInterval': '4s' };
+const dynamicConfig = { 'matching.PollerHistoryTTL': '45s', 'matching.longPollExpirationInterval': '4s' };
 const world = useWorld({ hub: false, stack: { temporal: { dynamicConfig } } });
 
 let main: string;
