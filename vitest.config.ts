@@ -32,7 +32,8 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 45_000, interval: 200 } },
-    sequence: { sequencer: LongestFirst },
+    // A sequencer of ours would overrule the flag.
+    sequence: process.argv.includes('--sequence.shuffle') ? {} : { sequencer: LongestFirst },
     // The servers are short-lived, and spend much of their start-up collecting garbage.
     env: { GOGC: '300' },
     projects: [
