@@ -28,6 +28,8 @@ export default defineConfig({
     // A worker keeps its modules and its servers from one file to the next: see test/harness/servers.ts.
     isolate: false,
     unstubEnvs: true,
+    // Built code runs as it is. Through the test runner's loader the simulation is several times slower.
+    server: { deps: { external: [/\/dist\//] } },
     maxConcurrency: 8,
     testTimeout: 180_000,
     hookTimeout: 180_000,

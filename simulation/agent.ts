@@ -1,4 +1,4 @@
-import { parseReport, type Report } from '../domain/liveness/beat.js';
+import { prefixes } from '../domain/protocol/names.js';
 import { Spell } from './time.js';
 import type { BeatKind } from './truth.js';
 import type { World } from './world.js';
@@ -6,9 +6,7 @@ import type { World } from './world.js';
 /** `foreign`: another cluster beats under this name. */
 export type Condition = 'well' | 'dead' | 'ill' | 'flapping' | 'garbled' | 'foreign';
 
-const garbled = parseReport(new TextEncoder().encode('{"healthy":'));
-
-/** A model of one member cluster and its agent. */
+/** A model of one member cluster and its agent: rollcall's own, which beats, or the platform's, which renews a Lease. */
 export class Agent {
   condition: Condition = 'well';
   readonly cutOff: Spell;
@@ -19,6 +17,7 @@ export class Agent {
   constructor(
     private readonly world: World,
     readonly name: string,
+    readonly stock: boolean,
     private intervalMs: number,
   ) {
     this.cutOff = new Spell(world.time);
@@ -36,39 +35,57 @@ export class Agent {
     this.condition = 'well';
   }
 
-  private sleep(ms: number): void {
+  /** Its next beat comes after this long. */
+  sleep(ms: number): void {
     const alarm = ++this.alarm;
     this.world.time.after(ms, () => alarm === this.alarm && this.beat());
   }
 
+  private get getsThrough(): boolean {
+    return this.stock ? this.world.clusters.takesRenewal(this.name) : this.world.store.usable;
+  }
+
   private beat(): void {
-    const { random, store, time, unruly } = this.world;
+    const { random, store, clusters, truth, counts, time, unruly } = this.world;
     const sending = this.condition !== 'dead' && !this.cutOff.on;
-    const confirmed = sending && store.usable && !(unruly.on && random.chance(0.3));
+    const confirmed = sending && this.getsThrough && !(unruly.on && random.chance(0.3));
     const pauseMs = confirmed || this.condition === 'dead' ? this.intervalMs : 2_000;
     this.sleep(random.between(pauseMs, 1.25 * pauseMs));
     if (!confirmed) return;
 
-    const [kind, report] = this.report();
+    const kind = this.kind();
+    const body = this.body(kind);
     const arrive = (): void => {
-      if (!store.usable) return;
-      this.world.note(() => `${this.name} beats: ${kind}`);
-      this.world.truth.beatStored(this.name, kind);
-      store.putBeat(this.name, report);
+      if (!this.getsThrough) return;
+      this.world.note(() => `${this.name} ${this.stock ? 'renews' : 'beats'}: ${kind}`);
+      truth.beatStored(this.name, kind);
+      counts[this.stock ? 'renewals' : 'beats'] += 1;
+      if (this.stock) clusters.renew(this.name, kind === 'good', this.clockMs);
+      else store.put(prefixes.beat + this.name, body);
     };
     if (!unruly.on) return arrive();
     time.after(random.scale(1, 3_000), arrive);
     if (random.chance(0.2)) time.after(random.scale(1, 3_000), arrive);
   }
 
-  private report(): [BeatKind, Report] {
-    const { condition, world } = this;
-    if (condition === 'garbled') return ['doubtful', garbled];
-    const sentAtMs = world.store.nowMs + this.skewMs;
-    if (condition === 'foreign')
-      return ['doubtful', { healthy: true, clusterId: `id${this.generation + 1}`, sentAtMs }];
-    const healthy = condition === 'flapping' ? world.random.chance(0.5) : condition !== 'ill';
-    const reason = healthy ? undefined : 'ProbeFailed';
-    return [healthy ? 'good' : 'ill', { healthy, reason, clusterId: `id${this.generation}`, sentAtMs }];
+  private get clockMs(): number {
+    return Date.UTC(2030, 0) + this.world.time.nowMs + this.skewMs;
+  }
+
+  /** A Lease has no body to garble, and no cluster id. */
+  private kind(): BeatKind {
+    const { condition, stock, world } = this;
+    if (!stock && (condition === 'garbled' || condition === 'foreign')) return 'doubtful';
+    return condition === 'ill' || (condition === 'flapping' && world.random.chance(0.5)) ? 'ill' : 'good';
+  }
+
+  private body(kind: BeatKind): string {
+    if (this.condition === 'garbled') return '{"healthy":';
+    return JSON.stringify({
+      healthy: kind !== 'ill',
+      reason: kind === 'ill' ? 'ProbeFailed' : undefined,
+      clusterId: `id${this.generation + Number(this.condition === 'foreign')}`,
+      sentAt: new Date(this.clockMs).toISOString(),
+    });
   }
 }

@@ -1,3 +1,4 @@
+import type { Hub } from './hub.js';
 import type { World } from './world.js';
 
 /** Each begins now and is over within `forMs`, or says for how long it troubles the hub. */
@@ -10,24 +11,61 @@ function jumpStore({ store, truth, time }: World, byMs: number): void {
   truth.storeJumps.push({ atMs: time.nowMs, byMs });
 }
 
+/** A freeze at a random time would hardly ever fall within a look. */
+export function freezeInLook({ looksFreeze, random, time, truth }: World, { process }: Hub): void {
+  if (!looksFreeze.on || random.chance(0.7)) return;
+  time.after(random.between(0, 300), () => {
+    const forMs = random.scale(1_000, 60_000);
+    process.freeze(forMs);
+    truth.trouble(forMs);
+  });
+}
+
+/** Agents come back within a moment of the end of their grace period, just as their workflows look. */
+function raceLooks({ agents, truth, temporal, random, time }: World): number {
+  for (const agent of agents) {
+    const record = truth.clusters.get(agent.name);
+    const last = record?.beats.at(-1);
+    if (!last || !record || random.chance(0.5)) continue;
+    const backInMs = last.atMs + record.cluster.policy.gracePeriodMs - time.nowMs + random.between(-80, 20);
+    agent.sleep(backInMs);
+    const review = { version: 1, why: 'changed' };
+    time.after(backInMs - random.between(50, 200), () => temporal.signal(agent.name, 'roster', review, false));
+  }
+  return 0;
+}
+
 export const hubFaults: Record<string, HubFault> = {
   'NATS is down'({ store, truth, agents, random, time }, forMs) {
-    store.down.begin(forMs);
+    store.stop(forMs);
     truth.outages.push({ fromMs: store.down.fromMs, untilMs: store.down.untilMs });
-    for (const agent of agents) agent.cutOff.begin(store.down.untilMs - time.nowMs + random.scale(100, 10_000));
+    for (const agent of agents)
+      if (!agent.stock) agent.cutOff.begin(store.down.untilMs - time.nowMs + random.scale(100, 10_000));
   },
   'the stream is lost': ({ store }) => (store.lose(), 3_000),
-  'the API server is down': ({ api }, forMs) => api.down.begin(forMs),
+  'the API server is down'({ api, truth, agents, random, time }, forMs) {
+    api.stop(forMs);
+    truth.apiOutages.push({ fromMs: api.down.fromMs, untilMs: api.down.untilMs });
+    for (const agent of agents)
+      if (agent.stock) agent.cutOff.begin(api.down.untilMs - time.nowMs + random.scale(100, 10_000));
+  },
+  "a replica's watches stall"({ api, hubs, random }) {
+    const { process } = random.pick(hubs);
+    for (const watch of api.watches) if (watch.process === process) watch.stall();
+    return 36_000;
+  },
   'writes fail': ({ api }, forMs) => api.flaky.begin(forMs),
   'Temporal is down': ({ temporal }, forMs) => temporal.down.begin(forMs),
   "Temporal's database is lost": ({ temporal }) => (temporal.loseDatabase(), 0),
   'a workflow is lost': ({ temporal, agents, random }) => (temporal.lose(random.pick(agents).name), 0),
   'messages are unruly': ({ unruly }, forMs) => unruly.begin(forMs),
-  'a replica is killed': ({ replicas, random }, forMs) => random.pick(replicas).kill(forMs),
-  'every replica is killed': ({ replicas }, forMs) => replicas.forEach((replica) => replica.kill(forMs)),
-  'a replica freezes': ({ replicas, random }, forMs) => random.pick(replicas).freeze(forMs),
-  'a follower stalls': ({ replicas, random }, forMs) => random.pick(replicas).followerStalled.begin(forMs),
-  'a replica loses Temporal': ({ replicas, random }, forMs) => random.pick(replicas).cutFromTemporal.begin(forMs),
+  'a replica is killed': ({ hubs, random }, forMs) => random.pick(hubs).kill(forMs),
+  'every replica is killed': ({ hubs }, forMs) => hubs.forEach((hub) => hub.kill(forMs)),
+  'a replica freezes': ({ hubs, random }, forMs) => random.pick(hubs).process.freeze(forMs),
+  'replicas freeze in their looks': ({ looksFreeze }, forMs) => looksFreeze.begin(forMs),
+  'beats race looks': raceLooks,
+  'a follower stalls': ({ hubs, random }, forMs) => random.pick(hubs).followerStalled.begin(forMs),
+  'a replica loses Temporal': ({ hubs, random }, forMs) => random.pick(hubs).cutFromTemporal.begin(forMs),
 
   "the store's clock jumps"(world, forMs) {
     const { random, time, truth } = world;

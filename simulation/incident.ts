@@ -14,7 +14,7 @@ export class Incident {
     private readonly world: World,
     withFault?: string,
   ) {
-    const { random, agents, setup, time, api } = world;
+    const { random, agents, setup, time, clusters } = world;
     const { gracePeriodMs, evictionDelayMs } = setup.defaults;
     this.endMs = time.nowMs;
     this.spanMs = 2 * gracePeriodMs + Number(evictionDelayMs);
@@ -41,12 +41,12 @@ export class Incident {
     }
     if (random.chance(0.15)) {
       const forMs = this.someLength();
-      this.at(this.someTime(), forMs, 'evictions are paused', () => api.paused.begin(forMs));
+      this.at(this.someTime(), forMs, 'evictions are paused', () => clusters.pause(forMs));
     }
   }
 
   private groupOf({ name }: Agent): string | undefined {
-    return this.world.api.object(name).cluster.group;
+    return this.world.clusters.settingsOf(name).group;
   }
 
   private someTime(): number {
@@ -76,7 +76,7 @@ export class Incident {
   }
 
   private mishap(agent: Agent, hubIsSound: boolean): void {
-    const { random, api, truth } = this.world;
+    const { random, clusters, truth } = this.world;
     const { name } = agent;
     const afterMs = this.someTime();
     const forMs = this.someLength();
@@ -93,20 +93,22 @@ export class Incident {
       case 'rebound':
         this.at(afterMs, forMs, `${name} is rebuilt with a new id`, () => (agent.condition = 'foreign'));
         return this.at(afterMs + forMs, 0, `${name} is rebound`, () => {
-          api.edit(name, { rebind: String(this.world.time.nowMs) });
+          clusters.edit(name, { rebind: String(this.world.time.nowMs) });
           agent.adoptForeignId();
         });
       case 'recreated': {
-        const { cluster } = api.object(name);
+        const cluster = clusters.settingsOf(name);
         if (random.chance(0.5)) spell('dead');
-        this.at(afterMs, 0, `${name} is deleted`, () => api.remove(name));
-        return this.at(afterMs + random.scale(1, 30_000), 0, `${name} is made anew`, () => api.create(cluster));
+        this.at(afterMs, 0, `${name} is deleted`, () => clusters.remove(name));
+        return this.at(afterMs + random.scale(1, 30_000), 0, `${name} is made anew`, () => clusters.create(cluster));
       }
       case 'suspended': {
         const fromMs = this.someTime();
         if (random.chance(0.7)) spell('dead');
-        this.at(fromMs, 0, `${name} is not accepted`, () => api.edit(name, { accepted: false }));
-        return this.at(fromMs + this.someLength(), 0, `${name} is accepted`, () => api.edit(name, { accepted: true }));
+        this.at(fromMs, 0, `${name} is not accepted`, () => clusters.edit(name, { accepted: false }));
+        return this.at(fromMs + this.someLength(), 0, `${name} is accepted`, () =>
+          clusters.edit(name, { accepted: true }),
+        );
       }
       default:
         spell(kind);
@@ -120,36 +122,36 @@ export class Incident {
     else if (hubIsSound && random.chance(0.3)) {
       const part = random.pick(['standing', 'label'] as const);
       this.at(this.someTime(), 0, `${name}'s ${part} is wiped`, () => {
-        api.wipe(name, part);
+        clusters.wipe(name, part);
         truth.trouble(0);
       });
     }
   }
 
   private hold(name: string): void {
-    const { api, store, time } = this.world;
+    const { clusters, store, time } = this.world;
     const afterMs = this.someTime();
     const forMs = this.someLength();
-    this.at(afterMs, forMs, `${name} is held`, () => api.edit(name, { hold: { untilMs: store.nowMs + forMs } }));
+    this.at(afterMs, forMs, `${name} is held`, () => clusters.edit(name, { hold: { untilMs: store.nowMs + forMs } }));
     const releaseMs = afterMs + forMs + this.world.random.pick([-forMs / 2, 120_000]);
     this.endMs = Math.max(this.endMs, time.nowMs + releaseMs);
-    time.after(releaseMs, () => api.edit(name, { hold: undefined }));
+    time.after(releaseMs, () => clusters.edit(name, { hold: undefined }));
   }
 
   private changeDelay(name: string): void {
-    const { api, random } = this.world;
+    const { clusters, random } = this.world;
     this.at(this.someTime(), 0, `${name}'s eviction delay changes`, () => {
       const evictionDelayMs = random.chance(0.2) ? 'never' : drawDelayMs(random);
-      api.edit(name, { policy: { ...api.object(name).cluster.policy, evictionDelayMs } });
+      clusters.edit(name, { policy: { ...clusters.settingsOf(name).policy, evictionDelayMs } });
     });
   }
 
   private changePace(agent: Agent): void {
-    const { api, random, time } = this.world;
-    const { policy } = api.object(agent.name).cluster;
+    const { clusters, random, time } = this.world;
+    const { policy } = clusters.settingsOf(agent.name);
     this.at(this.someTime(), policy.gracePeriodMs, `${agent.name}'s pace changes`, () => {
       const pace = drawPace(random);
-      api.edit(agent.name, { policy: { ...policy, ...pace } });
+      clusters.edit(agent.name, { policy: { ...policy, ...pace } });
       time.after(random.scale(100, 0.9 * policy.gracePeriodMs), () => agent.learnInterval(pace.heartbeatIntervalMs));
     });
   }

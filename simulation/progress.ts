@@ -50,7 +50,7 @@ function checkVerdict({ time, truth }: World, record: Life): void {
     expect(last.kind === 'good' ? 'late recovery' : 'late failure', fromMs, thresholdMs + beatsMs);
 }
 
-function checkEviction({ time, truth, api, store, setup }: World, record: Life, downAtMs: number): void {
+function checkEviction({ time, truth, clusters, store, setup }: World, record: Life, downAtMs: number): void {
   const { cluster, lastMs, editedAtMs, holdAtMs } = record;
   const { evictionDelayMs, maxHoldMs } = cluster.policy;
   if (evictionDelayMs === 'never') return;
@@ -70,7 +70,7 @@ function checkEviction({ time, truth, api, store, setup }: World, record: Life, 
     aliveMs + 2 * graceMs,
     healedMs + fleetGraceMs,
     Math.min(holdEndMs, Math.max(dueMs, holdAtMs, editedAtMs, healedMs) + maxHoldMs),
-    api.paused.untilMs,
+    clusters.paused.untilMs,
     brakedMs + fleetGraceMs + 2 * checkEveryMs,
     truth.evictionsAtMs.at(-1) ?? -Infinity,
   );

@@ -1,16 +1,17 @@
-import { hasDrifted } from './api-server.js';
+import { Agent } from './agent.js';
+import { freezeInLook } from './hub-faults.js';
 import { Incident } from './incident.js';
 import { checkEveryMs, checkProgress } from './progress.js';
+import { Random } from './random.js';
+import { checkLook, checkWrite } from './safety.js';
+import { drawPace, drawSetup } from './setup.js';
 import { longestGraceMs, Violation } from './truth.js';
 import { type newCounts, World } from './world.js';
 
-const dayMs = 86_400_000;
-const incidentsPerSeed = 5;
-/** The mean quiet stretch after an incident. */
-const meanQuietMs = 30 * dayMs;
+const incidentsPerSeed = 3;
 const settleWithinMs = 15 * 60_000;
 
-export type Figures = ReturnType<typeof newCounts> & { clusterDays: number; steppedClusterDays: number };
+export type Figures = ReturnType<typeof newCounts> & { virtualHours: number };
 
 export interface RunOptions {
   trace?: (line: string) => void;
@@ -30,47 +31,65 @@ export class SeedFailed extends Error {
   }
 }
 
-/** Runs one seed's fleet through its incidents. Throws at the first broken promise. */
-export function runSeed(seed: number, { trace, fault }: RunOptions = {}): Figures {
-  const world = new World(seed, trace);
-  const { time, truth, random, counts, setup } = world;
+/** Runs one seed's fleet through its incidents. Rejects at the first broken promise. */
+export async function runSeed(seed: number, { trace, fault }: RunOptions = {}): Promise<Figures> {
+  const random = new Random(seed);
+  const world = new World(drawSetup(random), random, trace);
+  const { time, truth, counts, api, temporal, clusters } = world;
+  api.onPatched = (resource, { metadata }) => resource === clusters.resource && checkWrite(world, metadata.name);
+  temporal.onLook = (name, hub) => {
+    checkLook(world, name);
+    freezeInLook(world, hub);
+  };
+  temporal.onLooked = ({ cluster, standing }) => truth.workflowLearnt(cluster.name, standing);
   try {
-    settle(world);
+    populate(world);
+    await settle(world);
     while (counts.incidents < incidentsPerSeed) {
       counts.incidents += 1;
       truth.beginIncident();
       const { endMs } = new Incident(world, fault);
-      while (time.nowMs <= Math.max(endMs, truth.troubleUntilMs)) advance(world);
-      settle(world);
-      world.skip(random.between(0, 2 * meanQuietMs));
-      advance(world);
+      while (time.nowMs <= Math.max(endMs, truth.troubleUntilMs)) await advance(world);
+      await settle(world);
     }
   } catch (error) {
     throw new SeedFailed(seed, fault, time.nowMs, error);
   }
-  return {
-    ...counts,
-    clusterDays: (setup.clusters * (time.nowMs + world.skippedMs)) / dayMs,
-    steppedClusterDays: (setup.clusters * time.nowMs) / dayMs,
-  };
+  return { ...counts, virtualHours: time.nowMs / 3_600_000 };
 }
 
-function advance(world: World): void {
-  world.time.runUntil(world.time.nowMs + checkEveryMs);
+function populate(world: World): void {
+  const { setup, random, clusters, agents } = world;
+  for (let index = 0; index < setup.clusters; index++) {
+    const name = `c${index}`;
+    const policy = { ...setup.defaults, ...(random.chance(0.15) ? drawPace(random) : {}) };
+    const stock = setup.platform !== 'native' && random.chance(0.75);
+    if (stock) world.truth.stockAgents.add(name);
+    clusters.create({ name, accepted: true, deleting: false, policy, group: `r${index % setup.regions}` });
+    agents.push(new Agent(world, name, stock, policy.heartbeatIntervalMs));
+  }
+}
+
+async function advance(world: World): Promise<void> {
+  await world.time.runUntil(world.time.nowMs + checkEveryMs);
   checkProgress(world);
 }
 
-/** Steps until the hub has healed and the whole fleet has been Ready for a while, and then through a calm minute. */
-function settle(world: World): void {
-  const { time, truth, api } = world;
+/** Runs until the hub has healed and the whole fleet has been Ready for a while, and then through a calm minute. */
+async function settle(world: World): Promise<void> {
+  const { time, truth, clusters } = world;
   const giveUpMs = time.nowMs + settleWithinMs;
   const quietMs = Math.max(...[...truth.clusters.values()].map(longestGraceMs)) + 30_000;
-  for (let wellFromMs = time.nowMs; time.nowMs - wellFromMs < quietMs; advance(world)) {
-    const unwell = [...api.objects.values()].find((object) => object.label !== 'ready' || hasDrifted(object));
+  const isUnwell = (name: string): boolean => {
+    const { standing, label } = clusters.shown(name);
+    return label !== 'ready' || standing?.verdict !== 'ready';
+  };
+  for (let wellFromMs = time.nowMs; time.nowMs - wellFromMs < quietMs; await advance(world)) {
+    const unwell = [...truth.clusters.keys()].find(isUnwell);
     if (unwell) wellFromMs = time.nowMs;
     if (unwell && time.nowMs > giveUpMs)
-      throw new Violation('no healing', unwell.cluster.name, `still ${unwell.label}`);
+      throw new Violation('no healing', unwell, `still ${clusters.shown(unwell).label}`);
   }
   truth.calmFromMs = time.nowMs;
-  while (time.nowMs < truth.calmFromMs + 60_000) advance(world);
+  while (time.nowMs < truth.calmFromMs + 60_000) await advance(world);
 }

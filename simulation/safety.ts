@@ -5,14 +5,29 @@ import type { World } from './world.js';
 /** What must never happen. Checked at each write that lands. */
 
 /** From a look's read to its write. What happened in that time cannot be held against it. */
-const actMs = 1_000;
+const soundActMs = 1_000;
+/** The same during trouble: a look may act on evidence two seconds old, and its write may be a second on the way. */
+const troubledActMs = 3_000;
+/** From a renewal to its beat in the store, while the hub is sound. A run of renewals may seem longer by as much. */
+const bridgeLagMs = 1_000;
+const mostLooksInTenSeconds = 40;
 /** A workflow's own timer vouches for the eviction delay only this closely. */
 const timerToleranceMs = 4_000;
 const permitLifeMs = 10_000;
 
-export function checkWrite(world: World, name: string, standing: Standing | undefined): void {
+export function checkLook({ truth, time }: World, name: string): void {
+  const record = truth.clusters.get(name);
+  if (!record) return;
+  record.looksAtMs = [...record.looksAtMs.filter((atMs) => time.nowMs - atMs < 10_000), time.nowMs];
+  if (record.looksAtMs.length > mostLooksInTenSeconds) throw new Violation('spinning', name, 'it keeps looking');
+}
+
+export function checkWrite(world: World, name: string): void {
   const { truth, time, counts } = world;
   const record = truth.clusters.get(name) as Life;
+  const { standing, label } = world.clusters.shown(name);
+  counts.writes += 1;
+  world.note(() => `${name} is written: ${label}, ${JSON.stringify(standing)}`);
   const check = new Check(world, record);
   check.that(time.nowMs < truth.calmFromMs, 'needless write', 'the whole fleet is well');
   if (!standing) return;
@@ -38,6 +53,8 @@ export function checkWrite(world: World, name: string, standing: Standing | unde
 class Check {
   private readonly nowMs: number;
   private readonly graceMs: number;
+  private readonly actMs: number;
+  private readonly viaLease: boolean;
   /** An outage or a jump of the store's clock that is shorter than this passes unnoticed. */
   private readonly unnoticedMs: number;
   /** The beats that may have been the last one when the look read the store. */
@@ -48,9 +65,11 @@ class Check {
     private readonly record: Life,
   ) {
     const nowMs = (this.nowMs = world.time.nowMs);
+    this.actMs = nowMs < world.truth.troubleUntilMs + troubledActMs ? troubledActMs : soundActMs;
+    this.viaLease = world.truth.stockAgents.has(record.cluster.name);
     this.graceMs = record.cluster.policy.gracePeriodMs;
     this.unnoticedMs = longestGraceMs(record) / 4;
-    this.lastBeats = record.beats.filter((_, index) => (record.beats[index + 1]?.atMs ?? nowMs) >= nowMs - actMs);
+    this.lastBeats = record.beats.filter((_, index) => (record.beats[index + 1]?.atMs ?? nowMs) >= nowMs - this.actMs);
   }
 
   that(holds: boolean, invariant: string, detail: string): void {
@@ -72,9 +91,14 @@ class Check {
       return;
     }
     const signs = this.record.beats.filter(({ kind }) => kind !== 'ill' || !policy.illHealthIsSilence);
-    const signMs = signs.findLast(({ atMs }) => atMs < this.nowMs - actMs)?.atMs ?? -Infinity;
+    // The silence must really have lasted G. A beat that ended it while the look was under way is no fault.
+    const silences = [-Infinity, ...signs.map(({ atMs }) => atMs)]
+      .map((fromMs, index) => ({ fromMs, untilMs: signs[index]?.atMs ?? this.nowMs }))
+      .filter(({ untilMs }) => untilMs >= this.nowMs - this.actMs);
+    const signMs = silences[0]?.fromMs ?? -Infinity;
     const detail = `called silent ${this.nowMs - signMs} ms after a beat`;
-    this.that(this.hasPassed(this.graceMs, signMs), 'early verdict', detail);
+    const lasted = silences.some(({ fromMs, untilMs }) => this.hasPassed(this.graceMs + this.nowMs - untilMs, fromMs));
+    this.that(lasted, 'early verdict', detail);
 
     const change = this.record.paceChange;
     if (!change) return;
@@ -84,7 +108,7 @@ class Check {
   }
 
   eviction(standing: Standing): void {
-    const { truth, api, setup } = this.world;
+    const { truth, clusters, setup } = this.world;
     const { cluster, downAtMs } = this.record;
     const { mode, evictionDelayMs } = cluster.policy;
     this.that((standing.evictedAtMs !== undefined) === (mode === 'enforce'), 'mode', `evicted in mode ${mode}`);
@@ -94,12 +118,16 @@ class Check {
     const alive = ({ kind, atMs }: TrueBeat): boolean =>
       kind !== 'ill' && this.nowMs - atMs + truth.gainedMs(atMs, this.unnoticedMs) < this.graceMs;
     const lastBeatMs = this.lastBeats[0]?.atMs ?? Infinity;
-    const wellOrInDoubt = lastBeatMs < this.nowMs - actMs && this.lastBeats.every(alive);
+    const wellOrInDoubt = lastBeatMs < this.nowMs - this.actMs && this.lastBeats.every(alive);
     this.that(!wellOrInDoubt, 'live cluster evicted', `${this.nowMs - lastBeatMs} ms after a beat`);
     this.hearing(this.graceMs);
     this.delay(downAtMs as number, evictionDelayMs as number);
     this.hold(downAtMs as number);
-    this.that(!api.paused.on || this.nowMs - api.paused.fromMs <= actMs, 'evicted while paused', 'the pause is set');
+    this.that(
+      !clusters.paused.on || this.nowMs - clusters.paused.fromMs <= this.actMs,
+      'evicted while paused',
+      'the pause is set',
+    );
     this.brake();
     this.rate(setup.evictionsPerMinute);
   }
@@ -121,28 +149,29 @@ class Check {
     const followed = this.nowMs - this.world.truth.troubleUntilMs > thresholdMs + 2 * longestGraceMs(this.record);
     if (!followed) return;
     this.that(fitting.length > 0, 'baseless verdict', `no ${healthy ? 'good' : 'bad'} beat`);
-    const lasted = fitting.some(({ atMs, runFromMs }) => atMs - runFromMs >= thresholdMs);
+    const lagMs = this.viaLease ? bridgeLagMs : 0;
+    const lasted = fitting.some(({ atMs, runFromMs }) => atMs - runFromMs + lagMs >= thresholdMs);
     const regraced = this.record.paceChange !== undefined;
     this.that(lasted || !needsThreshold || regraced, 'threshold', `its health had not held for ${thresholdMs} ms`);
   }
 
   private hearing(periodMs: number): void {
     const { truth } = this.world;
-    for (const { fromMs, untilMs } of truth.outages) {
+    for (const { fromMs, untilMs } of [...truth.outages, ...(this.viaLease ? truth.apiOutages : [])]) {
       // A step back of the store's clock hides as much of an outage.
       const noticeable = untilMs - fromMs - truth.lostMs(fromMs - this.unnoticedMs, untilMs + this.unnoticedMs);
-      if (noticeable <= this.unnoticedMs || untilMs > this.nowMs - actMs) continue;
+      if (noticeable <= this.unnoticedMs || untilMs > this.nowMs - this.actMs) continue;
       this.that(this.hasPassed(periodMs, untilMs), 'deaf hub', `${this.nowMs - untilMs} ms after an outage`);
     }
   }
 
   private delay(downAtMs: number, delayMs: number): void {
     const { truth } = this.world;
-    const gainedMs = truth.gainedMs(downAtMs - actMs);
+    const gainedMs = truth.gainedMs(downAtMs - this.actMs);
     // Either clock may jump. Only a jump of the store's that no workflow was there to time may shorten the delay.
     const timedSinceMs = truth.temporalJumped ? Infinity : (this.record.timedSinceMs ?? Infinity);
     const timedMs = truth.gainedMs(timedSinceMs);
-    const excusedMs = actMs + gainedMs - timedMs + Math.min(timedMs, timerToleranceMs);
+    const excusedMs = this.actMs + gainedMs - timedMs + Math.min(timedMs, timerToleranceMs);
     const tookMs = this.nowMs - downAtMs;
     this.that(tookMs + excusedMs >= delayMs, 'early eviction', `after ${tookMs} of ${delayMs} ms`);
   }
@@ -150,8 +179,8 @@ class Check {
   private hold(downAtMs: number): void {
     const { truth, store } = this.world;
     const { cluster, holdAtMs } = this.record;
-    if (!cluster.hold || store.nowMs + truth.lostMs(this.nowMs - actMs) >= cluster.hold.untilMs) return;
-    const fromMs = Math.max(holdAtMs, downAtMs - actMs);
+    if (!cluster.hold || store.nowMs + truth.lostMs(this.nowMs - this.actMs) >= cluster.hold.untilMs) return;
+    const fromMs = Math.max(holdAtMs, downAtMs - this.actMs);
     const heldMs = this.nowMs - fromMs + truth.gainedMs(fromMs);
     this.that(heldMs >= cluster.policy.maxHoldMs, 'evicted while held', `after ${heldMs} ms of its hold`);
   }
@@ -164,7 +193,7 @@ class Check {
     for (const scope of ['', this.record.cluster.group ?? '']) {
       const atMs = truth.surelyBrakedAtMs.get(scope) ?? -Infinity;
       // The brake rides on the pulse, which may be a quarter of a grace period old.
-      const lifted = this.hasPassed(0.75 * shortestGraceMs - actMs, atMs);
+      const lifted = this.hasPassed(0.75 * shortestGraceMs - this.actMs, atMs);
       this.that(
         lifted,
         'evicted while braked',
@@ -178,7 +207,8 @@ class Check {
     const atOnce = Math.ceil(perMinute / 60) * (1 + truth.extraPermits);
     truth.evictionsAtMs.forEach((atMs, index) => {
       const count = truth.evictionsAtMs.length - index + 1;
-      const windowMs = this.nowMs - atMs + permitLifeMs + actMs + truth.lostMs(-Infinity) + truth.gainedMs(-Infinity);
+      const windowMs =
+        this.nowMs - atMs + permitLifeMs + this.actMs + truth.lostMs(-Infinity) + truth.gainedMs(-Infinity);
       this.that(count <= atOnce + (windowMs * perMinute) / 60_000, 'rate', `${count} in ${this.nowMs - atMs} ms`);
     });
   }

@@ -1,10 +1,15 @@
 import type { BrakeThreshold } from '../domain/eviction/brake.js';
 import type { Policy } from '../domain/liveness/policy.js';
 import type { CheckpointInterval } from '../domain/relay/checkpoint.js';
+import { platformNamed } from '../platforms/index.js';
+import type { ReplicaSettings } from '../workers/settings.js';
+import type { SimulatedPlatform } from './platforms.js';
 import type { Random } from './random.js';
 
 /** One seed's fleet and hub settings. */
 export interface Setup {
+  platform: SimulatedPlatform;
+  mirrorLeases: boolean;
   clusters: number;
   regions: number;
   replicas: number;
@@ -12,7 +17,24 @@ export interface Setup {
   evictionsPerMinute: number;
   brakeThreshold: BrakeThreshold;
   checkpointInterval: CheckpointInterval;
-  backlog: number;
+  /** Signals tell of a backlog, as they would in a fleet larger than any here. */
+  backlog: boolean;
+  /** Of one message, while none is unruly. */
+  longestLatencyMs: number;
+  /** A hub's sleeps end on a multiple of this. A coarse one is a busy machine, and is much quicker to simulate. */
+  timerTickMs: number;
+  /** A workflow continues as new after this many tasks. */
+  tasksPerRun: number;
+}
+
+export const groupLabel = 'topology.kubernetes.io/region';
+
+export function settingsFor(setup: Setup): ReplicaSettings {
+  const options = { mirrorLeases: setup.mirrorLeases, manageLifecycle: false };
+  const platform = platformNamed(setup.platform, options);
+  const defaults = { ...setup.defaults, hasLease: platform.defaults.hasLease };
+  const reading = { platform, defaults, brakeGroupLabel: groupLabel };
+  return { ...setup, ...options, reading, streamReplicas: 1, temporalNamespace: 'default' };
 }
 
 export function drawPace(random: Random): Pick<Policy, 'heartbeatIntervalMs' | 'gracePeriodMs'> {
@@ -24,10 +46,12 @@ export const drawDelayMs = (random: Random): number => random.pick([0, 30_000, 6
 
 export function drawSetup(random: Random): Setup {
   const clusters = random.between(6, 20);
+  const platform = random.pick(['native', 'native', 'native', 'native', 'ocm', 'karmada'] as const);
   return {
+    platform,
+    mirrorLeases: platform !== 'native' && random.chance(0.3),
     clusters,
-    // No fleet here is large enough for the hub's own figure.
-    backlog: clusters % 3 === 0 ? Infinity : 3,
+    backlog: clusters % 3 === 0,
     regions: random.between(1, 3),
     replicas: random.between(1, 3),
     defaults: {
@@ -39,10 +63,13 @@ export function drawSetup(random: Random): Setup {
       orphanEvictionDelayMs: 'never',
       mode: random.chance(0.9) ? 'enforce' : 'mark',
       maxHoldMs: random.pick([90_000, 86_400_000]),
-      illHealthIsSilence: random.chance(0.15),
+      illHealthIsSilence: platform === 'native' && random.chance(0.15),
     },
     evictionsPerMinute: random.pick([2, 6, 6, 120]),
     brakeThreshold: random.pick([0.55, 0.55, 0.55, 0.3, 'off'] as const),
     checkpointInterval: random.pick(['auto', 'auto', 'auto', 'auto', 'auto', 60_000, 60_000, 0] as const),
+    longestLatencyMs: 40,
+    timerTickMs: random.chance(0.05) ? 1 : 500,
+    tasksPerRun: random.pick([10, 150]),
   };
 }

@@ -1,20 +1,26 @@
 interface Event {
   atMs: number;
+  /** Events of one instant run in the order in which they were planned. */
+  order: number;
   run(): void;
 }
 
-/** True time, which only the simulation knows: a heap of what is to happen. Skipped stretches are no part of it. */
+const isBefore = (a: Event, b: Event): boolean => a.atMs < b.atMs || (a.atMs === b.atMs && a.order < b.order);
+const settled = Promise.resolve();
+
+/** True time, which only the simulation knows. It leaps from one event to the next. */
 export class Time {
   nowMs = 0;
   private readonly heap: Event[] = [];
+  private planned = 0;
 
   after(delayMs: number, run: () => void): void {
     const { heap } = this;
-    const event = { atMs: this.nowMs + Math.max(0, delayMs), run };
+    const event = { atMs: this.nowMs + Math.max(0, Math.ceil(delayMs)), order: this.planned++, run };
     let index = heap.length;
     while (index > 0) {
       const parent = heap[(index - 1) >> 1] as Event;
-      if (parent.atMs <= event.atMs) break;
+      if (isBefore(parent, event)) break;
       heap[index] = parent;
       index = (index - 1) >> 1;
     }
@@ -27,13 +33,33 @@ export class Time {
     else this.after(500, () => this.when(ready, run));
   }
 
-  runUntil(endMs: number): void {
-    while ((this.heap[0]?.atMs ?? Infinity) <= endMs) {
-      const event = this.pop();
-      this.nowMs = event.atMs;
-      event.run();
-    }
-    this.nowMs = endMs;
+  /** Ends the run with an error that arose in a promise. */
+  readonly fail = (error: unknown): void =>
+    this.after(0, () => {
+      throw error;
+    });
+
+  /** Runs every event before `endMs`. Whatever promises one sets going run their course before the next. */
+  runUntil(endMs: number): Promise<void> {
+    return new Promise((resolve, reject: (error: Error) => void) => {
+      // A tick that is asked for in a microtask comes only when no microtask is left.
+      const afterMicrotasks = (): void => process.nextTick(step);
+      const step = (): void => {
+        if ((this.heap[0]?.atMs ?? Infinity) >= endMs) {
+          this.nowMs = endMs;
+          return resolve();
+        }
+        const event = this.pop();
+        this.nowMs = event.atMs;
+        try {
+          event.run();
+          void settled.then(afterMicrotasks);
+        } catch (error) {
+          reject(error as Error);
+        }
+      };
+      void settled.then(afterMicrotasks);
+    });
   }
 
   private pop(): Event {
@@ -43,8 +69,8 @@ export class Time {
     if (heap.length === 0) return first;
     let index = 0;
     for (let child = 1; child < heap.length; child = 2 * index + 1) {
-      if (child + 1 < heap.length && (heap[child + 1] as Event).atMs < (heap[child] as Event).atMs) child += 1;
-      if ((heap[child] as Event).atMs >= last.atMs) break;
+      if (child + 1 < heap.length && isBefore(heap[child + 1] as Event, heap[child] as Event)) child += 1;
+      if (isBefore(last, heap[child] as Event)) break;
       heap[index] = heap[child] as Event;
       index = child;
     }

@@ -1,7 +1,5 @@
-import type { Sighting } from '../domain/liveness/look.js';
 import type { Cluster } from '../domain/liveness/policy.js';
 import type { Standing } from '../domain/liveness/standing.js';
-import type { Setup } from './setup.js';
 import type { Time } from './time.js';
 
 /** The checks take only types from domain/, so that a fault in the rules cannot excuse itself. */
@@ -27,6 +25,11 @@ export interface TrueBeat {
   runFromMs: number;
 }
 
+interface Outage {
+  fromMs: number;
+  untilMs: number;
+}
+
 /** What really happened to one cluster object. Every time is true time. */
 export interface Life {
   cluster: Cluster;
@@ -44,6 +47,8 @@ export interface Life {
   downAtMs?: number;
   /** Since when a workflow that is still running has known of that write. */
   timedSinceMs?: number;
+  /** The looks of the last ten seconds. */
+  looksAtMs: number[];
 }
 
 export const neverEvicts = (reason: string): boolean =>
@@ -62,6 +67,8 @@ export const longestGraceMs = ({ cluster, paceChange }: Life): number =>
 /** The ground truth that the promises are checked against. */
 export class Truth {
   readonly clusters = new Map<string, Life>();
+  /** The clusters that are heard through a Lease. For them a renewal is a beat. */
+  readonly stockAgents = new Set<string>();
   /** Until when anything was wrong on the hub's side. Its first start counts. */
   troubleUntilMs = 2_000;
   /** No write is called for from then on. */
@@ -72,21 +79,20 @@ export class Truth {
   readonly maybeBrakedAtMs = new Map<string, number>();
 
   /** The rest is of the present incident. */
-  outages: { fromMs: number; untilMs: number }[] = [];
+  outages: Outage[] = [];
+  apiOutages: Outage[] = [];
   storeJumps: { atMs: number; byMs: number }[] = [];
   temporalJumped = false;
   evictionsAtMs: number[] = [];
   /** Ticks that the fleet workflow got for nothing, by being lost and started again. */
   extraPermits = 0;
 
-  constructor(
-    private readonly time: Time,
-    readonly setup: Setup,
-  ) {}
+  constructor(private readonly time: Time) {}
 
   beginIncident(): void {
     this.calmFromMs = Infinity;
     this.outages = [];
+    this.apiOutages = [];
     this.storeJumps = [];
     this.temporalJumped = false;
     this.evictionsAtMs = [];
@@ -113,6 +119,7 @@ export class Truth {
       editedAtMs: nowMs,
       holdAtMs: -Infinity,
       verdictAtMs: nowMs,
+      looksAtMs: [],
     });
   }
 
@@ -138,9 +145,10 @@ export class Truth {
     record.lastMs[kind] = atMs;
   }
 
-  workflowLearnt(name: string, { standing }: Sighting): void {
+  workflowLearnt(name: string, { uid, revision }: Standing): void {
     const record = this.clusters.get(name);
-    if (record?.downAtMs !== undefined && standing === record.shown) record.timedSinceMs ??= this.time.nowMs;
+    if (record?.downAtMs !== undefined && uid === record.shown?.uid && revision === record.shown.revision)
+      record.timedSinceMs ??= this.time.nowMs;
   }
 
   workflowLost(name: string): void {

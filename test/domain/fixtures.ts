@@ -7,6 +7,8 @@ export const epoch = startMs - 3_600_000;
 export const at = (second: number) => startMs + second * 1000;
 export const seeded = { seed: 7, numRuns: 300 };
 
+export const fleetOf = (size: number) => Array.from({ length: size }, (_, index) => `c${index}`);
+
 export const defaults: Policy = {
   heartbeatIntervalMs: 10_000,
   gracePeriodMs: 40_000,

@@ -6,8 +6,7 @@ import type { CheckpointInterval } from '../../domain/relay/checkpoint.js';
 import { Members } from '../../domain/relay/fleet.js';
 import type { Moment } from '../../domain/relay/member.js';
 import { Relay } from '../../domain/relay/relay.js';
-import { at, beatAt, clusterOf, epoch, evidenceAt, startMs } from './fixtures.js';
-import { fleetOf } from './timeline.js';
+import { at, beatAt, clusterOf, epoch, evidenceAt, fleetOf, startMs } from './fixtures.js';
 
 /** A new relay over clusters that are Ready since a beat at 0 s. No workflow answers it. */
 function relayOver(names: string[], checkpointInterval: CheckpointInterval = 1e12) {
