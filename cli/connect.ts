@@ -5,8 +5,6 @@ import type { NatsSettings } from '../clients/nats.js';
 import type { Store } from '../clients/store.js';
 import type { TemporalSettings } from '../clients/temporal.js';
 import { describeError, Misconfigured } from '../clients/waiting.js';
-import type { HubFacts } from '../domain/relay/pulse.js';
-import type { Reading } from '../platforms/cluster.js';
 import { platformNamed } from '../platforms/index.js';
 import { platformNames } from '../platforms/platform.js';
 import type { KnownHub } from '../reports/status/report.js';

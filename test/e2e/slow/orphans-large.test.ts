@@ -1,3 +1,4 @@
+import { defaultPayloadConverter } from '@temporalio/common';
 import pMap from 'p-map';
 import { afterAll, expect, test } from 'vitest';
 import { appliedWorks } from '../../../domain/orphans/names.js';
@@ -38,7 +39,15 @@ test(
       runs.push(world.temporal.workflow.getHandle(workflowId, runId));
     const events = (await Promise.all(runs.map((run) => run.fetchHistory()))).flatMap((history) => history.events!);
     const permits = events.filter((event) => event.workflowExecutionSignaledEventAttributes?.signalName === 'permit');
-    expect(permits).toHaveLength(1);
+    // A look that a busy machine cuts short gives up its permit. No other look may need a new one.
+    const cutShort = events.filter((event) => {
+      const [result] = event.activityTaskCompletedEventAttributes?.result?.payloads ?? [];
+      if (!result) return event.activityTaskFailedEventAttributes ?? event.activityTaskTimedOutEventAttributes;
+      const { problem, wait } = defaultPayloadConverter.fromPayload<any>(result);
+      return problem !== undefined || ![undefined, 'Announced', 'RateLimited'].includes(wait);
+    });
+    expect(permits.length).toBeGreaterThanOrEqual(1);
+    expect(permits.length).toBeLessThanOrEqual(1 + cutShort.length);
     const sizes = events.flatMap((event) => {
       const payloads =
         event.activityTaskScheduledEventAttributes?.input ?? event.activityTaskCompletedEventAttributes?.result;
