@@ -20,13 +20,13 @@ import { readCluster, type Reading } from '../platforms/cluster.js';
 import { isPaused } from '../platforms/pause.js';
 import type { Events } from './events.js';
 import { readEvidence, type EvidenceReaders } from './evidence.js';
-import type { Entry, Ledger } from './ledger.js';
+import type { Entry, Standings } from './standings.js';
 
 export interface LookContext {
   kube: ObjectCalls;
   clock: Clock;
   reading: Reading;
-  ledger: Ledger;
+  standings: Standings;
   readers: EvidenceReaders;
   events: Events;
   /** Sinks besides Events. */
@@ -81,14 +81,18 @@ async function attempt(
   signal: AbortSignal,
   mayWait: boolean,
 ): Promise<LookResult> {
-  const { kube, clock, reading, ledger, readers } = context;
+  const { kube, clock, reading, standings, readers } = context;
   const { platform, defaults } = reading;
 
   const found = await kube.get({ resource: platform.resource, name: request.name }, { signal });
   if (!found) return { outcome: 'gone' };
 
   const cluster = readCluster(reading, found);
-  const stored = withoutHalfEviction(await ledger.read(found), request.standing, found.metadata.labels?.[keys.state]);
+  const stored = withoutHalfEviction(
+    await standings.read(found),
+    request.standing,
+    found.metadata.labels?.[keys.state],
+  );
   const before = latestStanding(cluster.uid, stored, request.standing);
 
   const readAtMs = clock.monotonicMs();
@@ -112,7 +116,7 @@ async function attempt(
     throw new StaleEvidence('the evidence was too old by the time it was read');
   const mayBeBack = evidence.nowMs < (silenceDeadlineMs(standing, cluster.policy, decision.evidence) ?? Infinity);
   const entry = { object: found, cluster, stored, situation: { mode: defaults.mode, mayBeBack } };
-  const { object, written } = await ledger.write(entry, standing, signal);
+  const { object, written } = await standings.write(entry, standing, signal);
   measureLag(context, before, decision, cluster, clock.monotonicMs() - readAtMs);
 
   const deliveries = await tell(context, decision.transitions, signal);

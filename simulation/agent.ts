@@ -1,7 +1,9 @@
 import { prefixes } from '../domain/protocol/names.js';
+import type { Clusters } from './clusters.js';
+import type { VirtualStore } from './servers/store.js';
 import { Spell } from './time.js';
 import type { BeatKind } from './truth.js';
-import type { World } from './world.js';
+import type { Stage } from './stage.js';
 
 /** `foreign`: another cluster beats under this name. */
 export type Condition = 'well' | 'dead' | 'ill' | 'flapping' | 'garbled' | 'foreign';
@@ -15,7 +17,7 @@ export class Agent {
   private alarm = 0;
 
   constructor(
-    private readonly world: World,
+    private readonly world: Stage & { store: VirtualStore; clusters: Clusters },
     readonly name: string,
     readonly stock: boolean,
     private intervalMs: number,

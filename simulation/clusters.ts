@@ -7,9 +7,10 @@ import { namespaceFor, namespaces } from '../platforms/native/lifecycle.js';
 import { pauseRef } from '../platforms/pause.js';
 import { habits } from '../sandbox/stock/habits.js';
 import { conditionsOf, shapes, withCondition } from './platforms.js';
+import type { VirtualApiServer } from './servers/api-server.js';
 import { groupLabel, settingsFor } from './setup.js';
 import { Spell } from './time.js';
-import type { World } from './world.js';
+import type { Stage } from './stage.js';
 
 /** The cluster objects, and what operators and stock agents do to them. */
 export class Clusters {
@@ -18,7 +19,7 @@ export class Clusters {
   private readonly shape;
   private readonly stock;
 
-  constructor(private readonly world: World) {
+  constructor(private readonly world: Stage & { api: VirtualApiServer }) {
     const { platform } = world.setup;
     this.paused = new Spell(world.time);
     this.resource = settingsFor(world.setup).reading.platform.resource;

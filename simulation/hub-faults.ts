@@ -1,4 +1,4 @@
-import type { Hub } from './hub.js';
+import type { Worker } from './servers/temporal.js';
 import type { World } from './world.js';
 
 /** Each begins now and is over within `forMs`, or says for how long it troubles the hub. */
@@ -12,7 +12,7 @@ function jumpStore({ store, truth, time }: World, byMs: number): void {
 }
 
 /** A freeze at a random time would hardly ever fall within a look. */
-export function freezeInLook({ looksFreeze, random, time, truth }: World, { process }: Hub): void {
+export function freezeInLook({ looksFreeze, random, time, truth }: World, { process }: Worker): void {
   if (!looksFreeze.on || random.chance(0.7)) return;
   time.after(random.between(0, 300), () => {
     const forMs = random.scale(1_000, 60_000);

@@ -3,12 +3,15 @@ import type { Logger } from '../clients/log.js';
 import { Metrics } from '../clients/metrics.js';
 import { type Replica, wireReplica } from '../workers/replica.js';
 import { Process } from './process.js';
+import type { VirtualApiServer } from './servers/api-server.js';
+import type { VirtualStore } from './servers/store.js';
+import type { VirtualTemporal, Worker } from './servers/temporal.js';
 import { settingsFor } from './setup.js';
 import { Spell } from './time.js';
-import type { World } from './world.js';
+import type { Stage } from './stage.js';
 
 /** A place where the real hub runs, on virtual ports, and is started again whenever it is killed. */
-export class Hub {
+export class Hub implements Worker {
   readonly followerStalled: Spell;
   readonly cutFromTemporal: Spell;
   process: Process;
@@ -17,13 +20,14 @@ export class Hub {
   private readonly down: Spell;
 
   constructor(
-    private readonly world: World,
+    private readonly world: Stage & { store: VirtualStore; api: VirtualApiServer; temporal: VirtualTemporal },
     readonly name: string,
   ) {
     this.followerStalled = new Spell(world.time);
     this.cutFromTemporal = new Spell(world.time);
     this.down = new Spell(world.time);
     this.process = new Process(world);
+    world.temporal.workers.push(this);
     this.kill(world.latencyMs());
   }
 

@@ -1,13 +1,13 @@
 import type { Clock } from '../clients/clock.js';
 import { KubeError } from '../clients/kubernetes/errors.js';
 import { Spell } from './time.js';
-import type { World } from './world.js';
+import type { Stage } from './stage.js';
 
 /** One error serves every call, since making a stack trace costs more than the call. */
 export const noAnswer = new Error('the server did not answer');
 
 export interface Call {
-  reachable(): boolean;
+  reachable: () => boolean;
   timeoutMs: number;
   signal?: AbortSignal;
 }
@@ -20,7 +20,7 @@ export class Process implements Clock {
   private readonly alarms = new Map<number, Promise<void>>();
   private readonly startedAtMs: number;
 
-  constructor(private readonly world: World) {
+  constructor(private readonly world: Stage) {
     this.frozen = new Spell(world.time);
     this.startedAtMs = world.time.nowMs;
   }

@@ -6,12 +6,13 @@ import { Random } from './random.js';
 import { checkLook, checkWrite } from './safety.js';
 import { drawPace, drawSetup } from './setup.js';
 import { longestGraceMs, Violation } from './truth.js';
-import { type newCounts, World } from './world.js';
+import type { Counts } from './stage.js';
+import { World } from './world.js';
 
 const incidentsPerSeed = 3;
 const settleWithinMs = 15 * 60_000;
 
-export type Figures = ReturnType<typeof newCounts> & { virtualHours: number };
+export type Figures = Counts & { virtualHours: number };
 
 export interface RunOptions {
   trace?: (line: string) => void;

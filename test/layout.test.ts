@@ -15,7 +15,7 @@ test.each([
   ['workflows', "import 'nats';", 'no-restricted-imports'],
   ['agent', "import '../clients/temporal.js';", 'no-restricted-imports'],
   ['platforms', "import '../workers/view/view.js';", 'no-restricted-imports'],
-  ['workflows', "export type { Ledger } from '../activities/ledger.js';", undefined],
+  ['workflows', "export type { Standings } from '../activities/standings.js';", undefined],
 ])('in %s/, the linter meets %s with %s', async (folder, source, rule) => {
   const [result] = await eslint.lintText(source, { filePath: `${folder}/example.ts` });
   expect(result!.messages.map(({ ruleId }) => ruleId)).toEqual(rule ? [rule] : []);

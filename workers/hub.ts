@@ -61,6 +61,7 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
         ? []
         : ['not hearing: the beat store is out of reach, or has no pulse']),
       ...(temporalHealth.reachable ? [] : ['cannot reach Temporal']),
+      ...(workers.isStarting() ? ['starting the worker for the released workflows'] : []),
       ...(roster.isFresh() ? [] : ['cannot watch the cluster objects']),
       ...(signal.aborted ? ['shutting down'] : []),
     ];

@@ -1,13 +1,13 @@
 import { Events } from '../activities/events.js';
 import type { Governed } from '../activities/fleet.js';
-import { objectLedger, storeLedger } from '../activities/ledger.js';
+import { standingsOnObjects, standingsInStore } from '../activities/standings.js';
 import type { LookContext } from '../activities/look.js';
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
 import { evictionClaims } from '../domain/eviction/permits.js';
 import { workflowUrl } from '../domain/protocol/names.js';
 import { reportConflicts } from './agents/conflicts.js';
-import { sweepStrangers } from './agents/strangers.js';
+import { sweepUnknownNames } from './agents/unknown-names.js';
 import { leaseParts } from './features/leases/index.js';
 import type { Core, Part } from './features/parts.js';
 import type { Ports } from './ports.js';
@@ -68,7 +68,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
   };
   const looks: LookContext = {
     ...core,
-    ledger: observing ? storeLedger(store) : objectLedger(kube, platform),
+    standings: observing ? standingsInStore(store) : standingsOnObjects(kube, platform),
     readers: { store, members: view.members, rereadLease: parts.find((part) => part.rereadLease)?.rereadLease },
     sinks: settings.webhook ? ['webhook'] : [],
     checkpointInterval: settings.checkpointInterval,
@@ -78,7 +78,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
   const run = (signal: AbortSignal): Promise<unknown> =>
     Promise.all([
       pulser.run(signal),
-      sweepStrangers({ ...core, mayDelete: () => isActive() && roster.isFresh() }, signal),
+      sweepUnknownNames({ ...core, mayDelete: () => isActive() && roster.isFresh() }, signal),
       wakeFleet(core, fleet, signal),
       relay.run(signal),
       ...parts.map((part) => part.run(signal)),

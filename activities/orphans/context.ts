@@ -13,7 +13,7 @@ import type { Members } from '../../domain/relay/fleet.js';
 import type { Member } from '../../domain/relay/member.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
 import { isPaused } from '../../platforms/pause.js';
-import type { Teller } from './teller.js';
+import type { OrphanEvents } from './events.js';
 
 export interface OrphanContext {
   kube: Kube;
@@ -22,7 +22,7 @@ export interface OrphanContext {
   reading: Reading;
   members: Members;
   brakeThreshold: BrakeThreshold;
-  teller: Teller;
+  orphanEvents: OrphanEvents;
   log: Logger;
 }
 

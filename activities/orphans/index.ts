@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import type { OrphanRequest, OrphanResult } from '../../domain/orphans/keeper.js';
+import type { OrphanRequest, OrphanResult } from '../../domain/orphans/state.js';
 import { orphanLimits } from '../../domain/orphans/names.js';
 import type { OrphanContext } from './context.js';
 import { lookAtOrphans } from './look.js';

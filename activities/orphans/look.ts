@@ -1,4 +1,4 @@
-import type { OrphanRequest, OrphanResult } from '../../domain/orphans/keeper.js';
+import type { OrphanRequest, OrphanResult } from '../../domain/orphans/state.js';
 import { manifestWorks } from '../../domain/orphans/names.js';
 import { compare } from '../../domain/orphans/records.js';
 import { type OrphanContext, readSituation } from './context.js';
@@ -12,7 +12,7 @@ export async function lookAtOrphans(
   request: OrphanRequest,
   signal: AbortSignal,
 ): Promise<OrphanResult> {
-  const { kube, nats, store, teller } = context;
+  const { kube, nats, store, orphanEvents } = context;
   const name = request.cluster;
   const before = await readPending(store, name);
   try {
@@ -32,7 +32,7 @@ export async function lookAtOrphans(
     await withdrawPending(store, name);
     return { count: 0, progress: 'over' };
   } catch (error) {
-    const failure = { wait: 'Failed', problem: teller.failed(name, error) } as const;
+    const failure = { wait: 'Failed', problem: orphanEvents.failed(name, error) } as const;
     if (before) await publishPending(store, name, { ...before, ...failure });
     return { count: before?.count ?? 0, progress: 'waiting', ...failure };
   }

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Cluster } from '../../domain/liveness/policy.js';
 import { dueMsOf, freeOrphans } from '../../domain/orphans/gate.js';
-import type { OrphanRequest, OrphanResult } from '../../domain/orphans/keeper.js';
+import type { OrphanRequest, OrphanResult } from '../../domain/orphans/state.js';
 import {
   type Clocks,
   type Cohort,
@@ -236,7 +236,7 @@ export class Round {
       !this.signal.aborted && performance.now() - this.startedAtMs < orphanLimits.lookBudgetMs;
     const sent = await inBatches(records, hasTime, send);
     this.more ||= sent.more;
-    if (sent.failure !== undefined) this.problem ??= this.context.teller.failed(this.cluster.name, sent.failure);
+    if (sent.failure !== undefined) this.problem ??= this.context.orphanEvents.failed(this.cluster.name, sent.failure);
     return sent;
   }
 
@@ -244,7 +244,7 @@ export class Round {
     for (const cohort of this.tracked.cohorts) cohort.orphans = cohort.orphans.filter(({ uid }) => !uids.has(uid));
   }
 
-  private tell(reason: Parameters<OrphanContext['teller']['tell']>[1], records: WorkRecord[]): Promise<void> {
-    return this.context.teller.tell(this.cluster, reason, records, this.clocks.nowMs);
+  private tell(reason: Parameters<OrphanContext['orphanEvents']['tell']>[1], records: WorkRecord[]): Promise<void> {
+    return this.context.orphanEvents.tell(this.cluster, reason, records, this.clocks.nowMs);
   }
 }

@@ -6,7 +6,7 @@ import type { Outcome, Target } from '../../domain/orphans/wire.js';
 import { limits } from '../../domain/protocol/limits.js';
 import { cleanText } from '../../domain/text/text.js';
 import { type Applied, fetchApplied, readApplied } from './record.js';
-import type { Shelf } from './shelf.js';
+import type { RecordCache } from './cache.js';
 
 type Result = Omit<Outcome, 'uid'>;
 
@@ -18,7 +18,7 @@ const conflictAttempts = 4;
 export class Edits {
   constructor(
     private readonly kube: Kube,
-    private readonly shelf: Shelf,
+    private readonly cache: RecordCache,
   ) {}
 
   /** The status is set only before the annotation is there, so a stock agent that erases it is not fought. */
@@ -29,7 +29,7 @@ export class Edits {
     return this.edit(target, async (found) => {
       let record = found;
       if (record.orphanedSinceMs !== undefined) return done;
-      if (!statusSet && this.shelf.inheritedStartMs(record) === undefined)
+      if (!statusSet && this.cache.inheritedStartMs(record) === undefined)
         record = await this.patch(record, { status: { evictionStartTime: since } });
       statusSet = true;
       await this.patch(record, { annotations });
@@ -42,7 +42,7 @@ export class Edits {
       let record = found;
       if (record.evictionStartMs !== undefined)
         record = await this.patch(record, { status: { evictionStartTime: null } });
-      if (record.orphanedSinceMs === undefined) this.shelf.noteCleared(record.uid);
+      if (record.orphanedSinceMs === undefined) this.cache.noteCleared(record.uid);
       else await this.patch(record, { annotations: { [markKeys.since]: null, [markKeys.uid]: null } });
       return done;
     });
@@ -54,7 +54,7 @@ export class Edits {
       if (timeoutMs === 0) return { outcome: 'refused', why: "the hub's check is too old to act on" };
       const options = { uid, resourceVersion, timeoutMs, propagationPolicy: 'Background' } as const;
       const deletion = await this.kube.delete({ resource: appliedWorks, name }, options);
-      this.shelf.remove(target);
+      this.cache.remove(target);
       return deletion === 'deleted' ? done : gone;
     });
   }
@@ -62,9 +62,9 @@ export class Edits {
   private async edit({ name, uid, work }: Target, write: (record: Applied) => Promise<Result>): Promise<Outcome> {
     for (let attempts = 1; ; attempts++) {
       try {
-        const record = (attempts === 1 && this.shelf.get(name)) || (await fetchApplied(this.kube, name));
+        const record = (attempts === 1 && this.cache.get(name)) || (await fetchApplied(this.kube, name));
         if (record?.uid !== uid || record.deleting) return { uid, ...gone };
-        if (record.agentId !== this.shelf.agentId) return { uid, outcome: 'refused', why: "it is not this agent's" };
+        if (record.agentId !== this.cache.agentId) return { uid, outcome: 'refused', why: "it is not this agent's" };
         if (record.work !== work) return { uid, outcome: 'refused', why: 'it belongs to another work' };
         return { uid, ...(await write(record)) };
       } catch (error) {
@@ -83,7 +83,7 @@ export class Edits {
     const patch = { metadata: { uid, resourceVersion, annotations }, status };
     const object = await this.kube.patch({ resource: appliedWorks, name }, patch, { subresource: status && 'status' });
     const patched = readApplied(object) ?? record;
-    if (this.shelf.get(name)?.uid === uid) this.shelf.put(patched);
+    if (this.cache.get(name)?.uid === uid) this.cache.put(patched);
     return patched;
   }
 }

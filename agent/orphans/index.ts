@@ -11,7 +11,7 @@ import { parseWith } from '../../domain/protocol/wire.js';
 import type { Agent, AgentPart } from '../agent.js';
 import { Edits } from './edits.js';
 import { type Applied, fetchApplied, readApplied } from './record.js';
-import { digestOf, pageOf, Shelf } from './shelf.js';
+import { digestOf, pageOf, RecordCache } from './cache.js';
 import { Tickets } from './tickets.js';
 
 export const hubHashOf = (hubServer: string): string => createHash('sha256').update(hubServer).digest('hex');
@@ -22,7 +22,7 @@ export function orphanParts(agent: Agent, work: { agentId: string; hubServer: st
 
 /** Reports the member's AppliedManifestWorks, and carries out the hub's commands. It decides nothing. */
 class Clerk implements AgentPart {
-  private readonly shelf: Shelf;
+  private readonly cache: RecordCache;
   private readonly edits: Edits;
   private readonly tickets = new Tickets();
   /** Part of the digest, and new after each outage, so that the hub looks again at an agent that is back. */
@@ -35,8 +35,8 @@ class Clerk implements AgentPart {
     agentId: string,
     hubHash: string,
   ) {
-    this.shelf = new Shelf(agentId, hubHash, () => (this.changed = true));
-    this.edits = new Edits(agent.kube, this.shelf);
+    this.cache = new RecordCache(agentId, hubHash, () => (this.changed = true));
+    this.edits = new Edits(agent.kube, this.cache);
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -45,11 +45,11 @@ class Clerk implements AgentPart {
       resource: appliedWorks,
       log,
       onSynced: () => this.listed(),
-      onDelete: (identity) => this.shelf.remove(identity),
+      onDelete: (identity) => this.cache.remove(identity),
       onUpsert: (object) => {
         const record = readApplied(object);
-        if (record) return this.shelf.put(record);
-        this.shelf.remove(object.metadata);
+        if (record) return this.cache.put(record);
+        this.cache.remove(object.metadata);
         log.warn({ record: object.metadata.name }, 'skipped an AppliedManifestWork that names no work');
       },
     });
@@ -80,8 +80,8 @@ class Clerk implements AgentPart {
 
   private listed(): void {
     this.renew();
-    const { hubHash } = this.shelf;
-    const ours = this.shelf.report().filter(({ unowned }) => !unowned);
+    const { hubHash } = this.cache;
+    const ours = this.cache.report().filter(({ unowned }) => !unowned);
     if (ours.length > 0 && !ours.some(({ name }) => name.startsWith(hubHash))) {
       const advice = "no record has the hash of --hub-server; set it to the URL in the work agent's hub kubeconfig";
       this.agent.log.warn({ hubHash, records: ours.length }, advice);
@@ -93,7 +93,7 @@ class Clerk implements AgentPart {
     const due = performance.now() - this.told.atMs >= orphanLimits.noticePeriodMs;
     if (!this.changed && !due) return;
     this.changed = false;
-    const digest = digestOf(this.shelf.report(), this.session);
+    const digest = digestOf(this.cache.report(), this.session);
     if (digest === this.told.digest && !due) return;
     this.agent.nats.publish(prefixes.inventory + this.agent.cluster, JSON.stringify({ version: 1, digest }));
     this.told = { digest, atMs: performance.now() };
@@ -106,14 +106,14 @@ class Clerk implements AgentPart {
   }
 
   private async perform(command: Command, watch: Watch): Promise<object> {
-    const { shelf, edits, tickets } = this;
+    const { cache, edits, tickets } = this;
     if (!watch.isFresh())
       return { error: `it cannot watch its records: ${watch.lastError()?.message ?? 'they are not listed yet'}` };
     switch (command.op) {
       case 'inventory': {
-        const records = shelf.report(command.works && (await this.fetchRecordsOf(command.works)));
+        const records = cache.report(command.works && (await this.fetchRecordsOf(command.works)));
         const page = pageOf(records, command.after ?? '', this.agent.nats.info?.max_payload ?? Infinity);
-        return { hubHash: shelf.hubHash, digest: digestOf(records, this.session), ...page };
+        return { hubHash: cache.hubHash, digest: digestOf(records, this.session), ...page };
       }
       case 'ticket':
         return { ticket: tickets.issue() };
@@ -122,14 +122,14 @@ class Clerk implements AgentPart {
       case 'clear':
         return this.each(command, (target) => edits.clear(target));
       case 'delete':
-        if (command.hubHash !== shelf.hubHash) return { error: 'its hub hash has changed since the check' };
+        if (command.hubHash !== cache.hubHash) return { error: 'its hub hash has changed since the check' };
         return this.each(command, (target) => edits.delete(target, () => tickets.leftMs(command.ticket)));
     }
   }
 
   /** A deletion rests on these, and the watch may still show one that has gone. */
   private async fetchRecordsOf(works: string[]): Promise<Applied[]> {
-    const records = await pMap(this.shelf.namesFor(works), (name) => fetchApplied(this.agent.kube, name), {
+    const records = await pMap(this.cache.namesFor(works), (name) => fetchApplied(this.agent.kube, name), {
       concurrency: orphanLimits.callsAtOnce,
     });
     return records.filter((record) => record !== undefined);

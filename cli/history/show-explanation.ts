@@ -1,5 +1,5 @@
 import type { Explanation } from '../../domain/history/explain.js';
-import type { Moment } from '../../domain/history/timeline.js';
+import type { TimelineLine } from '../../domain/history/timeline.js';
 import { formatSettings, formatSpan } from '../../domain/history/words.js';
 import { formatTime } from '../../domain/text/text.js';
 import { formatRelative } from '../output/age.js';
@@ -16,7 +16,7 @@ function skew({ clockSkewMs: ms, lastBeat }: Explanation): string {
   return `${formatSpan(Math.abs(ms))} ${ms > 0 ? 'ahead of' : 'behind'} the store's, which decides nothing`;
 }
 
-function row({ atMs, kind, reason, text, times }: Moment): Cell[] {
+function row({ atMs, kind, reason, text, times }: TimelineLine): Cell[] {
   const told = `${reason ? `${reason}: ` : ''}${text}${times > 1 ? ` (${times} times)` : ''}`;
   return [formatTime(atMs), { text: kind, colour: kind === 'failed' ? 'red' : colourOf(kind) }, told];
 }

@@ -7,7 +7,7 @@ import { deadlineWords } from '../text/story.js';
 import { type Change, recordedChanges } from './changes.js';
 import { type Chronicle, retrace } from './entries.js';
 import type { Known, Shown } from './knowledge.js';
-import { type Moment, timeline } from './timeline.js';
+import { type TimelineLine, timeline } from './timeline.js';
 import { livesOf } from './trace.js';
 import { settingsOf } from './words.js';
 
@@ -29,7 +29,7 @@ export interface Explanation {
   fromMs: number;
   untilMs: number;
   changes: Change[];
-  timeline: Moment[];
+  timeline: TimelineLine[];
 }
 
 /** `storedBeat` is the beat store's, which is fresher than a healthy cluster's history. */

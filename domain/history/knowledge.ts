@@ -55,7 +55,9 @@ function withNews(known: Known, news: HeartbeatSignal, atMs: number): Known {
   const vouched = news.vouchForMs > 0;
   const tie = !news.beat || (last !== undefined && isSame(news.beat, last));
   if (news.beat && last && !tie && !isLater(news.beat, last)) return known;
-  if (tie && vouched && !known.vouched) return known;
+  // A signal of format 2 carries the answer that the workflow followed, if it was the newest.
+  const followed = news.next !== undefined && news.nowMs >= known.evidence.nowMs;
+  if (tie && vouched && !known.vouched && !followed) return known;
 
   const beat = news.beat && !tie ? withKnownRun(news.beat, last, known.standing, known.cluster.policy) : last;
   const { nowMs, hearing } = news.nowMs >= known.evidence.nowMs ? news : known.evidence;

@@ -37,14 +37,14 @@ interface Told {
 }
 
 /** One line of a cluster's story, and the event that it comes from. */
-export type Moment = Told & { atMs: number; runId: string; eventId: number; times: number };
+export type TimelineLine = Told & { atMs: number; runId: string; eventId: number; times: number };
 
 /** The story in time order. Checkpoints and looks that found nothing new are left out, and repeats are counted. */
-export function timeline(steps: Stepped[]): Moment[] {
-  const moments: Moment[] = [];
+export function timeline(steps: Stepped[]): TimelineLine[] {
+  const lines: TimelineLine[] = [];
   // A workflow that starts afresh knows nothing, but its story goes on from the one before.
   let known: Known | undefined;
-  const failing = new Map<string, Moment>();
+  const failing = new Map<string, TimelineLine>();
   for (const step of steps) {
     const { entry, after } = step;
     const all = [...(after.known ? learnt(known, after.known) : []), ...said(step, known)];
@@ -52,13 +52,13 @@ export function timeline(steps: Stepped[]): Moment[] {
       const moment = { ...told, atMs: told.atMs ?? step.atMs, runId: entry.runId, eventId: entry.eventId, times: 1 };
       const earlier = failing.get(told.text);
       if (earlier) earlier.times += 1;
-      else moments.push(moment);
+      else lines.push(moment);
       if (told.kind === 'failed' && !earlier) failing.set(told.text, moment);
     }
     if (entry.kind === 'looked') failing.clear();
     known = after.gone ? undefined : (after.known ?? known);
   }
-  return moments.sort((a, b) => a.atMs - b.atMs);
+  return lines.sort((a, b) => a.atMs - b.atMs);
 }
 
 /** What the entry itself says. */

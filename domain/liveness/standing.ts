@@ -58,7 +58,7 @@ export interface Standing {
 export const stateOf = (standing: Standing): State =>
   standing.evictedAtMs === undefined ? standing.verdict : 'evicted';
 
-/** What may differ between two standings, the weightiest first. `record` is anything else. */
+/** What may differ between two standings, the weightiest first. `record` is anything else, `wait` too: that hurries no look. */
 const aspects = {
   verdict: ['verdict'],
   eviction: ['notReadySinceMs', 'announcedAtMs', 'evictedAtMs'],

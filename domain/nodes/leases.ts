@@ -11,7 +11,7 @@ export interface NodeLease {
   leaseDurationSeconds?: number;
 }
 
-interface Sighting {
+interface SeenLease {
   renewTime?: string;
   durationMs: number;
   changedAtMs: number;
@@ -21,7 +21,7 @@ interface Sighting {
 
 /** Which node agents have stopped renewing, by the times at which their renewals were seen, never by `renewTime`. */
 export class NodeLeases {
-  private readonly byNode = new Map<string, Sighting>();
+  private readonly byNode = new Map<string, SeenLease>();
   private reported = false;
 
   see(node: string, { renewTime, leaseDurationSeconds }: NodeLease, clockMs: number): void {
@@ -47,17 +47,17 @@ export class NodeLeases {
 
   /** The nodes that would be called stale now for the first time. Silence counts only while the watch hears. */
   suspects(clockMs: number, hearingForMs: number): string[] {
-    const expired = ({ state, changedAtMs, durationMs }: Sighting): boolean =>
+    const expired = ({ state, changedAtMs, durationMs }: SeenLease): boolean =>
       state !== 'stale' && Math.min(clockMs - changedAtMs, hearingForMs) >= durationMs;
-    return [...this.byNode].filter(([, sighting]) => expired(sighting)).map(([node]) => node);
+    return [...this.byNode].filter(([, seen]) => expired(seen)).map(([node]) => node);
   }
 
   /** Takes in an uncached read of a suspect's Lease. It stays stale, through any deaf spell, until it is renewed. */
   confirm(node: string, lease: NodeLease | undefined, clockMs: number): void {
-    const sighting = this.byNode.get(node);
-    if (!sighting || clockMs - sighting.changedAtMs < sighting.durationMs) return;
+    const seen = this.byNode.get(node);
+    if (!seen || clockMs - seen.changedAtMs < seen.durationMs) return;
     if (!lease) this.remove(node);
-    else if (lease.renewTime === sighting.renewTime) sighting.state = 'stale';
+    else if (lease.renewTime === seen.renewTime) seen.state = 'stale';
     else this.see(node, lease, clockMs);
   }
 

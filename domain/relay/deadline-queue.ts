@@ -13,7 +13,12 @@ export class DeadlineQueue<Item> {
     else if (atMs < Infinity) {
       this.entries.set(item, { atMs, inHeapAtMs: atMs });
       this.heap.push(item, atMs);
+      if (this.heap.length > 2 * this.entries.size + 100) this.compact();
     }
+  }
+
+  bringForward(item: Item, atMs: number): void {
+    if (atMs < (this.entries.get(item)?.atMs ?? Infinity)) this.set(item, atMs);
   }
 
   /** Makes it due at once, whatever its deadline. */
@@ -38,5 +43,11 @@ export class DeadlineQueue<Item> {
       else this.set(item, entry.atMs);
     }
     return due;
+  }
+
+  /** A deadline that was brought forward leaves its old place in the heap, which may be years away. */
+  private compact(): void {
+    this.heap.clear();
+    for (const [item, { inHeapAtMs }] of this.entries) this.heap.push(item, inHeapAtMs);
   }
 }

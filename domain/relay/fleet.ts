@@ -5,7 +5,7 @@ import type { Cluster } from '../liveness/policy.js';
 import type { Source } from '../liveness/sources.js';
 import { graceMs, type Standing } from '../liveness/standing.js';
 import { DeadlineQueue } from './deadline-queue.js';
-import { assess, isDown, type Member, type Moment, nextDeadlineMs } from './member.js';
+import { assess, type Assessment, isDown, type Member, type Moment, nextDeadlineMs } from './member.js';
 import { brakesAt } from './pulse.js';
 
 /**
@@ -103,6 +103,11 @@ export class Members {
       this.deadlines.set(member, nextDeadlineMs(assessment));
       this.changed.add(member);
     }
+  }
+
+  /** Store time may step back a little, so whoever assesses a member later may find a deadline that had seemed past. */
+  noteDeadline(assessment: Assessment): void {
+    this.deadlines.bringForward(assessment.member, nextDeadlineMs(assessment));
   }
 
   /** The members that `advance` has assessed since the last call. */

@@ -1,6 +1,6 @@
 import { type Beat, reasons } from '../liveness/beat.js';
 import { mayBind } from '../liveness/evidence.js';
-import { judge } from '../liveness/judge.js';
+import { judge, thresholdMs } from '../liveness/judge.js';
 import { next } from '../liveness/next.js';
 import { whatChanged } from '../liveness/standing.js';
 import type { Next } from '../protocol/looks.js';
@@ -71,7 +71,9 @@ export function nextWithNews(assessment: Assessment, vouched: boolean, fallbackA
   if (!standing) return undefined;
   // This replica came in during the beat's run of health. Only the workflow can tell a look when that run began.
   const startUnknown = beat?.sinceSeen === false && beat.atMs !== standing.beatAtMs && standing.verdict !== 'waiting';
-  if (startUnknown && !(beat.healthy && standing.verdict === 'ready')) return undefined;
+  const { policy } = cluster;
+  if (startUnknown && (thresholdMs(standing, beat, policy) > 0 || (policy.illHealthIsSilence && !beat.healthy)))
+    return undefined;
   return next({ cluster, standing, evidence }, vouched, fallbackAfterMs);
 }
 

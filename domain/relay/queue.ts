@@ -29,7 +29,7 @@ export class SignalQueue {
     this.priorityOf.set(name, priority);
   }
 
-  /** The next cluster with no signal under way. It has one from now until `release`. */
+  /** The next cluster with no signal under way. It has one from now until `finish`. */
   take(mayEnrol: boolean): string | undefined {
     for (const [priority, names] of this.byPriority) {
       if (priority === 'enrolment' && !mayEnrol) continue;
@@ -44,7 +44,7 @@ export class SignalQueue {
     return undefined;
   }
 
-  release(name: string): void {
+  finish(name: string): void {
     this.taken.delete(name);
   }
 }

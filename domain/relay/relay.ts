@@ -40,9 +40,8 @@ export class Relay {
   private readonly queue = new SignalQueue();
   /** Reviews and verdicts that are signalled and not yet written, with when each is given up on. */
   private readonly underWay = { reviews: new Map<string, number>(), verdicts: new Map<string, number>() };
-  /** Those that wait for a reminder. After a mass outage thousands lag only in their eviction, so repairs go first. */
-  private readonly lagging = { repairs: new Set<Recipient>(), evictions: new Set<Recipient>() };
-  private remindersFromMs = -Infinity;
+  /** Those that wait for a reminder. After a mass outage thousands lag only in their eviction, and hold up no repair. */
+  private readonly lagging = { repairs: newReminders(), evictions: newReminders() };
   private massOverdue = false;
 
   constructor(
@@ -103,13 +102,13 @@ export class Relay {
       if (!member) return { cluster: name, signal: rosterSignal('gone'), start: false };
       const signal = this.build(assess(member, moment), this.recipient(member, clockMs), clockMs);
       if (signal) return { cluster: name, signal, start: true };
-      this.queue.release(name);
+      this.queue.finish(name);
       this.deadlines.wake(member);
     }
   }
 
   done({ cluster, signal }: Outgoing, delivered: boolean, clockMs: number): void {
-    this.queue.release(cluster);
+    this.queue.finish(cluster);
     const member = this.members.get(cluster);
     if (member) this.deadlines.wake(member);
     if (delivered) return;
@@ -122,6 +121,7 @@ export class Relay {
     const { name } = member.cluster;
     if (this.members.get(name) !== member) return;
     const assessment = assess(member, moment);
+    this.members.noteDeadline(assessment);
     const recipient = this.recipient(member, clockMs);
     recipient.checkpointDue ||= clockMs >= recipient.nextCheckpointMs;
 
@@ -133,18 +133,18 @@ export class Relay {
     if (!this.queue.has(name)) recipient.noteLag(lagOf(assessment) !== undefined, clockMs);
     const { remindAtMs = Infinity, nextCheckpointMs } = recipient;
     const onlyEviction = assessment.overdue && member.standing?.verdict === 'silent' && !member.drifted;
-    if (clockMs >= remindAtMs) this.lagging[onlyEviction ? 'evictions' : 'repairs'].add(recipient);
+    if (clockMs >= remindAtMs) this.lagging[onlyEviction ? 'evictions' : 'repairs'].waiting.add(recipient);
     this.deadlines.set(member, Math.min(...[sendFromMs, remindAtMs, nextCheckpointMs].filter((ms) => ms > clockMs)));
   }
 
   private remind(moment: Moment, clockMs: number): void {
-    for (const waiting of Object.values(this.lagging)) {
-      for (const recipient of waiting) {
-        if (clockMs < this.remindersFromMs) return;
-        waiting.delete(recipient);
+    for (const reminders of Object.values(this.lagging)) {
+      for (const recipient of reminders.waiting) {
+        if (clockMs < reminders.fromMs) break;
+        reminders.waiting.delete(recipient);
         const { member, remindAtMs = Infinity } = recipient;
         if (clockMs < remindAtMs || this.queue.has(member.cluster.name)) continue;
-        this.remindersFromMs = Math.max(this.remindersFromMs, clockMs - 1_000) + 1_000 / limits.remindersPerSecond;
+        reminders.fromMs = Math.max(reminders.fromMs, clockMs - 1_000) + 1_000 / limits.remindersPerSecond;
         recipient.remind(clockMs);
         this.consider(member, moment, clockMs);
       }
@@ -216,6 +216,8 @@ export class Relay {
     return checkpointPeriodMs(this.options.checkpointInterval, this.members.size);
   }
 }
+
+const newReminders = (): { waiting: Set<Recipient>; fromMs: number } => ({ waiting: new Set(), fromMs: -Infinity });
 
 const rosterSignal = (why: Review, backlog?: true): RelaySignal => ({
   name: 'roster',

@@ -17,7 +17,11 @@ export function overridesOf({ metadata }: KubeObject): Overrides {
 
 const recordOf = ({ metadata }: KubeObject): string => metadata.annotations?.[keys.standing] ?? '';
 
-export const standingOf = (object: KubeObject): Standing | undefined => parseStanding(recordOf(object));
+export function standingOf(object: KubeObject): Standing | undefined {
+  const standing: (Standing & Partial<StandingRecord>) | undefined = parseStanding(recordOf(object));
+  delete standing?.foundUnknown;
+  return standing;
+}
 
 export interface StandingRecord {
   text: string;

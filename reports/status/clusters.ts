@@ -4,7 +4,7 @@ import { checkIdentity, reasons } from '../../domain/liveness/beat.js';
 import { evictionDueMs, type State, stateOf, type WaitReason } from '../../domain/liveness/standing.js';
 import { cleanText, formatTime } from '../../domain/text/text.js';
 import type { Platform } from '../../platforms/platform.js';
-import type { Sighting } from './fleet.js';
+import type { Listed } from './fleet.js';
 
 /** One cluster in `status -o json`. Times are RFC 3339. */
 export interface ClusterStatus {
@@ -28,7 +28,7 @@ export interface ClusterStatus {
 export const timeOf = (ms: number | undefined): string | undefined => (ms === undefined ? undefined : formatTime(ms));
 
 export function clusterStatus(
-  { object, cluster, standing, beat }: Sighting,
+  { object, cluster, standing, beat }: Listed,
   platform: Platform,
   nowMs: number,
 ): ClusterStatus {

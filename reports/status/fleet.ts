@@ -10,7 +10,7 @@ import { UnexpectedShape } from '../../platforms/platform.js';
 import type { Snapshot } from './snapshot.js';
 
 /** One cluster as a command sees it. */
-export interface Sighting {
+export interface Listed {
   object: KubeObject;
   cluster: Cluster;
   standing?: Standing;
@@ -18,7 +18,7 @@ export interface Sighting {
 }
 
 export interface Fleet {
-  sightings: Sighting[];
+  listed: Listed[];
   /** Objects of an unexpected shape, which the hub skips too. */
   skipped: { name: string; why: string }[];
 }
@@ -29,7 +29,7 @@ export function readFleet(reading: Reading, objects: KubeObject[], snapshot: Sna
     const stored = snapshot?.bySubject.get(subject);
     return stored && loneBeat(parseReport(stored.data), { ...stored, epoch: 0 });
   }
-  function sight(object: KubeObject): Sighting {
+  function readEntry(object: KubeObject): Listed {
     const cluster = readCluster(reading, object);
     const { name, uid, policy } = cluster;
     const kept =
@@ -45,10 +45,10 @@ export function readFleet(reading: Reading, objects: KubeObject[], snapshot: Sna
     };
   }
 
-  const fleet: Fleet = { sightings: [], skipped: [] };
+  const fleet: Fleet = { listed: [], skipped: [] };
   for (const object of objects) {
     try {
-      fleet.sightings.push(sight(object));
+      fleet.listed.push(readEntry(object));
     } catch (error) {
       if (!(error instanceof UnexpectedShape)) throw error;
       fleet.skipped.push({ name: object.metadata.name, why: error.message });

@@ -82,8 +82,8 @@ function hubStatus({ source, facts }: KnownHub, { nowMs, snapshot, pause }: Read
 
 export function fleetStatus(hub: KnownHub, readings: Readings, { state, disagreeing }: Filters): FleetStatus {
   const { nowMs, objects, snapshot, orphans } = readings;
-  const { sightings, skipped } = readFleet(hub.reading, objects, typeof snapshot === 'object' ? snapshot : undefined);
-  const all = sightings.map((sighting) => clusterStatus(sighting, hub.reading.platform, nowMs));
+  const { listed, skipped } = readFleet(hub.reading, objects, typeof snapshot === 'object' ? snapshot : undefined);
+  const all = listed.map((entry) => clusterStatus(entry, hub.reading.platform, nowMs));
   const count = (matches: (cluster: ClusterStatus) => unknown): number => all.filter(matches).length;
   const byState = worstStatesFirst.map((each) => [each, count((cluster) => cluster.state === each)]);
 

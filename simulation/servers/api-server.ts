@@ -4,7 +4,7 @@ import type { DraftObject, KubeObject, Ref, Resource } from '../../clients/kuber
 import type { Objects } from '../../clients/kubernetes/port.js';
 import { noAnswer, type Process } from '../process.js';
 import { Spell } from '../time.js';
-import type { World } from '../world.js';
+import type { Stage } from '../stage.js';
 import { isSelected, keyOf, VirtualWatch } from './watch.js';
 
 const conflict = new KubeError(409, 'Conflict', 'the object has been modified');
@@ -38,7 +38,7 @@ export class VirtualApiServer {
   private readonly collections = new Map<string, Map<string, KubeObject>>();
   private version = 0;
 
-  constructor(private readonly world: World) {
+  constructor(private readonly world: Stage) {
     this.down = new Spell(world.time);
     this.flaky = new Spell(world.time);
   }
@@ -110,7 +110,7 @@ export class VirtualApiServer {
           const uid = this.get(ref)?.metadata.uid;
           return uid === (options?.uid ?? uid) || uid === undefined ? this.remove(ref) : 'replaced';
         }),
-      watch: (options) => new VirtualWatch(world, process, options),
+      watch: (options) => new VirtualWatch(world, this, process, options),
     };
   }
 

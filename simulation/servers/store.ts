@@ -3,7 +3,7 @@ import { probeSubject, pulseSubject } from '../../domain/protocol/names.js';
 import { parsePulse } from '../../domain/protocol/wire.js';
 import { noAnswer, type Process } from '../process.js';
 import { Spell } from '../time.js';
-import type { World } from '../world.js';
+import type { Stage } from '../stage.js';
 
 const timeoutMs = 2_000;
 
@@ -23,7 +23,7 @@ export class VirtualStore {
   private readonly messages = new Map<string, Stored>();
   private readonly consumers = new Map<Process, Consumer>();
 
-  constructor(private readonly world: World) {
+  constructor(private readonly world: Stage) {
     this.down = new Spell(world.time);
   }
 

@@ -10,26 +10,34 @@ import type { Replica } from '../../workers/replica.js';
 import { type ClusterHost, runCluster } from '../../workflows/cluster/loop.js';
 import { type FleetHost, runFleet } from '../../workflows/fleet/loop.js';
 import type { Host } from '../../workflows/host.js';
-import type { Hub } from '../hub.js';
 import { noAnswer, type Process } from '../process.js';
 import { Spell } from '../time.js';
-import type { World } from '../world.js';
+import type { Stage } from '../stage.js';
 import { throughJson, VirtualWorkflow } from './workflow.js';
+
+/** A hub, as the server knows it. */
+export interface Worker {
+  takesTasks: boolean;
+  replica?: Replica;
+  process: Process;
+  cutFromTemporal: Spell;
+}
 
 type Outcome<T> = { result: T } | { failure: string };
 
 /** The Temporal server: it runs the real workflow loops, hands their activities to hubs, and has a clock that may jump. */
 export class VirtualTemporal {
   readonly down: Spell;
+  readonly workers: Worker[] = [];
   /** Told as each look begins on a hub. */
-  onLook?: (cluster: string, hub: Hub) => void;
+  onLook?: (cluster: string, hub: Worker) => void;
   /** Told of each result that reaches a workflow. */
   onLooked?: (report: LookReport) => void;
   private readonly clusters = new Map<string, VirtualWorkflow>();
   private fleet?: VirtualWorkflow;
   private offsetMs = Date.UTC(2030, 0, 3);
 
-  constructor(private readonly world: World) {
+  constructor(private readonly world: Stage) {
     this.down = new Spell(world.time);
   }
 
@@ -38,9 +46,9 @@ export class VirtualTemporal {
   }
 
   /** Hands a task to some hub, once the server is up and one polls. */
-  dispatch(task: (hub: Hub) => void): void {
-    const { world } = this;
-    const { time, hubs, random } = world;
+  dispatch(task: (hub: Worker) => void): void {
+    const { world, workers: hubs } = this;
+    const { time, random } = world;
     time.after(world.latencyMs(), () =>
       time.when(
         () => !this.down.on && hubs.some((hub) => hub.takesTasks),
@@ -103,7 +111,7 @@ export class VirtualTemporal {
   private started(cluster: string): VirtualWorkflow {
     const running = this.clusters.get(cluster);
     if (running) return running;
-    const workflow = new VirtualWorkflow(this.world);
+    const workflow = new VirtualWorkflow(this.world, this);
     this.clusters.set(cluster, workflow);
     workflow.start(
       newClusterState(cluster),
@@ -146,7 +154,7 @@ export class VirtualTemporal {
   }
 
   private startFleet(): VirtualWorkflow {
-    const workflow = new VirtualWorkflow(this.world);
+    const workflow = new VirtualWorkflow(this.world, this);
     const fleetHost = (host: Host): FleetHost => ({
       ...host,
       choosePermits: (granted) =>
@@ -171,7 +179,7 @@ export class VirtualTemporal {
   private attempt<T>(
     workflow: VirtualWorkflow,
     startToCloseMs: number,
-    activity: (replica: Replica, hub: Hub) => Promise<T>,
+    activity: (replica: Replica, hub: Worker) => Promise<T>,
   ): Promise<Outcome<T>> {
     const { time } = this.world;
     return workflow.outcomeOf((finish) =>

@@ -2,7 +2,8 @@ import type { Selection } from '../../clients/kubernetes/client.js';
 import type { KubeObject, ObjectMeta, Resource } from '../../clients/kubernetes/objects.js';
 import type { Watch, WatchOptions } from '../../clients/kubernetes/watch.js';
 import { noAnswer, type Process } from '../process.js';
-import type { World } from '../world.js';
+import type { Spell } from '../time.js';
+import type { Stage } from '../stage.js';
 
 /** After this long the real watch takes a silent connection for dead. */
 const stallMs = 30_000;
@@ -26,12 +27,17 @@ export class VirtualWatch implements Watch {
   private lastArrivalMs = 0;
 
   constructor(
-    private readonly world: World,
+    private readonly world: Stage,
+    private readonly api: {
+      watches: Set<VirtualWatch>;
+      down: Spell;
+      list(resource: Resource, selection: Selection): KubeObject[];
+    },
     readonly process: Process,
     private readonly options: WatchOptions,
   ) {
     this.synced = new Promise((resolve) => (this.markSynced = resolve));
-    world.api.watches.add(this);
+    this.api.watches.add(this);
     this.connect(world.latencyMs());
   }
 
@@ -50,7 +56,7 @@ export class VirtualWatch implements Watch {
   stop(): Promise<void> {
     this.state = 'stopped';
     this.fresh = false;
-    this.world.api.watches.delete(this);
+    this.api.watches.delete(this);
     return Promise.resolve();
   }
 
@@ -84,9 +90,9 @@ export class VirtualWatch implements Watch {
     const { world, options } = this;
     this.process.after(afterMs, () => {
       if (this.state === 'stopped') return;
-      if (world.api.down.on) return this.connect(this.backOffMs());
+      if (this.api.down.on) return this.connect(this.backOffMs());
       this.state = 'open';
-      const items = world.api.list(options.resource, options);
+      const items = this.api.list(options.resource, options);
       this.send(() => {
         const present = new Set(items.map(({ metadata }) => keyOf(metadata)));
         for (const key of this.known.keys()) if (!present.has(key)) this.remove(key);

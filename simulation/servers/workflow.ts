@@ -1,5 +1,5 @@
 import type { Host } from '../../workflows/host.js';
-import type { World } from '../world.js';
+import type { Stage } from '../stage.js';
 
 const dayMs = 86_400_000;
 
@@ -14,7 +14,10 @@ export class VirtualWorkflow {
   private readonly signals: [name: string, payload: unknown][] = [];
   private run = this.newRun();
 
-  constructor(private readonly world: World) {}
+  constructor(
+    private readonly world: Stage,
+    private readonly temporal: { nowMs: number; dispatch(task: () => void): void },
+  ) {}
 
   /** Runs `loop` again with each state that it returns. `onEnd` gets the signals that came too late for the last run. */
   start<State>(
@@ -92,7 +95,10 @@ export class VirtualWorkflow {
   }
 
   private setTimer(wait: Wait): void {
-    const { time, temporal } = this.world;
+    const {
+      temporal,
+      world: { time },
+    } = this;
     if (wait.untilMs === Infinity) return;
     time.after(wait.untilMs - temporal.nowMs, () => {
       if (this.run.waits.has(wait) && temporal.nowMs >= wait.untilMs) this.planTask();
@@ -103,11 +109,11 @@ export class VirtualWorkflow {
     const { world } = this;
     if (this.taskPlanned || this.ended) return;
     this.taskPlanned = true;
-    world.temporal.dispatch(() => {
+    this.temporal.dispatch(() => {
       this.taskPlanned = false;
       if (this.ended) return;
       // A workflow's time stands still while the server's clock is behind what it has seen.
-      this.taskAtMs = Math.max(this.taskAtMs, world.temporal.nowMs);
+      this.taskAtMs = Math.max(this.taskAtMs, this.temporal.nowMs);
       this.run.tasks += 1;
       this.handleSignals();
       for (const resolve of this.run.outcomes.splice(0)) resolve();
@@ -125,7 +131,10 @@ export class VirtualWorkflow {
 
   /** The code that one wait lets go may end another. */
   private endWaits(): void {
-    const { time, temporal } = this.world;
+    const {
+      temporal,
+      world: { time },
+    } = this;
     const { waits } = this.run;
     const over = [...waits].filter((wait) => wait.until() || Math.min(this.taskAtMs, temporal.nowMs) >= wait.untilMs);
     if (this.ended || over.length === 0) return;

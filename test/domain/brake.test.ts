@@ -34,7 +34,8 @@ describe('the brake', () => {
 
   it('waits G after it lifts', async () => {
     const hub = fleet(10).until(100).die(fleetOf(7)).until(600).beat({}, fleetOf(6));
-    expect(await hub.until(700).evictions()).toEqual([640]);
+    // The last pulse that saw it trip holds it for its own second too.
+    expect(await hub.until(700).evictions()).toEqual([641]);
   });
 
   it('stops a group that is down, and no other', async () => {

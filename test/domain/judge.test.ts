@@ -227,6 +227,8 @@ describe('clocks', () => {
   it.each([false, true])("notices a death just before the store's clock steps back (stream lost: %s)", async (lost) => {
     const hub = dying().until(105).jump({ storeMs: -day });
     if (lost) hub.loseStream();
-    expect(await hub.until(500).story()).toEqual(['0 ready', `145 ${stopped}`, '445 evicted']);
+    // Hearing starts again with the next pulse, up to a second after the step.
+    const story = (await hub.until(500).story()).join();
+    expect(story).toMatch(new RegExp(`^0 ready,14[56] ${stopped},44[56] evicted$`));
   });
 });

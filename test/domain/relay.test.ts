@@ -64,6 +64,14 @@ describe('news', () => {
     expect(sent(10)).toEqual([]);
   });
 
+  it('is a mass outage at G, also if store time steps back just then', () => {
+    const { sent, moment, members } = relayOver(['a', 'b', 'c', 'd']);
+    expect(sent(39)).toEqual([]);
+    members.advance(moment(40));
+    expect(sent(39.7)).toEqual([]);
+    expect(sent(40.2)).toHaveLength(4);
+  });
+
   it('is an overdue beat, once, and then the next beat', () => {
     const { beat, sent } = relayOver(['a']);
     expect([sent(19), sent(20), sent(21)]).toEqual([[], ['a overdue'], []]);

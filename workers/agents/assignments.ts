@@ -61,9 +61,9 @@ export class Assignments implements Part {
   private tell(member: Member | undefined, when: 'anyway' | 'if changed'): void {
     if (!member) return;
     const assignment = assign(member.cluster, member.standing);
-    const gist = JSON.stringify([assignment, member.cluster.rebind]);
-    if (when === 'anyway' || this.told.get(member) !== gist) this.publish(member.cluster.name, assignment);
-    this.told.set(member, gist);
+    const fingerprint = JSON.stringify([assignment, member.cluster.rebind]);
+    if (when === 'anyway' || this.told.get(member) !== fingerprint) this.publish(member.cluster.name, assignment);
+    this.told.set(member, fingerprint);
   }
 
   private publish(name: string, assignment: Assignment): void {

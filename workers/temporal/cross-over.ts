@@ -10,6 +10,8 @@ const checkEveryMs = { duringUpgrade: 5_000, otherwise: 60_000 };
 /** A Temporal server that has just started knows of no worker, until each has found it again. */
 const noWorkerForMs = 15_000;
 const crossingsInARound = 50;
+/** Each request adds to the history of a run that is stuck. */
+const askAgainAfterMs = 5 * 60_000;
 
 /** Serves the runs of format 1 while there are any, and moves them to this format once no worker of theirs is left. */
 export class CrossOver {
@@ -22,6 +24,7 @@ export class CrossOver {
   private noWorkerSinceMs?: number;
   /** Of the list of runs. Going through it page by page, a run that is stuck holds up none behind it. */
   private nextPage?: Uint8Array;
+  private readonly askedAtMs = new Map<string, number>();
 
   constructor(
     private readonly temporal: Client,
@@ -65,20 +68,25 @@ export class CrossOver {
 
   /** Asks some runs to cross over, slowly enough that verdicts do not wait. */
   private async cross(mayCross: () => boolean): Promise<void> {
-    const { temporal } = this;
+    const { temporal, askedAtMs } = this;
     const request = { namespace: temporal.options.namespace, query: releasedRunsQuery, pageSize: crossingsInARound };
     const page = await within(temporal, 10_000, () =>
       temporal.workflowService.listWorkflowExecutions({ ...request, nextPageToken: this.nextPage }),
     ).finally(() => (this.nextPage = undefined));
     if (page.nextPageToken.length > 0) this.nextPage = page.nextPageToken;
-    for (const { execution } of page.executions) {
+    for (const [runId, atMs] of askedAtMs) if (performance.now() - atMs >= askAgainAfterMs) askedAtMs.delete(runId);
+    const runs = page.executions
+      .map(({ execution }) => ({ workflowId: execution?.workflowId ?? '', runId: execution?.runId ?? '' }))
+      .filter(({ runId }) => !askedAtMs.has(runId));
+    for (const { workflowId, runId } of runs) {
       if (!mayCross()) return;
-      const handle = temporal.workflow.getHandle(execution?.workflowId ?? '', execution?.runId ?? undefined);
+      const handle = temporal.workflow.getHandle(workflowId, runId);
       await within(temporal, 5_000, () => handle.signal('crossOver')).catch((error: unknown) => {
         if (!(error instanceof WorkflowNotFoundError)) throw error;
       });
+      askedAtMs.set(runId, performance.now());
       await sleep(1_000 / limits.crossingsPerSecond);
     }
-    this.log.info({ runs: page.executions.length }, 'asked runs of the released workflows to cross over');
+    if (runs.length > 0) this.log.info({ runs: runs.length }, 'asked runs of the released workflows to cross over');
   }
 }

@@ -32,6 +32,8 @@ export function installRuntime(log: Logger): void {
 export interface TemporalWorkers {
   /** Until `signal` aborts, with a worker for format 1 once `releasedNeeded` resolves. It rejects if one fails for good. */
   run(releasedNeeded: Promise<unknown>, signal: AbortSignal): Promise<void>;
+  /** The worker for format 1 is needed, and has not started yet. */
+  isStarting(): boolean;
 }
 
 export async function createWorkers(
@@ -86,12 +88,15 @@ export async function createWorkers(
   const runUntil = (signal: AbortSignal, worker: Worker): Promise<void> =>
     worker.runUntil(() => (signal.aborted ? Promise.resolve([]) : once(signal, 'abort'))).then(() => undefined);
 
+  let startingReleased = false;
   /** It costs a thread and its memory, so it is made only when it is needed. */
   async function serveReleased(needed: Promise<unknown>, signal: AbortSignal): Promise<void> {
     await Promise.race([needed, signal.aborted || once(signal, 'abort')]);
+    startingReleased = true;
     const released = { ...main, taskQueue: releasedTaskQueue, workflowBundle: { codePath: bundles.released } };
     const create = (): Promise<Worker> => Worker.create({ ...released, connection });
     const worker = await waitFor('Temporal', create, log, signal).catch(() => undefined);
+    startingReleased = false;
     if (!worker) return;
     workers.push(worker);
     log.info({ taskQueue: releasedTaskQueue }, 'serving the released workflows');
@@ -99,6 +104,7 @@ export async function createWorkers(
   }
 
   return {
+    isStarting: () => startingReleased,
     async run(releasedNeeded, signal) {
       const running = [...workers.map((worker) => runUntil(signal, worker)), serveReleased(releasedNeeded, signal)];
       const stopFollowing = followRotation(settings, options, reopen, (error) =>

@@ -23,7 +23,7 @@ interface ViewEvents {
   seen: [object: KubeObject];
   removed: [member: Member];
   /** A stored message about a name that has no cluster object. */
-  stranger: [name: string, subject: string, seq: number];
+  unknownName: [name: string, subject: string, seq: number];
 }
 
 /** What this replica knows of the fleet, kept up to date from the roster and the store. Every replica has one. */
@@ -79,7 +79,7 @@ export class View extends EventEmitter<ViewEvents> {
     const left = { beat: member.sources.nats, lease: member.sources.lease, observed: this.observed.get(name) };
     this.observed.delete(name);
     for (const kind of ['beat', 'lease', 'observed'] as const) {
-      if (left[kind]) this.emit('stranger', name, prefixes[kind] + name, left[kind].seq);
+      if (left[kind]) this.emit('unknownName', name, prefixes[kind] + name, left[kind].seq);
     }
     this.emit('removed', member);
   }
@@ -104,7 +104,7 @@ export class View extends EventEmitter<ViewEvents> {
     const member = this.members.get(name);
     if (!member) {
       refusedBeats.inc({ reason: 'unknown_cluster' });
-      this.emit('stranger', name, subject, position.seq);
+      this.emit('unknownName', name, subject, position.seq);
       return;
     }
     const report = parseReport(data);
@@ -133,7 +133,7 @@ export class View extends EventEmitter<ViewEvents> {
   private observe(name: string, subject: string, data: Uint8Array, { seq }: Position): void {
     const standing = parseStanding(data);
     const member = this.members.get(name);
-    if (!member) this.emit('stranger', name, subject, seq);
+    if (!member) this.emit('unknownName', name, subject, seq);
     if (!standing || !this.options.observing) return;
     this.observed.set(name, { standing, seq });
     if (member) this.upsert(member.cluster, undefined, false);

@@ -33,6 +33,7 @@ const own = (purpose: Purpose, atMs = 0): PlannedLook => ({
 
 function firstDue({ permit, review, recheck }: ClusterState, known: Knowledge): PlannedLook {
   const { next, cluster, offsetMs, countdownFromMs = -Infinity, unfinished } = known;
+  // A look that is due at once has `atMs` 0. One for a verdict goes before a permit, which it may make needless.
   const verdict = next?.looks.find(({ atMs, purpose }) => atMs === 0 && purpose !== 'check');
   if (verdict) return verdict;
   if (permit) return { ...own('evict'), summary: 'evict: the governor gave a permit' };
@@ -108,8 +109,11 @@ function takeHeartbeat(before: ClusterState, known: Knowledge, news: HeartbeatSi
   const { next, beat = evidence.beat, hearing } = news;
   const state = news.review !== undefined || news.revision > standing.revision ? { ...before, review: true } : before;
   if (!next || news.revision !== standing.revision || news.nowMs < evidence.nowMs) {
-    const sameBeat = beat?.seq === evidence.beat?.seq && beat?.atMs === evidence.beat?.atMs;
-    return sameBeat && news.vouchForMs > 0 === known.next?.vouched ? state : { ...state, recheck: true };
+    const last = evidence.beat;
+    const vouched = news.vouchForMs > 0;
+    const repeated = beat?.seq === last?.seq && beat?.atMs === last?.atMs && vouched === known.next?.vouched;
+    const overtaken = beat && last && beat.seq < last.seq && beat.atMs < last.atMs;
+    return repeated || overtaken ? state : { ...state, recheck: true };
   }
   // A signal's age is unknown, so it can only show that the store's clock is further ahead than was thought.
   const offsetMs = Math.max(known.offsetMs, news.nowMs - nowMs);

@@ -1,13 +1,13 @@
 import type { Permit } from '../../domain/liveness/evidence.js';
-import type { Keeper, OrphanResult } from '../../domain/orphans/keeper.js';
+import type { OrphansState, OrphanResult } from '../../domain/orphans/state.js';
 import { backoffMs } from '../../domain/protocol/backoff.js';
 
-export function afterLook(keeper: Keeper, result: OrphanResult, offered: Permit | undefined): Keeper {
+export function afterLook(state: OrphansState, result: OrphanResult, offered: Permit | undefined): OrphansState {
   return {
-    ...keeper,
-    memory: result.memory ?? keeper.memory,
-    permit: result.usedPermit && keeper.permit === offered ? undefined : keeper.permit,
-    failures: result.problem === undefined ? 0 : keeper.failures + 1,
+    ...state,
+    memory: result.memory ?? state.memory,
+    permit: result.usedPermit && state.permit === offered ? undefined : state.permit,
+    failures: result.problem === undefined ? 0 : state.failures + 1,
   };
 }
 
@@ -16,7 +16,7 @@ const longestRetryMs = 60_000;
 
 /** The next timer. A retry backs off, but never past a deadline. */
 export function nextLook(
-  { failures }: Keeper,
+  { failures }: OrphansState,
   { progress, deadline }: OrphanResult,
   clockMs: number,
 ): { inMs: number; summary: string } {

@@ -1,6 +1,6 @@
 import { continueAsNew, isCancellation, proxyActivities, rootCause, setCurrentDetails } from '@temporalio/workflow';
 import type { OrphanActivities } from '../../activities/orphans/index.js';
-import type { Keeper, OrphanResult } from '../../domain/orphans/keeper.js';
+import type { OrphansState, OrphanResult } from '../../domain/orphans/state.js';
 import { orphanLimits } from '../../domain/orphans/names.js';
 import { isWellFormed } from '../../domain/protocol/signals.js';
 import { waits } from '../../domain/text/orphan-waits.js';
@@ -9,35 +9,35 @@ import { temporalHost } from '../host.js';
 import { afterLook, nextLook } from './timekeeping.js';
 
 /** Holds the timers of one cluster's orphans, and ends when it has none. Each run begins with a look. */
-export async function orphans(carried: Keeper): Promise<void> {
+export async function orphans(carried: OrphansState): Promise<void> {
   const host = temporalHost();
-  let keeper = carried;
+  let state = carried;
   let woken: boolean;
   host.onSignal('changed', () => void (woken = true));
   host.onSignal('permit', (payload) => {
     const signal = { name: 'permit' as const, payload };
     if (!isWellFormed(signal)) return;
-    keeper = { ...keeper, permit: signal.payload };
+    state = { ...state, permit: signal.payload };
     woken = true;
   });
-  host.onQuery('keeper', () => keeper);
+  host.onQuery('keeper', () => state);
 
   do {
     woken = false;
-    const { permit } = keeper;
-    const result = await look(keeper);
-    keeper = afterLook(keeper, result, permit);
+    const { permit } = state;
+    const result = await look(state);
+    state = afterLook(state, result, permit);
     if (woken) continue;
     if (result.progress === 'over') return;
-    const { inMs, summary } = nextLook(keeper, result, Date.now());
+    const { inMs, summary } = nextLook(state, result, Date.now());
     setCurrentDetails(details(result, `${formatTime(Date.now() + inMs)} (${summary})`));
     if (inMs > 0) await host.wait(() => woken, inMs, summary);
   } while (!host.runIsOver());
-  return continueAsNew<typeof orphans>(keeper);
+  return continueAsNew<typeof orphans>(state);
 }
 
 /** One attempt only: a retry is a new look, which checks everything again. */
-async function look({ cluster, memory, permit }: Keeper): Promise<OrphanResult> {
+async function look({ cluster, memory, permit }: OrphansState): Promise<OrphanResult> {
   const deleting = permit !== undefined || memory?.serving === true;
   const activities = proxyActivities<OrphanActivities>({
     startToCloseTimeout: orphanLimits.lookTimeoutMs,

@@ -44,8 +44,8 @@ export function checkClocks(servers: Offset[]): Finding[] {
 }
 
 /** From `sentAt` in the last beats. rollcall ignores agents' clocks, but Open Cluster Management's hub does not. */
-export function checkAgentClocks({ sightings }: Fleet): Finding[] {
-  const skews = sightings.flatMap(({ cluster, beat }) => {
+export function checkAgentClocks({ listed }: Fleet): Finding[] {
+  const skews = listed.flatMap(({ cluster, beat }) => {
     const skewMs = beat?.sentAtMs === undefined ? 0 : beat.sentAtMs - beat.atMs;
     return Math.abs(skewMs) > agentToleranceMs ? [`${cluster.name} is ${describeSkew(skewMs)}`] : [];
   });

@@ -39,8 +39,8 @@ export async function checkApi(
   }
 }
 
-export function checkObjects({ sightings, skipped }: Fleet): Finding[] {
-  const problems = sightings.flatMap(({ cluster }) =>
+export function checkObjects({ listed, skipped }: Fleet): Finding[] {
+  const problems = listed.flatMap(({ cluster }) =>
     (cluster.problems ?? []).map((problem) => `${cluster.name}: ${problem}`),
   );
   const findings: Finding[] = [];

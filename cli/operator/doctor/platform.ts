@@ -87,11 +87,11 @@ async function checkLeaseNamespace(kube: Kube, { reading }: KnownHub): Promise<F
   }
 }
 
-function checkMirror({ reading, facts }: KnownHub, { sightings }: Fleet): Finding[] {
+function checkMirror({ reading, facts }: KnownHub, { listed }: Fleet): Finding[] {
   const mirrors = facts.mirrorLeases && reading.defaults.mode !== 'observe';
   // With manageLifecycle, Karmada's stock controller is off.
   if (!reading.platform.lease || mirrors || (reading.platform.name === 'karmada' && facts.manageLifecycle)) return [];
-  const natsAlone = sightings.filter(
+  const natsAlone = listed.filter(
     ({ cluster, beat, standing }) =>
       cluster.accepted && (beat ? !beat.viaLease : standing?.heard && !standing.viaLease),
   );

@@ -7,7 +7,7 @@ import type { Standing } from '../../../domain/liveness/standing.js';
 import type { Reading } from '../../../platforms/cluster.js';
 import type { Platform, Right } from '../../../platforms/platform.js';
 import { hubRights, missingRights } from '../../../platforms/rights.js';
-import type { Fleet, Sighting } from '../../../reports/status/fleet.js';
+import type { Fleet, Listed } from '../../../reports/status/fleet.js';
 import { failed, type Finding, ok, unchecked } from './finding.js';
 
 const mostWrites = 4;
@@ -28,7 +28,7 @@ export async function checkRights(
   }
   const granted = ok(`these credentials have every right that mode ${mode} needs`);
   if (mode === 'observe') return [granted];
-  const sample = fleet.sightings.find(
+  const sample = fleet.listed.find(
     ({ cluster, standing }) => cluster.accepted && !cluster.deleting && standing?.evictedAtMs === undefined,
   );
   if (!sample)
@@ -40,7 +40,7 @@ export async function checkRights(
 }
 
 /** The worst standing that the hub would write in this mode. Its times are never judged. */
-function worstStanding({ cluster, object }: Sighting): Standing {
+function worstStanding({ cluster, object }: Listed): Standing {
   const sinceMs = Date.parse(object.metadata.creationTimestamp ?? '') || 0;
   return {
     version: 1,
@@ -58,11 +58,11 @@ function worstStanding({ cluster, object }: Sighting): Standing {
   };
 }
 
-async function dryRun(kube: Kube, platform: Platform, sighting: Sighting): Promise<Finding> {
-  const { cluster } = sighting;
-  const standing = worstStanding(sighting);
+async function dryRun(kube: Kube, platform: Platform, entry: Listed): Promise<Finding> {
+  const { cluster } = entry;
+  const standing = worstStanding(entry);
   const ref = { resource: platform.resource, name: cluster.name };
-  let { object } = sighting;
+  let { object } = entry;
   for (let writes = 0; writes < mostWrites; writes++) {
     const write = platform.nextWrite(object, standing, cluster);
     if (!write) return ok(`the API server accepts a dry run of the hub's writes to ${cluster.name}`);

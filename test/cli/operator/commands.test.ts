@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect } from 'nats';
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { Store } from '../../../clients/store.js';
-import { newKeeper } from '../../../domain/orphans/keeper.js';
+import { newOrphansState } from '../../../domain/orphans/state.js';
 import { orphanSubjects } from '../../../domain/orphans/names.js';
 import { taskQueue } from '../../../domain/protocol/names.js';
 import { applyWrite } from '../../../platforms/edits.js';
@@ -271,7 +271,7 @@ describe('uninstall', () => {
     await world.temporal.workflow.start('orphans', {
       workflowId: 'orphans:u-fine',
       taskQueue,
-      args: [newKeeper('u-fine')],
+      args: [newOrphansState('u-fine')],
     });
     const native = platformNamed('native', { mirrorLeases: false, manageLifecycle: false });
     const fine = await world.member('u-fine').get();

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { objectLedger } from '../../../activities/ledger.js';
+import { standingsOnObjects } from '../../../activities/standings.js';
 import { placements } from '../../../cli/operator/doctor/placements.js';
 import { leaseResource } from '../../../clients/kubernetes/leases.js';
 import { mirroredKey } from '../../../domain/leases/bridge.js';
@@ -63,7 +63,7 @@ describe.concurrent('uninstall', () => {
       ...times,
     };
     const marked: any = (
-      await objectLedger(kube, platform).write(
+      await standingsOnObjects(kube, platform).write(
         { object, cluster, stored: undefined },
         evicted,
         AbortSignal.timeout(30_000),

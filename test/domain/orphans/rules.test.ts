@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import type { Cluster } from '../../../domain/liveness/policy.js';
 import { type Census, type Counted, isBraked, takeCensus } from '../../../domain/orphans/census.js';
 import { type Conditions, freeOrphans } from '../../../domain/orphans/gate.js';
-import { newKeeper } from '../../../domain/orphans/keeper.js';
+import { newOrphansState } from '../../../domain/orphans/state.js';
 import { type Memory, newMemory, nextDeadline, remember, track } from '../../../domain/orphans/memory.js';
 import { orphanLimits } from '../../../domain/orphans/names.js';
 import { listingOf } from '../../../domain/orphans/pending.js';
@@ -73,7 +73,11 @@ describe('a delay', () => {
   test('of an hour has a timer that ends on the hour, however many looks have failed', () => {
     const nowMs = t0 + hour - 1_500;
     const deadline = nextDeadline(first.cohorts, hour, { nowMs, clockMs: nowMs });
-    const next = nextLook({ ...newKeeper('c'), failures: 30 }, { count: 1, progress: 'waiting', deadline }, nowMs);
+    const next = nextLook(
+      { ...newOrphansState('c'), failures: 30 },
+      { count: 1, progress: 'waiting', deadline },
+      nowMs,
+    );
     expect(next).toEqual({ inMs: 1_500, summary: 'orphan eviction delay ends' });
     expect(nextDeadline(first.cohorts, 'never', { nowMs, clockMs: nowMs })).toBeUndefined();
   });

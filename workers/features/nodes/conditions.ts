@@ -17,7 +17,7 @@ const writeEveryMs = 2_000;
 const retryAfterMs = 10_000;
 
 /** Its times are by this replica's own clock. */
-interface Track {
+interface Nodes {
   report?: NodeReport;
   heardAtMs: number;
   /** As it is on the object. */
@@ -27,7 +27,7 @@ interface Track {
 
 /** Shows agents' reports as the condition NodeAgentsHealthy. Every replica listens, and the active one writes. */
 export class NodeConditions implements Part {
-  private readonly tracks = new Map<Member, Track>();
+  private readonly byMember = new Map<Member, Nodes>();
   private readonly refused;
   private writing = 0;
 
@@ -37,7 +37,7 @@ export class NodeConditions implements Part {
     view.on('seen', (object) => {
       const member = view.members.get(object.metadata.name);
       const condition = nodeConditionOf(object);
-      if (member && (condition || this.tracks.has(member))) this.track(member).condition = condition;
+      if (member && (condition || this.byMember.has(member))) this.nodesOf(member).condition = condition;
     });
   }
 
@@ -56,10 +56,10 @@ export class NodeConditions implements Part {
     reports.unsubscribe();
   }
 
-  private track(member: Member): Track {
-    const track = this.tracks.get(member) ?? { heardAtMs: performance.now(), writeFromMs: -Infinity };
-    this.tracks.set(member, track);
-    return track;
+  private nodesOf(member: Member): Nodes {
+    const nodes = this.byMember.get(member) ?? { heardAtMs: performance.now(), writeFromMs: -Infinity };
+    this.byMember.set(member, nodes);
+    return nodes;
   }
 
   private receive({ subject, data }: Msg): void {
@@ -67,37 +67,37 @@ export class NodeConditions implements Part {
     if (!member?.cluster.accepted) return this.refused.inc({ reason: member ? 'not_accepted' : 'unknown_cluster' });
     const report = parseNodeReport(data);
     if (!report) return this.refused.inc({ reason: 'malformed' });
-    Object.assign(this.track(member), { report, heardAtMs: performance.now() });
+    Object.assign(this.nodesOf(member), { report, heardAtMs: performance.now() });
   }
 
   private scan(signal: AbortSignal): void {
     const { view, isActive } = this.hub;
-    for (const member of this.tracks.keys())
-      if (view.members.get(member.cluster.name) !== member) this.tracks.delete(member);
+    for (const member of this.byMember.keys())
+      if (view.members.get(member.cluster.name) !== member) this.byMember.delete(member);
     const moment = view.moment();
     const hearing = moment && hearingAt(moment.pulse, moment.nowMs);
     if (!hearing || !isActive()) return;
 
     const clockMs = performance.now();
-    for (const [member, track] of this.tracks) {
+    for (const [member, nodes] of this.byMember) {
       if (this.writing >= writesAtOnce) return;
-      if (clockMs < track.writeFromMs) continue;
-      const ageMs = clockMs - track.heardAtMs;
+      if (clockMs < nodes.writeFromMs) continue;
+      const ageMs = clockMs - nodes.heardAtMs;
       const finding = judgeNodes({
-        report: track.report,
+        report: nodes.report,
         ageMs,
         hearingForMs: moment.nowMs - hearing.sinceMs,
         clusterSilent: member.standing?.verdict === 'silent' && ageMs >= member.cluster.policy.gracePeriodMs,
-        current: track.condition,
+        current: nodes.condition,
       });
-      if (finding && !shows(track.condition, finding))
-        void this.write(member, track, finding, moment.nowMs, signal).then(() => this.scan(signal));
+      if (finding && !shows(nodes.condition, finding))
+        void this.write(member, nodes, finding, moment.nowMs, signal).then(() => this.scan(signal));
     }
   }
 
   private async write(
     member: Member,
-    track: Track,
+    nodes: Nodes,
     finding: NodeFinding,
     nowMs: number,
     signal: AbortSignal,
@@ -106,7 +106,7 @@ export class NodeConditions implements Part {
     const { resource } = reading.platform;
     const { name, uid } = member.cluster;
     let waitMs = writeEveryMs;
-    track.writeFromMs = Infinity;
+    nodes.writeFromMs = Infinity;
     this.writing += 1;
     try {
       const object = await kube.get({ resource, name }, { signal });
@@ -123,7 +123,7 @@ export class NodeConditions implements Part {
         'cannot show the state of node agents, and will try again',
       );
     } finally {
-      track.writeFromMs = performance.now() + waitMs;
+      nodes.writeFromMs = performance.now() + waitMs;
       this.writing -= 1;
     }
   }

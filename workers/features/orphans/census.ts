@@ -4,21 +4,26 @@ import { type Counted, isBraked, takeCensus } from '../../../domain/orphans/cens
 import { orphanLimits, orphanSubjects } from '../../../domain/orphans/names.js';
 import type { Member } from '../../../domain/relay/member.js';
 import type { Hub } from '../parts.js';
-import type { Board } from './board.js';
-import type { Survey } from './survey.js';
+import type { OrphanView } from './view.js';
+import type { Inventories } from './inventories.js';
 
 /** Writes the orphans' brake into the store, for as long as any cluster has orphans. Without it nothing is deleted. */
-export function keepCensus(hub: Hub, board: Board, survey: Survey, signal: AbortSignal): Promise<void> {
+export function keepCensus(
+  hub: Hub,
+  orphanView: OrphanView,
+  inventories: Inventories,
+  signal: AbortSignal,
+): Promise<void> {
   const { view, store, roster, settings, log } = hub;
 
   function count(member: Member): Counted {
     const { name, uid, policy } = member.cluster;
-    const finding = survey.findingOf(member);
-    const pending = board.pending.get(name);
+    const finding = inventories.findingOf(member);
+    const pending = orphanView.pending.get(name);
     return {
       hasOrphans: finding ? finding.orphans > 0 : (pending?.uid === uid && pending.count > 0) || undefined,
-      hasWorks: survey.hasWorks(member),
-      askedForMs: survey.askedForMs(member),
+      hasWorks: inventories.hasWorks(member),
+      askedForMs: inventories.askedForMs(member),
       patienceMs: Math.max(policy.gracePeriodMs, policy.startupGracePeriodMs),
       graceMs: policy.gracePeriodMs,
     };
@@ -26,10 +31,10 @@ export function keepCensus(hub: Hub, board: Board, survey: Survey, signal: Abort
 
   async function write(): Promise<void> {
     const moment = view.moment();
-    if (!moment || !hub.isActive() || !board.loaded) return;
-    if (board.pending.size > 0) survey.watchWorks();
-    if (!roster.isFresh() || !survey.seesWorks()) return;
-    const former = board.census;
+    if (!moment || !hub.isActive() || !orphanView.loaded) return;
+    if (orphanView.pending.size > 0) inventories.watchWorks();
+    if (!roster.isFresh() || !inventories.seesWorks()) return;
+    const former = orphanView.census;
     const clusters = [...view.members.values()].filter(({ cluster }) => isInService(cluster)).map(count);
     const census = takeCensus(clusters, former, settings.brakeThreshold, moment.nowMs);
     if (census.affected === 0 && !former?.affected && !isBraked(former)) return;

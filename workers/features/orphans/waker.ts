@@ -3,40 +3,45 @@ import pMap from 'p-map';
 import { within } from '../../../clients/temporal.js';
 import { repeat } from '../../../clients/waiting.js';
 import { settingsHash } from '../../../domain/liveness/policy.js';
-import { newKeeper } from '../../../domain/orphans/keeper.js';
+import { newOrphansState } from '../../../domain/orphans/state.js';
 import { orphansWorkflowId } from '../../../domain/orphans/names.js';
 import type { Moment } from '../../../domain/relay/member.js';
 import type { Hub } from '../parts.js';
-import type { Board } from './board.js';
-import type { Survey } from './survey.js';
+import type { OrphanView } from './view.js';
+import type { Inventories } from './inventories.js';
 
 const restartAfterMs = 15_000;
 
 /** Signals a cluster's orphans workflow, or starts it, when anything that it acts on has changed. */
-export function wakeWorkflows(hub: Hub, board: Board, survey: Survey, signal: AbortSignal): Promise<void> {
+export function wakeWorkflows(
+  hub: Hub,
+  orphanView: OrphanView,
+  inventories: Inventories,
+  signal: AbortSignal,
+): Promise<void> {
   const { view, temporal, log } = hub;
   const told = new Map<string, { state: string; atMs: number }>();
 
   /** Undefined for a cluster that needs no workflow. */
   function newsOf(name: string, moment: Moment): { state: string; lasting: boolean } | undefined {
     const member = view.members.get(name);
-    const pending = board.pending.get(name);
-    const finding = member && survey.findingOf(member);
+    const pending = orphanView.pending.get(name);
+    const finding = member && inventories.findingOf(member);
     const { orphans = 0, returned = 0, unowned = 0 } = finding ?? {};
     if (!pending && orphans + returned + unowned === 0) return undefined;
     const state = [
       member && settingsHash(member.cluster),
-      finding?.gist,
+      finding?.fingerprint,
       pending !== undefined,
-      member && board.gate(member, moment).wait,
+      member && orphanView.gate(member, moment).wait,
       // An agent that is back has a new digest.
-      member && pending?.problem !== undefined && survey.digestOf(member),
+      member && pending?.problem !== undefined && inventories.digestOf(member),
     ];
     return { state: JSON.stringify(state), lasting: orphans > 0 || (pending?.count ?? 0) > 0 };
   }
 
   async function wake({ name, state }: { name: string; state: string }): Promise<void> {
-    const options = { workflowId: orphansWorkflowId(name), taskQueue: hub.taskQueue(), args: [newKeeper(name)] };
+    const options = { workflowId: orphansWorkflowId(name), taskQueue: hub.taskQueue(), args: [newOrphansState(name)] };
     // With nothing new, a start brings back a workflow that was lost, and adds nothing to a running one's history.
     await within(temporal, 5_000, (): Promise<unknown> =>
       told.get(name)?.state === state
@@ -51,9 +56,9 @@ export function wakeWorkflows(hub: Hub, board: Board, survey: Survey, signal: Ab
   async function check(): Promise<void> {
     const moment = view.moment();
     if (!hub.isActive()) return told.clear();
-    if (!moment || !board.loaded) return;
+    if (!moment || !orphanView.loaded) return;
     const members = [...view.members.values()].map(({ cluster }) => cluster.name);
-    const names = new Set([...members, ...board.pending.keys(), ...told.keys()]);
+    const names = new Set([...members, ...orphanView.pending.keys(), ...told.keys()]);
     // The larger the number of workflows, the more rarely each is started in vain.
     const quietMs = Math.max(restartAfterMs, 200 * told.size);
     const due = [...names].flatMap((name) => {

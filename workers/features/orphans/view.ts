@@ -18,7 +18,7 @@ import type { Hub } from '../parts.js';
 const reloadEveryMs = 30_000;
 
 /** Every replica's copy of what the store holds on orphans. Good for choosing what to do, never for doing it. */
-export class Board {
+export class OrphanView {
   readonly pending = new Map<string, Pending>();
   census?: Census;
   loaded = false;

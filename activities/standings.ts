@@ -16,7 +16,7 @@ export interface Entry {
 }
 
 /** Where standings are kept. */
-export interface Ledger {
+export interface Standings {
   read(object: KubeObject): Promise<Standing | undefined>;
   /** Returns the object as it now is. `written` is false when it showed this standing already. */
   write(entry: Entry, standing: Standing, signal: AbortSignal): Promise<{ object: KubeObject; written: boolean }>;
@@ -24,7 +24,7 @@ export interface Ledger {
 
 const mostWrites = 3;
 
-export function objectLedger(kube: ObjectCalls, platform: Platform): Ledger {
+export function standingsOnObjects(kube: ObjectCalls, platform: Platform): Standings {
   return {
     read: (object) => Promise.resolve(platform.standingOf(object)),
     async write({ object, cluster, situation }, standing, signal) {
@@ -41,7 +41,7 @@ export function objectLedger(kube: ObjectCalls, platform: Platform): Ledger {
 }
 
 /** In `observe` mode nothing is written to Kubernetes, so standings go into the beat store. */
-export function storeLedger(store: BeatStore): Ledger {
+export function standingsInStore(store: BeatStore): Standings {
   return {
     read: async (object) => parseStanding((await store.last(prefixes.observed + object.metadata.name))?.data),
     async write({ object, cluster, stored }, standing) {

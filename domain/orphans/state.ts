@@ -3,7 +3,7 @@ import type { Wait } from '../text/orphan-waits.js';
 import type { Memory } from './memory.js';
 
 /** The whole state of one cluster's orphans workflow. Its own times are by the workflow's clock. */
-export interface Keeper {
+export interface OrphansState {
   version: 1;
   cluster: string;
   memory?: Memory;
@@ -11,7 +11,7 @@ export interface Keeper {
   failures: number;
 }
 
-export const newKeeper = (cluster: string): Keeper => ({ version: 1, cluster, failures: 0 });
+export const newOrphansState = (cluster: string): OrphansState => ({ version: 1, cluster, failures: 0 });
 
 export interface OrphanRequest {
   cluster: string;

@@ -22,7 +22,7 @@ const stories = {
 const namesTold = 5;
 
 /** Tells what happens to a cluster's records: in the log, in metrics and as Events. */
-export class Teller {
+export class OrphanEvents {
   private readonly deleted: Counter;
   private readonly failures: Counter;
 

@@ -18,7 +18,7 @@ export interface Finding {
   returned: number;
   unowned: number;
   /** Changes when the records behind those counts do. */
-  gist: number;
+  fingerprint: number;
 }
 
 interface Entry {
@@ -34,7 +34,7 @@ const asksAtOnce = 32;
 const askAgainAfterMs = 5_000;
 
 /** The active replica's copy of each agent's inventory and of the hub's works. It only says where to look. */
-export class Survey {
+export class Inventories {
   private entries = new WeakMap<Member, Entry>();
   private readonly works = new Map<string, Set<string>>();
   private watch?: Watch;
@@ -108,8 +108,15 @@ export class Survey {
     if (!entry?.inventory || !this.seesWorks()) return undefined;
     if (entry.finding) return entry.finding;
     const { orphans, returned, unowned } = compare(entry.inventory, this.works.get(member.cluster.name) ?? new Set());
-    const gist = hash([orphans, returned, unowned].map((records) => records.map(({ uid }) => uid).join()).join(';'));
-    return (entry.finding = { orphans: orphans.length, returned: returned.length, unowned: unowned.length, gist });
+    const fingerprint = hash(
+      [orphans, returned, unowned].map((records) => records.map(({ uid }) => uid).join()).join(';'),
+    );
+    return (entry.finding = {
+      orphans: orphans.length,
+      returned: returned.length,
+      unowned: unowned.length,
+      fingerprint,
+    });
   }
 
   private entryOf(name: string): Entry | undefined {

@@ -7,7 +7,7 @@ import type { Applied } from './record.js';
 const oldestMarkMs = 1e12;
 
 /** The member's records, by name, as the watch and the agent's own writes last showed them. */
-export class Shelf {
+export class RecordCache {
   private readonly records = new Map<string, Applied>();
   /** Another writer's mark is cleared once. If it comes back it is ignored, so that the two never fight. */
   private readonly cleared = new Set<string>();

@@ -23,29 +23,29 @@ const deletesAtOnce = 16;
  * Keeps beats for names without a cluster object from filling the store. A limit on the stream would not do: it
  * discards the oldest messages, and those are the last beats of the clusters that are down.
  */
-export function sweepStrangers(
+export function sweepUnknownNames(
   { store, clock, view, metrics, log, ...context }: StrangerContext,
   signal: AbortSignal,
 ): Promise<void> {
-  const strangers = new Map<string, { name: string; seq: number }>();
+  const unknownNames = new Map<string, { name: string; seq: number }>();
   let forgotSome = false;
 
-  view.on('stranger', (name, subject, seq) => {
-    if (strangers.size === 0)
+  view.on('unknownName', (name, subject, seq) => {
+    if (unknownNames.size === 0)
       log.warn({ name: name.slice(0, 253) }, 'the store holds a beat for a name that has no cluster object');
-    if (strangers.size >= limits.unknownNames && !strangers.has(subject))
+    if (unknownNames.size >= limits.unknownNames && !unknownNames.has(subject))
       metrics.refusedBeats.inc({ reason: 'too_many_names' });
-    if (strangers.size < remembered || strangers.has(subject)) strangers.set(subject, { name, seq });
+    if (unknownNames.size < remembered || unknownNames.has(subject)) unknownNames.set(subject, { name, seq });
     else forgotSome = true;
   });
 
   async function sweep(): Promise<void> {
-    for (const [subject, { name }] of strangers) if (view.members.get(name)) strangers.delete(subject);
-    const surplus = [...strangers].slice(0, Math.max(0, strangers.size - limits.unknownNames));
+    for (const [subject, { name }] of unknownNames) if (view.members.get(name)) unknownNames.delete(subject);
+    const surplus = [...unknownNames].slice(0, Math.max(0, unknownNames.size - limits.unknownNames));
     for (let at = 0; at < surplus.length; at += deletesAtOnce) {
       if (!context.mayDelete() || signal.aborted) return;
       const deletions = surplus.slice(at, at + deletesAtOnce).map(async ([subject, { name, seq }]) => {
-        strangers.delete(subject);
+        unknownNames.delete(subject);
         if (!view.members.get(name)) await store.remove(seq);
       });
       await Promise.all(deletions);
