@@ -98,7 +98,7 @@ test('the release is replaced one replica at a time, and put back, with no false
   const explained = JSON.parse((await world.run('explain', 'late', '-o', 'json')).stdout);
   expect(explained.changes.map(({ to }) => to).slice(-3)).toEqual(['ready', 'silent', 'evicted']);
   expect(new Set(explained.timeline.map(({ runId }) => runId)).size).toBe(2);
-  const replayed = JSON.parse((await world.run('replay', '--all', '-o', 'json')).stdout);
+  const replayed = JSON.parse((await world.run('replay', '--all', '--runs', '5', '-o', 'json')).stdout);
   expect(replayed.ok).toBe(true);
   for (const id of ids)
     expect(replayed.runs.filter(({ workflowId }) => workflowId === id).length, id).toBeGreaterThan(1);
