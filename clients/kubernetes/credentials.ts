@@ -11,7 +11,10 @@ const credentialsMaxAgeMs = 60_000;
 
 export interface Credentials {
   headers: OutgoingHttpHeaders;
-  tls: Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'servername' | 'checkServerIdentity' | 'rejectUnauthorized'>;
+  tls: Pick<
+    RequestOptions,
+    'ca' | 'cert' | 'key' | 'servername' | 'checkServerIdentity' | 'rejectUnauthorized' | 'allowPartialTrustChain'
+  >;
 }
 
 interface CacheEntry {
@@ -38,7 +41,12 @@ export class CredentialSource {
     return entry.loading;
   }
 
-  /** Forgets credentials that the server refused, unless they have been replaced already. */
+  /** Whether a call would now wait for a file or a plugin. */
+  get loading(): boolean {
+    return this.#cached !== undefined && this.#cached.loaded === undefined;
+  }
+
+  /** Forgets credentials that did not work, unless they have been replaced already. */
   reject(refused: Credentials): void {
     if (this.#cached?.loaded !== refused) return;
     this.#cached = undefined;
@@ -65,6 +73,8 @@ export class CredentialSource {
     const serverName = cluster['tls-server-name'] || server.hostname.replace(/^\[|\]$/g, '');
     const tls: Credentials['tls'] = {
       ca: await readPem(cluster['certificate-authority-data'], cluster['certificate-authority']),
+      // As in kubectl, an intermediate in the CA file is trusted without its root.
+      allowPartialTrustChain: true,
       cert: plugin.cert ?? (await readPem(user['client-certificate-data'], user['client-certificate'])),
       key: plugin.key ?? (await readPem(user['client-key-data'], user['client-key'])),
       ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),

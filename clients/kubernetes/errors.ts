@@ -25,7 +25,10 @@ export class NoKubeconfig extends Error {
   override readonly name = 'NoKubeconfig';
 }
 
-/** The kubeconfig, or a credential that it names, cannot be used. */
+/**
+ * The trouble is on this side, and says nothing of the server's health: the kubeconfig or a file that it names cannot
+ * be used, a login plugin fails or is slow, or one end does not trust the other's certificate.
+ */
 export class BadKubeconfig extends Error {
   override readonly name = 'BadKubeconfig';
 }

@@ -1,8 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import type { Socket } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { TLSSocket } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { formatDuration } from '../../domain/text/duration.js';
 import { CredentialSource, proxyAgent, type Credentials } from './credentials.js';
@@ -98,6 +100,10 @@ export class Transport {
     if (signal) setMaxListeners(0, signal);
     signal?.addEventListener('abort', cancel);
     const timer = setTimeout(() => {
+      if (this.#credentials.loading) {
+        const why = `The Kubernetes login plugin gave no credentials within ${formatDuration(timeoutMs)}`;
+        return call.abort(new BadKubeconfig(why));
+      }
       // Whatever swallowed this connection has probably swallowed the idle ones too.
       this.#dropIdleSockets();
       const why = `no answer within ${formatDuration(timeoutMs)}`;
@@ -187,7 +193,11 @@ export class Transport {
         if (stale) this.#dropIdleSockets();
         if (stale && retryIfStale && !signal.aborted)
           resolve(this.#exchange(request, credentials, signal, deadlineMs, false));
-        else reject(error);
+        else if (isTrustFailure(error, outgoing.socket)) {
+          this.#credentials.reject(credentials);
+          const why = `The Kubernetes API server at ${this.server} answers, but a certificate is not trusted`;
+          reject(new BadKubeconfig(`${why}: ${error.message.trim()}`, { cause: error }));
+        } else reject(error);
       });
       outgoing.end(body);
     });
@@ -196,6 +206,12 @@ export class Transport {
   #dropIdleSockets(): void {
     for (const socket of Object.values(this.agent.freeSockets).flat()) socket?.destroy();
   }
+}
+
+/** Whether the handshake failed on the server's certificate, or on the server's alert about ours. */
+function isTrustFailure({ code = '', message }: NodeJS.ErrnoException, socket: Socket | null): boolean {
+  const distrust: unknown = (socket as TLSSocket | null)?.authorizationError;
+  return distrust === code || /alert (unknown ca|[a-z ]*certificate)/.test(message);
 }
 
 /** Retry-After is a number of seconds or a date. */

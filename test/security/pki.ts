@@ -31,8 +31,12 @@ export interface Identity {
   privateKey: KeyObject;
 }
 
-/** Without an issuer, it is an authority. */
-export function certify(name: string, issuer?: Identity, { endMs = inDays(30), host = '127.0.0.1' } = {}): Identity {
+/** Without an issuer it is a root authority, and with `authority` an intermediate one. */
+export function certify(
+  name: string,
+  issuer?: Identity,
+  { endMs = inDays(30), host = '127.0.0.1', authority = !issuer } = {},
+): Identity {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const signed = sequence(
     hex('a003020102'),
@@ -42,7 +46,7 @@ export function certify(name: string, issuer?: Identity, { endMs = inDays(30), h
     sequence(utcTime(inDays(-10)), utcTime(endMs)),
     commonName(name),
     publicKey.export({ type: 'spki', format: 'der' }),
-    der(0xa3, sequence(issuer ? altName(host) : isAuthority)),
+    der(0xa3, sequence(authority ? isAuthority : altName(host))),
   );
   const signature = der(3, hex('00'), sign('sha256', signed, issuer?.privateKey ?? privateKey));
   const lines = sequence(signed, ecdsaWithSha256, signature)
