@@ -8,7 +8,7 @@ RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
-FROM ${NODE_IMAGE}
+FROM ${NODE_IMAGE} AS rollcall
 # Temporal's core trusts the system's authorities, not Node's own list.
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
 WORKDIR /app
@@ -21,3 +21,10 @@ USER 1000:1000
 EXPOSE 8080
 ENTRYPOINT ["rollcall"]
 CMD ["--help"]
+
+# With --target embedded, it also holds the servers that `hub --embedded` would otherwise fetch.
+FROM rollcall AS embedded
+COPY --from=nats:2.11.17-scratch /nats-server /usr/local/bin/nats-server
+COPY --from=temporalio/temporal:1.7.0 /usr/local/bin/temporal /usr/local/bin/temporal
+
+FROM rollcall

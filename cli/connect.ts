@@ -8,6 +8,7 @@ import { describeError, Misconfigured } from '../clients/waiting.js';
 import { platformNamed } from '../platforms/index.js';
 import { platformNames } from '../platforms/platform.js';
 import type { KnownHub } from '../reports/status/report.js';
+import { embeddedAddresses } from './embedded/addresses.js';
 import { warn } from './output/print.js';
 import { natsKeys } from './settings/connections.js';
 import { wasGiven } from './settings/read.js';
@@ -27,11 +28,14 @@ export class Unreachable extends Error {
 }
 
 /** One command's connections. Each is opened, and its library loaded, when it is first asked for. */
-export class Servers<Values> {
+export class Servers<Values extends object> {
   private readonly opened: { kube?: Promise<Kube>; store?: Promise<Store>; temporal?: Promise<Client> } = {};
   private readonly closers: (() => unknown)[] = [];
 
-  constructor(readonly values: Values) {}
+  constructor(readonly values: Values) {
+    // In place, since `wasGiven` knows the values by their identity.
+    Object.assign(values, embeddedAddresses(values));
+  }
 
   /** Sends nothing yet. A call that gets no answer names the server. */
   kube(this: Servers<{ kubeconfig?: string }>): Promise<Kube> {
@@ -54,7 +58,7 @@ export class Servers<Values> {
         this.closers.push(() => nats.close());
         return await Store.open(nats);
       } catch (cause) {
-        throw unreachable(`NATS at ${natsServers(this.values).join(', ')}`, cause);
+        throw unreachable(`NATS at ${natsServers(this.values).join(', ')}`, this.values, cause);
       }
     })());
   }
@@ -72,7 +76,7 @@ export class Servers<Values> {
         this.closers.push(() => client.connection.close());
         return client;
       } catch (cause) {
-        throw unreachable(`Temporal at ${this.values.temporalAddress}`, cause);
+        throw unreachable(`Temporal at ${this.values.temporalAddress}`, this.values, cause);
       }
     })());
   }
@@ -103,13 +107,15 @@ export class Servers<Values> {
   }
 }
 
-function unreachable(server: string, cause: unknown): Unreachable {
+function unreachable(server: string, values: object, cause: unknown): Unreachable {
   const verb = cause instanceof Misconfigured ? 'use' : 'reach';
-  return new Unreachable(`Cannot ${verb} ${server}: ${describeError(cause)}`, { cause });
+  const { dataDir } = values as { dataDir?: string };
+  const whose = dataDir === undefined ? '' : `, which runs only with the embedded hub of ${dataDir}`;
+  return new Unreachable(`Cannot ${verb} ${server}${whose}: ${describeError(cause)}`, { cause });
 }
 
 /** Runs a command's work, and closes whatever it opened. */
-export async function withServers<Values, T>(
+export async function withServers<Values extends object, T>(
   values: Values,
   work: (servers: Servers<Values>) => Promise<T>,
 ): Promise<T> {

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { BadKubeconfig, NoKubeconfig } from '../clients/kubernetes/errors.js';
 import { createLogger, type Logger, type LogOptions } from '../clients/log.js';
 import { describeError, Misconfigured } from '../clients/waiting.js';
+import { SettingError } from './settings/errors.js';
 
 export const logKeys = ['logLevel', 'logFormat'] as const;
 
@@ -39,7 +40,7 @@ export async function runService(
     await service(log, signal);
   } catch (err) {
     if (!signal.aborted) {
-      const explained = err instanceof Misconfigured || err instanceof NoKubeconfig || err instanceof BadKubeconfig;
+      const explained = [Misconfigured, SettingError, NoKubeconfig, BadKubeconfig].some((kind) => err instanceof kind);
       log.fatal(explained ? {} : { err }, describeError(err));
       process.exit(1);
     }

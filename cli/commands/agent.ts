@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { Agent, AgentPart } from '../../agent/agent.js';
+import { waitFor } from '../../clients/waiting.js';
 import { nativeDefaults } from '../../platforms/native/timings.js';
+import { embeddedAddresses } from '../embedded/addresses.js';
 import { logKeys, runService } from '../service.js';
 import { natsKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
@@ -43,7 +45,19 @@ export function addAgentCommand(program: Command): void {
         ...(values.watchNodeAgents ? nodeAgentParts(agent) : []),
         ...(agentId !== undefined && hubServer !== undefined ? orphanParts(agent, { agentId, hubServer }) : []),
       ];
-      await runAgent({ ...values, cluster, heartbeatIntervalMs, version }, parts, log.child({ cluster }), signal);
+      // An agent may be started before the hub whose data directory it names.
+      const addresses = await waitFor(
+        'the embedded hub',
+        () => Promise.resolve(values).then(embeddedAddresses),
+        log,
+        signal,
+      );
+      await runAgent(
+        { ...values, ...addresses, cluster, heartbeatIntervalMs, version },
+        parts,
+        log.child({ cluster }),
+        signal,
+      );
     });
   });
 }

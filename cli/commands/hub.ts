@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
+import { embeddedAddresses } from '../embedded/addresses.js';
 import { logKeys, runService } from '../service.js';
 import { natsKeys, temporalKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
@@ -16,6 +17,8 @@ const keys = [
   'argocdNamespace',
   'perClusterMetrics',
   'listen',
+  'embedded',
+  'embeddedPorts',
   'kubeconfig',
   ...natsKeys,
   'streamReplicas',
@@ -34,6 +37,11 @@ export function addHubCommand(program: Command): void {
       throw new SettingError('webhookUrl needs webhookSecretFile, a file with the secret that signs each request.');
     }
     const webhook = url !== undefined && secretFile !== undefined ? { url, secretFile } : undefined;
+    const { embedded, dataDir, embeddedPorts } = values;
+    if (embedded && dataDir === undefined)
+      throw new SettingError('embedded needs dataDir. Give --data-dir, a directory where the servers keep their data.');
+    if (!embedded && (dataDir ?? embeddedPorts) !== undefined)
+      throw new SettingError('On a hub, dataDir and embeddedPorts go with embedded. Add --embedded, or unset them.');
 
     // Left alone, V8 lets a busy heap grow to four times what is in use, and a mass outage would set the hub's size.
     setFlagsFromString('--heap-growing-percent=100');
@@ -42,7 +50,13 @@ export function addHubCommand(program: Command): void {
     await runService(values, async (log, signal) => {
       if (webhook) await (await import('../../activities/webhook.js')).readSecrets(webhook.secretFile);
       const { runHub } = await import('../../workers/hub.js');
-      await runHub({ ...values, reading, webhook }, log, signal);
+      const servers =
+        dataDir === undefined
+          ? undefined
+          : await (await import('../embedded/servers.js')).startEmbedded(dataDir, embeddedPorts, log, signal);
+      const temporalUiUrl = values.temporalUiUrl ?? servers?.temporalUiUrl;
+      await runHub({ ...values, ...embeddedAddresses(values), temporalUiUrl, reading, webhook }, log, signal);
+      await servers?.stop();
     });
   });
 }

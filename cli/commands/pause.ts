@@ -8,6 +8,8 @@ import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 
 const keys = ['kubeconfig'] as const;
+/** The pause is in Kubernetes. `--data-dir` is taken all the same, as by every other command. */
+const flagKeys = [...keys, 'dataDir'] as const;
 
 const run = (command: Command, change: (kube: Kube) => Promise<string>): Promise<void> =>
   withServers(readSettings(command, settings, keys), async (servers) =>
@@ -19,7 +21,7 @@ export function addPauseCommand(program: Command): void {
     .command('pause')
     .description('Stop all evictions until resume. Verdicts and countdowns go on.')
     .addOption(reasonFlag());
-  addSettingFlags(command, settings, keys).action(({ reason }: { reason?: string }) =>
+  addSettingFlags(command, settings, flagKeys).action(({ reason }: { reason?: string }) =>
     run(command, (kube) => pause(kube, reason || undefined)),
   );
 }
@@ -28,5 +30,5 @@ export function addResumeCommand(program: Command): void {
   const command = program
     .command('resume')
     .description('End the pause. Each due eviction is checked again, and rate-limited.');
-  addSettingFlags(command, settings, keys).action(() => run(command, resume));
+  addSettingFlags(command, settings, flagKeys).action(() => run(command, resume));
 }

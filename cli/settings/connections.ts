@@ -1,5 +1,5 @@
 import { apiKeyPattern } from '../../clients/temporal-credentials.js';
-import { custom, file, flag, type SettingTable, text } from './types.js';
+import { custom, directory, file, flag, type SettingTable, text } from './types.js';
 
 const serverPattern = /^(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?$/i;
 
@@ -13,8 +13,8 @@ const natsUrls = custom('one or more of nats://HOST:PORT or tls://HOST:PORT, wit
     : undefined,
 );
 
-/** How to reach the servers. These go by their own tools' variables. */
-export const connectionSettings = {
+/** These go by their own tools' variables. */
+const serverSettings = {
   natsUrl: { type: natsUrls, variable: 'NATS_URL', help: 'The NATS servers.', default: 'nats://127.0.0.1:4222' },
   natsCreds: { type: file(), variable: 'NATS_CREDS', help: 'A NATS credentials file.' },
   natsNkey: { type: file(), variable: 'NATS_NKEY', help: "A file with a NATS user's NKey seed." },
@@ -58,6 +58,16 @@ export const connectionSettings = {
     secret: true,
   },
   temporalApiKeyFile: { type: file(), help: 'A file with that key, which can be rotated.' },
+} satisfies SettingTable;
+
+/** How to reach the servers. */
+export const connectionSettings = {
+  ...serverSettings,
+  dataDir: {
+    type: directory(),
+    help: "An embedded hub's data directory. Its NATS and Temporal are used in place of any others.",
+    replaces: Object.keys(serverSettings),
+  },
   kubeconfig: {
     type: text(),
     variable: 'KUBECONFIG',
@@ -68,8 +78,17 @@ export const connectionSettings = {
 
 type Key = keyof typeof connectionSettings;
 
-export const natsKeys = ['natsUrl', 'natsCreds', 'natsNkey', 'natsCa', 'natsCert', 'natsKey'] as const satisfies Key[];
+export const natsKeys = [
+  'dataDir',
+  'natsUrl',
+  'natsCreds',
+  'natsNkey',
+  'natsCa',
+  'natsCert',
+  'natsKey',
+] as const satisfies Key[];
 export const temporalKeys = [
+  'dataDir',
   'temporalAddress',
   'temporalNamespace',
   'temporalTls',

@@ -15,7 +15,7 @@ export function addSettingFlags<Table extends SettingTable>(
   table: Table,
   keys: readonly (keyof Table & string)[],
 ): Command {
-  for (const key of keys) {
+  for (const key of new Set(keys)) {
     const setting = table[key] as Setting;
     const name = `--${kebabCase(key)}`;
     const { placeholder } = setting.type;
@@ -64,23 +64,51 @@ export function readSettings<Table extends SettingTable, Key extends keyof Table
   const path = typeof flags.config === 'string' ? flags.config : readVariable(env, configVariable);
   const file = path ? readSettingsFile(path, Object.keys(table)) : new Map<string, FileEntry>();
 
-  const given = new Set<string>();
-  const entries = keys.map((key) => {
-    const setting = table[key] as Setting;
-    const variable = variableOf(key, setting);
+  const givenAs = (key: string): Source | undefined => {
+    const variable = variableOf(key, table[key] as Setting);
     const sources = [
       { text: flags[key]?.toString(), origin: `the flag --${kebabCase(key)}` },
       { text: readVariable(env, variable), origin: `the variable ${variable}` },
       { text: file.get(key)?.text, origin: `${path}, line ${file.get(key)?.line}` },
-      { text: setting.default, origin: 'its default' },
     ];
-    const source = sources.find(({ text }) => text !== undefined);
-    if (source && source !== sources.at(-1)) given.add(key);
-    return [key, source?.text === undefined ? undefined : parseValue(key, setting, source.text.trim(), source.origin)];
+    return sources.map((source, rank) => ({ ...source, rank })).find(({ text }) => text !== undefined);
+  };
+  const given = new Map<string, Source>();
+  for (const key of keys) {
+    const source = givenAs(key);
+    if (source) given.set(key, source);
+  }
+  dropReplaced(table, given);
+
+  const entries = keys.map((key) => {
+    const setting = table[key] as Setting;
+    const { text, origin } = given.get(key) ?? { text: setting.default, origin: 'its default' };
+    return [key, text === undefined ? undefined : parseValue(key, setting, text.trim(), origin)];
   });
   const values = Object.fromEntries(entries) as SettingValues<Table, Key>;
-  givenKeys.set(values, given);
+  givenKeys.set(values, new Set(given.keys()));
   return values;
+}
+
+/** Where a setting was given. The lowest rank is the strongest. */
+interface Source {
+  text: string | undefined;
+  origin: string;
+  rank: number;
+}
+
+function dropReplaced(table: SettingTable, given: Map<string, Source>): void {
+  for (const [key, source] of given) {
+    for (const other of table[key]?.replaces ?? []) {
+      const rival = given.get(other);
+      if (rival && rival.rank <= source.rank) {
+        throw new SettingError(
+          `${key} (from ${source.origin}) takes the place of ${other} (from ${rival.origin}). Give only one of them.`,
+        );
+      }
+      given.delete(other);
+    }
+  }
 }
 
 function parseValue(key: string, { type, secret }: Setting, text: string, origin: string): unknown {

@@ -30,6 +30,13 @@ const objectName = custom('a Kubernetes name: lower-case letters, digits, - and 
   isClusterName(name) ? name : undefined,
 );
 
+const embeddedPorts = custom('three different ports, as in 4222,7233,8233', (list) => {
+  const ports = list.split(',').map((each) => number({ min: 1, max: 65_535, integer: true }).parse(each.trim()));
+  const [nats, temporal, temporalUi] = ports;
+  const differ = ports.length === 3 && new Set(ports).size === 3;
+  return nats && temporal && temporalUi && differ ? { nats, temporal, temporalUi } : undefined;
+});
+
 /** Every setting of every command. Each is a flag, a variable and a key in the settings file. */
 export const settings = {
   ...connectionSettings,
@@ -45,6 +52,16 @@ export const settings = {
     help: 'Where to serve /healthz, /readyz and /metrics.',
     defaultHelp: 'a free port on 127.0.0.1',
     default: '127.0.0.1:0',
+  },
+  embedded: {
+    type: flag(),
+    help: 'Run a NATS and a Temporal of its own on loopback, with their data in --data-dir. For trials and small fleets.',
+    default: 'false',
+  },
+  embeddedPorts: {
+    type: embeddedPorts,
+    help: 'The ports of the embedded NATS, Temporal and Temporal UI, as in 4222,7233,8233.',
+    defaultHelp: 'free ones, which are kept over restarts',
   },
 
   platform: { type: choice(platformNames), help: 'Whose cluster objects to watch.', default: 'native' },

@@ -1,5 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
+import { resolve } from 'node:path';
 import { formatDuration, parseDuration } from '../../domain/text/duration.js';
 
 export interface SettingType<T> {
@@ -24,6 +25,8 @@ export interface Setting<T = unknown> {
   defaultHelp?: string;
   /** Its value is never echoed. */
   secret?: boolean;
+  /** Settings that it stands in for. Given from a weaker source they are passed over, and otherwise refused. */
+  replaces?: readonly string[];
 }
 
 export type SettingTable = Record<string, Setting>;
@@ -151,6 +154,11 @@ export function file(): SettingType<string> {
       }
     },
   };
+}
+
+/** As an absolute path. It need not exist yet. */
+export function directory(): SettingType<string> {
+  return { placeholder: 'dir', allowed: "a directory's path", parse: (path) => (path ? resolve(path) : undefined) };
 }
 
 function orWord<T, Word extends string>(word: Word, type: SettingType<T>): SettingType<T | Word> {

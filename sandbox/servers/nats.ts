@@ -7,6 +7,8 @@ import { findPrograms } from '../programs/find.js';
 import { allOrNone, probe, stopAll, type Server, type ServerOptions } from './server.js';
 
 export interface NatsOptions extends ServerOptions {
+  /** A preferred port. One that is taken gives way to a free one. */
+  port?: number;
   /** On by default. */
   jetstream?: boolean;
   /** More lines for the server's configuration file, such as accounts or limits. */
@@ -48,7 +50,7 @@ async function isReady(monitorUrl: string, child: SupervisedProcess, clustered: 
 
 async function launch({ name, command, clustered }: Member, options: NatsOptions, ports: Ports): Promise<NatsServer> {
   const { dir, jetstream = true, config = '' } = options;
-  const [port, monitorPort] = [await ports.take(), await ports.take()];
+  const [port, monitorPort] = [await ports.take(options.port), await ports.take()];
   const monitorUrl = `http://${LOOPBACK}:${monitorPort}`;
   const storeDir = resolve(dir, `${name}-store`);
   const configPath = join(dir, `${name}.conf`);

@@ -70,8 +70,30 @@ it('the hub has two read-only replicas, probes, a disruption budget, its secrets
   expect(settingsOf(objects).brakeThreshold).toBe('off');
 });
 
+it('the embedded hub is one pod with a volume, and in observe mode may only read', async () => {
+  const values = { embedded: { enabled: true, storageClassName: 'fast' }, settings: { platform: 'ocm' } };
+  expect(await helm(['lint', '--strict'], 'hub', values)).toContain('0 chart(s) failed');
+  const objects = await render('hub', values);
+  const { replicas, strategy, template } = find(objects, 'Deployment').spec;
+  expect({ replicas, strategy }).toEqual({ replicas: 1, strategy: { type: 'Recreate' } });
+  const [{ args, env, volumeMounts }] = template.spec.containers;
+  expect(args).toContain('--embedded');
+  const { mountPath } = volumeMounts.find(({ name }: any) => name === 'data');
+  expect(env).toContainEqual({ name: 'ROLLCALL_DATA_DIR', value: `${mountPath}/data` });
+  const claim = find(objects, 'PersistentVolumeClaim');
+  expect(template.spec.volumes).toContainEqual({
+    name: 'data',
+    persistentVolumeClaim: { claimName: claim.metadata.name },
+  });
+  expect(claim.spec).toMatchObject({ storageClassName: 'fast', resources: { requests: { storage: '10Gi' } } });
+  expect(find(objects, 'PodDisruptionBudget')).toBeUndefined();
+  const verbs = [...grantedTo('rollcall-hub', objects)].map((right) => right.split(' ')[0]);
+  expect(new Set(verbs)).toEqual(new Set(['get', 'list', 'watch']));
+});
+
 it.each<[Chart, object, string]>([
   ['hub', { image: {} }, 'image.repository is not set'],
+  ['hub', { settings: { embedded: true } }, 'set embedded.enabled'],
   ['hub', { mode: 'observe' }, 'mode is not a value of this chart'],
   ['hub', { settings: { platform: 'ocn' } }, 'settings.platform cannot be ocn'],
   ['hub', { settings: { mode: 'watch' } }, 'settings.mode cannot be watch'],

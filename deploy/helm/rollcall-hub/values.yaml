@@ -6,6 +6,14 @@ settings:
   temporalAddress: temporal-frontend:7233
   temporalNamespace: default
 
+# For trials and small fleets: one pod that runs its own NATS and Temporal, with their data on a volume. The settings
+# for NATS and Temporal, and replicas, are then not used.
+embedded:
+  enabled: false
+  storage: 10Gi
+  # The cluster's default class if empty.
+  storageClassName: ''
+
 replicas: 2
 resources:
   requests: { cpu: 250m, memory: 512Mi }

@@ -1,6 +1,12 @@
-{{- include "rollcall.checkValues" (dict "root" . "keys" (list "replicas" "installCrd")) -}}
+{{- include "rollcall.checkValues" (dict "root" . "keys" (list "replicas" "installCrd" "embedded")) -}}
+{{- if or .Values.settings.embedded .Values.settings.dataDir -}}
+{{- fail "For an embedded hub, set embedded.enabled, which also gives it a volume." -}}
+{{- end -}}
 {{ include "rollcall.configMap" . }}
 ---
+{{- if .Values.embedded.enabled }}
+{{ include "rollcall.embedded" . }}
+{{- else }}
 {{ include "rollcall.deployment" (dict "root" . "command" "hub" "replicas" .Values.replicas) }}
 ---
 apiVersion: policy/v1
@@ -12,6 +18,7 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {{- include "rollcall.selector" . | nindent 6 }}
+{{- end }}
 ---
 apiVersion: v1
 kind: Service
