@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { System } from './system.js';
 
 /** Raise it with a pinned version, so that caches filled before are filled anew. */
-const GENERATION = 1;
+const GENERATION = 2;
 const SCRATCH = /^fill-(\d+)-(.*)-\w{6}$/;
 const TOUCH_EVERY_MS = 5000;
 const ABANDONED_AFTER_MS = 120_000;

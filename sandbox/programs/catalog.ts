@@ -5,8 +5,8 @@ export interface Program {
   oldest?: string;
   /** A conda-forge package, as a match spec. */
   conda?: string;
-  /** A Debian package, and the folder in it that holds the program. */
-  debian?: { name: string; folder: string };
+  /** A Debian package, and the folder in it that holds the program. It `lags` if stable releases carry an old one. */
+  debian?: { name: string; folder: string; lags?: boolean };
   homepage: string;
 }
 
@@ -27,7 +27,7 @@ const catalog = {
   'nats-server': {
     versionArgs: ['--version'],
     oldest: '2.9',
-    debian: { name: 'nats-server', folder: 'usr/sbin' },
+    debian: { name: 'nats-server', folder: 'usr/sbin', lags: true },
     homepage: 'https://github.com/nats-io/nats-server/releases',
   },
   temporal: {

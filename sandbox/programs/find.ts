@@ -3,7 +3,7 @@ import { cleanEnvironment } from '../process.js';
 import { cacheDir } from './cache.js';
 import { programs, type ProgramName } from './catalog.js';
 import { condaForge } from './conda.js';
-import { debian } from './debian.js';
+import { debian, laggingDebian } from './debian.js';
 import { findOnPath, isExecutable } from './executable.js';
 import { fillCache, type Failures } from './fill.js';
 import { makersReleases } from './makers.js';
@@ -25,7 +25,7 @@ export interface FindOptions {
   /** Hears one line for each slow step, and for each source or build that is passed over. */
   onProgress?: (message: string) => void;
   system?: System;
-  /** Where to fetch from, in order: by default conda-forge, Debian and the makers' releases. */
+  /** Where to fetch from, in order: by default conda-forge, Debian, the makers' releases, and Debian's old builds. */
   sources?: readonly Source[];
 }
 
@@ -74,7 +74,8 @@ export async function findPrograms<Name extends ProgramName, Optional extends Pr
 ): Promise<Record<Name, string> & Partial<Record<Optional, string>>> {
   const { env = process.env, onProgress = () => {}, system = thisSystem, optional = [] } = options;
   rejectUnknownVariables(env);
-  const { sources = [condaForge, debian, makersReleases({ mirror: mirrorFromVariable(env) })] } = options;
+  const { sources = [condaForge, debian, makersReleases({ mirror: mirrorFromVariable(env) }), laggingDebian] } =
+    options;
   const cache = cacheDir(env, system);
   const isRequired = (name: ProgramName): boolean => names.some((required) => required === name);
 

@@ -12,7 +12,7 @@ export interface Release {
 }
 
 // A change here, or to a version in catalog.ts, needs a new GENERATION in cache.ts.
-const NATS = '2.11.17';
+const NATS = '2.14.5';
 const TEMPORAL = '1.7.0';
 const ETCD = '3.6.4';
 const KUBERNETES = '1.34.1';

@@ -25,8 +25,8 @@ function publishAll(files: Map<string, unknown>, os: string, arch: string) {
     const archive = tarball(content);
     files.set(`${base}/${file}`, archive).set(`${base}/${sums}`, `${digest(archive, algorithm)}  ${file}\n`);
   };
-  const nats = `nats-server-v2.11.17-${os}-${arch}`;
-  release('github.com/nats-io/nats-server/releases/download/v2.11.17', `${nats}.tar.gz`, 'SHA256SUMS', {
+  const nats = `nats-server-v2.14.5-${os}-${arch}`;
+  release('github.com/nats-io/nats-server/releases/download/v2.14.5', `${nats}.tar.gz`, 'SHA256SUMS', {
     [`${nats}/nats-server`]: build('nats-server'),
   });
   release(TEMPORAL_RELEASE, `temporal_cli_1.7.0_${os}_${arch}.tar.gz`, 'checksums.txt', {
