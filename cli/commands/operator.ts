@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { addDoctorCommand } from './doctor.js';
 import { addHoldCommand, addReleaseCommand } from './hold.js';
+import { addImpactCommand } from './impact.js';
 import { addPauseCommand, addResumeCommand } from './pause.js';
 import { addRebindCommand } from './rebind.js';
 import { addStatusCommand } from './status.js';
@@ -9,6 +10,7 @@ import { addUninstallCommand } from './uninstall.js';
 export function addOperatorCommands(program: Command): void {
   for (const add of [
     addStatusCommand,
+    addImpactCommand,
     addHoldCommand,
     addReleaseCommand,
     addPauseCommand,

@@ -17,6 +17,7 @@ import { type Situation, type Reconciled, UnexpectedShape, type Warning, type Wr
 import { conditionsOf } from '../stock/adapter.js';
 import { standingOf } from '../stock/annotations.js';
 import { inBatches } from '../stock/batches.js';
+import { type Affected, pathOf } from '../stock/impact.js';
 import { readyCondition, seeds, shoots, unknownReason } from './resources.js';
 
 const conditionTypes = [
@@ -73,8 +74,14 @@ export async function markShoots(
   return { warnings, unfinished: finished ? undefined : 'some of its Shoots are not Unknown yet' };
 }
 
+export async function readGardenerImpact(kube: ObjectCalls, seed: string, signal?: AbortSignal): Promise<Affected[]> {
+  const detail = 'its conditions become Unknown; its control plane is not moved';
+  const found = await shootsOn(kube, seed, signal);
+  return found.map((shoot) => ({ kind: shoots.kind, name: pathOf(shoot), effect: 'marked', detail }));
+}
+
 /** While a Shoot moves, its spec names the next Seed, and its status the one that still looks after it. */
-async function shootsOn(kube: ObjectCalls, seed: string, signal: AbortSignal): Promise<KubeObject[]> {
+async function shootsOn(kube: ObjectCalls, seed: string, signal?: AbortSignal): Promise<KubeObject[]> {
   const selected = (field: string): Promise<{ items: KubeObject[] }> =>
     kube.list(shoots, { fieldSelector: `${field}=${seed}`, signal });
   const lists = await Promise.all([selected('status.seedName'), selected('spec.seedName')]).catch(

@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { isNotFound } from '../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { ObjectCalls } from '../../clients/kubernetes/port.js';
@@ -8,16 +7,8 @@ import { namespaces } from '../native/lifecycle.js';
 import type { Platform, Right, Reconciled, Warning } from '../platform.js';
 import { conditionsOf } from '../stock/adapter.js';
 import { inBatches } from '../stock/batches.js';
-import {
-  clusterResourceBindings,
-  clusters,
-  executionPrefix,
-  karmadaKeys,
-  readyCondition,
-  resourceBindings,
-  specOf,
-  works,
-} from './resources.js';
+import { bindingRights, readBindings } from './bindings.js';
+import { clusters, executionPrefix, karmadaKeys, readyCondition, specOf, works } from './resources.js';
 
 /** The stock cluster controller's work of joining and leaving, for hubs that have switched it off. */
 export const lifecycle: Pick<Platform, 'reconcile' | 'dependents'> = {
@@ -36,8 +27,7 @@ export const lifecycle: Pick<Platform, 'reconcile' | 'dependents'> = {
 export const lifecycleRights: Right[] = [
   { group: '', resource: namespaces.plural, verbs: ['get', 'list', 'watch', 'create', 'delete'] },
   { group: works.group, resource: works.plural, verbs: ['list', 'patch'] },
-  { group: works.group, resource: resourceBindings.plural, verbs: ['list'] },
-  { group: works.group, resource: clusterResourceBindings.plural, verbs: ['list'] },
+  ...bindingRights,
 ];
 
 /** The finalizer is on the object by now, so the namespace cannot outlive it. */
@@ -103,16 +93,8 @@ async function releaseWorks(kube: ObjectCalls, namespace: string, signal: AbortS
   return [...new Set(items.flatMap(others))].map((finalizer) => foreignFinalizer(finalizer, `Works in ${namespace}`));
 }
 
-const bindingShape = z.object({ spec: z.object({ clusters: z.array(z.object({ name: z.string() })) }) });
-
 /** Names one binding that is still scheduled to this cluster. */
 async function bindingTo(kube: ObjectCalls, cluster: string, signal: AbortSignal): Promise<string | undefined> {
-  for (const resource of [resourceBindings, clusterResourceBindings]) {
-    const { items } = await kube.list(resource, { signal });
-    const found = items.find((item) =>
-      bindingShape.safeParse(item).data?.spec.clusters.some(({ name }) => name === cluster),
-    );
-    if (found) return `${resource.kind} ${[found.metadata.namespace, found.metadata.name].filter(Boolean).join('/')}`;
-  }
-  return undefined;
+  const found = (await readBindings(kube, signal)).find(({ scheduled }) => scheduled.includes(cluster));
+  return found && `${found.kind} ${found.path}`;
 }

@@ -28,6 +28,13 @@ export const clusterResourceBindings: Resource = {
   kind: 'ClusterResourceBinding',
 };
 
+export const clusterTaintPolicies: Resource = {
+  group: 'policy.karmada.io',
+  version: 'v1alpha1',
+  plural: 'clustertaintpolicies',
+  kind: 'ClusterTaintPolicy',
+};
+
 export const readyCondition = 'Ready';
 export const leaseNamespace = 'karmada-cluster';
 export const executionPrefix = 'karmada-es-';
@@ -38,4 +45,8 @@ export const karmadaKeys = {
   workFinalizer: 'karmada.io/execution-controller',
   notReady: 'cluster.karmada.io/not-ready',
   unreachable: 'cluster.karmada.io/unreachable',
+  appliedPlacement: 'policy.karmada.io/applied-placement',
+  policyNamespace: 'propagationpolicy.karmada.io/namespace',
+  policyName: 'propagationpolicy.karmada.io/name',
+  clusterPolicyName: 'clusterpropagationpolicy.karmada.io/name',
 } as const;

@@ -1,6 +1,7 @@
 import {
   clusterResourceBindings,
   clusters,
+  clusterTaintPolicies,
   leaseNamespace,
   readyCondition,
   resourceBindings,
@@ -25,6 +26,7 @@ export const karmadaFixture: PlatformFixture = {
     smallCrd(works, 'Namespaced', {}),
     smallCrd(resourceBindings, 'Namespaced', {}),
     smallCrd(clusterResourceBindings, 'Cluster', {}),
+    smallCrd(clusterTaintPolicies, 'Cluster', {}),
   ],
   resource: clusters,
   prepare: (kube) => ensureNamespace(kube, leaseNamespace),

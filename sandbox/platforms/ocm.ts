@@ -1,7 +1,15 @@
 import type { DraftObject } from '../../clients/kubernetes/objects.js';
 import { parseDuration } from '../../domain/text/duration.js';
 import { formatTime } from '../../domain/text/text.js';
-import { acceptedCondition, managedClusters, manifestWorks } from '../../platforms/ocm/resources.js';
+import {
+  acceptedCondition,
+  clusterSetBindings,
+  clusterSets,
+  managedClusters,
+  manifestWorks,
+  placementDecisions,
+  placements,
+} from '../../platforms/ocm/resources.js';
 import { clusterColumns, conditions, fields, smallCrd, taints, text, time } from './crd.js';
 import { annotated, ensureNamespace, patiently, type PlatformFixture } from './fixture.js';
 
@@ -31,7 +39,13 @@ export const appliedManifestWorkCrd: DraftObject = smallCrd(
 );
 
 export const ocmFixture: PlatformFixture = {
-  crds: [managedClusterCrd, manifestWorkCrd, appliedManifestWorkCrd],
+  crds: [
+    managedClusterCrd,
+    manifestWorkCrd,
+    appliedManifestWorkCrd,
+    smallCrd(clusterSets, 'Cluster', {}),
+    ...[clusterSetBindings, placements, placementDecisions].map((resource) => smallCrd(resource, 'Namespaced', {})),
+  ],
   resource: managedClusters,
   prepare: () => Promise.resolve(),
 

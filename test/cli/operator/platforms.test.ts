@@ -1,6 +1,5 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { standingsOnObjects } from '../../../activities/standings.js';
-import { placements } from '../../../cli/operator/doctor/placements.js';
 import { leaseResource } from '../../../clients/kubernetes/leases.js';
 import { mirroredKey } from '../../../domain/leases/bridge.js';
 import type { Standing } from '../../../domain/liveness/standing.js';
@@ -9,18 +8,18 @@ import { readCluster } from '../../../platforms/cluster.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import { platformNamed } from '../../../platforms/index.js';
 import { clusterCrd } from '../../../platforms/native/crd.js';
-import { smallCrd } from '../../../sandbox/platforms/crd.js';
-import { platformFixture } from '../../../sandbox/platforms/index.js';
+import { placements } from '../../../platforms/ocm/resources.js';
+import { createShoot, platformFixture } from '../../../sandbox/platforms/index.js';
 import { installCrds } from '../../../sandbox/rollcall.js';
 import { nodeConditionWrite } from '../../../workers/features/nodes/write.js';
 import { useWorld } from '../../harness/world.js';
 import { command } from '../command.js';
-import { checksOf } from './fixtures.js';
+import { checksOf, json, oneLine } from './fixtures.js';
 
 const names = ['ocm', 'karmada', 'gardener'] as const;
 const world = useWorld({
   hub: false,
-  crds: [...names.flatMap((name) => platformFixture(name).crds), smallCrd(placements, 'Namespaced', {})],
+  crds: names.flatMap((name) => platformFixture(name).crds),
   resource: platformFixture('ocm').resource,
 });
 beforeAll(async () => {
@@ -93,6 +92,27 @@ describe.concurrent('uninstall', () => {
       (await kube.get({ resource: leaseResource, ...platform.lease!.refOf(cluster.name) }))!.metadata.annotations,
     ).toBeUndefined();
   });
+});
+
+describe('impact', () => {
+  const impact = (...args: string[]) => command(['impact', ...args], world.stack.env);
+
+  test('names the Shoots of a Seed, for people and for programs', async () => {
+    await createShoot(world.kube, 'shop', 'a-gardener');
+    expect((await impact('a-gardener', '--platform=gardener')).stdout).toMatch(/^marked +Shoot +garden-sandbox\/shop/m);
+    expect(json(await impact('a-gardener', '--platform=gardener', '-ojson'))).toMatchObject({
+      summary: 'Would be marked Unknown: Shoot garden-sandbox/shop.',
+      affected: [{ kind: 'Shoot', effect: 'marked' }],
+    });
+  });
+
+  test.each(['ocm', 'karmada'])('finds nothing on an idle cluster of %s', async (name) =>
+    expect((await impact(`a-${name}`, `--platform=${name}`)).stdout).toBe(
+      `If a-${name} were evicted: It would move nothing.\n`,
+    ),
+  );
+
+  test('is an error for a mistyped name', async () => oneLine(await impact('a-ocn', '--platform=ocm'), 1, /a-ocm/));
 });
 
 describe('doctor, before any hub has run', () => {

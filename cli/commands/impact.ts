@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import { hubFlagKeys } from '../connect.js';
+import { choiceOf } from '../operator/clusters.js';
+import { withHubServers } from '../operator/flags.js';
+import { showImpact } from '../operator/impact.js';
+import { addOutputFlag, wantsJson } from '../output/print.js';
+import { addSettingFlags } from '../settings/read.js';
+import { settings } from '../settings/table.js';
+
+export function addImpactCommand(program: Command): void {
+  const command = program
+    .command('impact <name>')
+    .description('List what evicting a cluster would move, strand or delete. It changes nothing.');
+  addSettingFlags(addOutputFlag(command), settings, hubFlagKeys).action((name: string) => {
+    choiceOf([name], undefined);
+    return withHubServers(command, (servers) => showImpact(servers, name, wantsJson(command)));
+  });
+}

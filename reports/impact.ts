@@ -1,0 +1,34 @@
+import type { ObjectCalls } from '../clients/kubernetes/port.js';
+import { readGardenerImpact } from '../platforms/gardener/shoots.js';
+import { readKarmadaImpact } from '../platforms/karmada/impact.js';
+import { readOcmImpact } from '../platforms/ocm/impact.js';
+import type { Platform } from '../platforms/platform.js';
+import { type Affected, gravestFirst, summarise } from '../platforms/stock/impact.js';
+
+/** What evicting one cluster would do, by the platform's objects as they are now. */
+export interface Impact {
+  cluster: string;
+  platform: string;
+  summary: string;
+  /** The gravest first. */
+  affected: Affected[];
+}
+
+/** It throws if an object cannot be listed: a part of the answer would pass for all of it. */
+export async function readImpact(
+  kube: ObjectCalls,
+  platform: Platform,
+  cluster: string,
+  signal?: AbortSignal,
+): Promise<Impact> {
+  const affected = await {
+    native: () => undefined,
+    ocm: () => readOcmImpact(kube, cluster, false, signal),
+    karmada: () => readKarmadaImpact(kube, cluster, signal),
+    gardener: () => readGardenerImpact(kube, cluster, signal),
+  }[platform.name]();
+  const summary = affected
+    ? summarise(affected)
+    : 'An eviction adds a taint and a label. What follows is up to whatever reads them.';
+  return { cluster, platform: platform.name, summary, affected: affected?.sort(gravestFirst) ?? [] };
+}
