@@ -41,8 +41,9 @@ export class Servers<Values extends object> {
   kube(this: Servers<{ kubeconfig?: string }>): Promise<Kube> {
     return (this.opened.kube ??= (async () => {
       const { connectKubernetes } = await import('../clients/kubernetes/client.js');
-      const kube = await connectKubernetes({ kubeconfig: this.values.kubeconfig, userAgent: 'rollcall-cli' });
+      const kube = await connectKubernetes({ kubeconfig: this.values.kubeconfig, userAgent: 'rollcall-cli', warn });
       this.closers.push(() => kube.close());
+      await kube.logIn();
       return kube;
     })());
   }

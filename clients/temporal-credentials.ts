@@ -1,5 +1,7 @@
+import { unescape } from 'node:querystring';
 import { isDeepStrictEqual } from 'node:util';
 import type { TLSConfig } from '@temporalio/client';
+import { proxyFor } from './proxy.js';
 import { findSecret, readTls } from './secrets.js';
 import { Misconfigured } from './waiting.js';
 
@@ -21,6 +23,7 @@ export interface TemporalConnectionOptions {
   tls: TLSConfig | false;
   apiKey?: string;
   metadata?: Record<string, string>;
+  proxy?: { type: 'http-connect'; targetHost: string; basicAuth?: { username: string; password: string } };
 }
 
 /** gRPC quotes a header that it cannot send, so a key is checked before it gets there. */
@@ -50,9 +53,29 @@ export function temporalConnectionOptions(settings: TemporalSettings): TemporalC
   };
   return {
     address,
+    proxy: temporalProxy(address),
     tls: (temporalTls ?? (needsTls || apiKey !== undefined)) && tls,
     // Temporal Cloud routes a call that carries an API key by this header.
     ...(apiKey !== undefined && { apiKey, metadata: { 'temporal-namespace': settings.temporalNamespace } }),
+  };
+}
+
+export const withPort = (address: string): string => (/:\d+$/.test(address) ? address : `${address}:7233`);
+
+/** gRPC goes by HTTPS_PROXY, with TLS or without. */
+function temporalProxy(address: string): TemporalConnectionOptions['proxy'] {
+  const url = URL.parse(`https://${withPort(address)}`);
+  const proxy = url && proxyFor(url);
+  if (!proxy) return undefined;
+  if (proxy.protocol !== 'http:')
+    throw new Misconfigured(
+      `Temporal can use only an http:// proxy. Change HTTPS_PROXY, or add ${url.hostname} to NO_PROXY.`,
+    );
+  const basicAuth = { username: unescape(proxy.username), password: unescape(proxy.password) };
+  return {
+    type: 'http-connect',
+    targetHost: `${proxy.hostname}:${proxy.port || 80}`,
+    ...(proxy.username && { basicAuth }),
   };
 }
 

@@ -9,7 +9,7 @@ import {
   parseJson,
   type Action,
 } from './errors.js';
-import { findTarget } from './kubeconfig.js';
+import { findTarget, type KubeSettings } from './kubeconfig.js';
 import { apiVersionOf, type DraftObject, type KubeObject, type Ref, type Resource } from './objects.js';
 import { collectionPath, objectPath, withQuery, type Query } from './paths.js';
 import { Transport, type HttpRequest, type RawResponse } from './transport.js';
@@ -56,8 +56,13 @@ interface Page {
 }
 
 /** Finds the API server and its credentials. It sends nothing, so the server need not be up yet. */
-export async function connectKubernetes(options: { kubeconfig?: string; userAgent?: string } = {}): Promise<Kube> {
-  return new Kube(await Transport.create(findTarget(options.kubeconfig), options.userAgent ?? 'rollcall'));
+export async function connectKubernetes(
+  options: KubeSettings & { userAgent?: string; warn?: (message: string) => void } = {},
+): Promise<Kube> {
+  const target = findTarget(options);
+  if (target.passedOver)
+    options.warn?.(`using this pod's own cluster, unlike kubectl. To use ${target.passedOver}, name it in KUBECONFIG`);
+  return new Kube(await Transport.create(target, options.userAgent ?? 'rollcall'));
 }
 
 /** One API server. Nothing is cached: every read is the server's current answer. */
@@ -66,6 +71,11 @@ export class Kube {
 
   constructor(private readonly transport: Transport) {
     this.server = transport.server;
+  }
+
+  /** Lets a login plugin take its time, or ask a person, outside any call's deadline. */
+  logIn(): Promise<void> {
+    return this.transport.logIn();
   }
 
   /** Undefined only when the API server says that this very object does not exist. */

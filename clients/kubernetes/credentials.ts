@@ -1,93 +1,118 @@
 import { readFile } from 'node:fs/promises';
-import type { Agent, OutgoingHttpHeaders } from 'node:http';
+import type { OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import { checkServerIdentity, createSecureContext } from 'node:tls';
-import type { Cluster, User } from '@kubernetes/client-node';
+import { createSecureContext } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
 import { BadKubeconfig } from './errors.js';
-import type { Target, UserEntry } from './kubeconfig.js';
+import { rereadTarget, type Target, type UserEntry } from './kubeconfig.js';
+import { loadAuthProvider, type Login, runPlugin } from './plugin.js';
 
-/** How long files and plugins are not asked again. A 401 cuts it short. */
+/** How long the kubeconfig and its files are not read again. A refusal cuts it short. */
 const credentialsMaxAgeMs = 60_000;
 
 export interface Credentials {
   headers: OutgoingHttpHeaders;
-  tls: Pick<
-    RequestOptions,
-    'ca' | 'cert' | 'key' | 'servername' | 'checkServerIdentity' | 'rejectUnauthorized' | 'allowPartialTrustChain'
-  >;
-}
-
-interface CacheEntry {
-  loading: Promise<Credentials>;
-  loaded?: Credentials;
-  atMs: number;
+  tls: Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized' | 'allowPartialTrustChain'>;
+  expiresAtMs: number;
 }
 
 /** Keeps a target's credentials current as tokens and certificates rotate. Concurrent requests share one load. */
 export class CredentialSource {
-  #cached?: CacheEntry;
-  #plugin?: Promise<Plugin>;
+  #current?: Credentials;
+  #readAtMs = 0;
+  #loading?: Promise<Credentials>;
+  #login?: Login;
+  #authProvider?: () => Promise<Login>;
+  readonly #closing = new AbortController();
 
-  constructor(private readonly target: Target) {}
+  constructor(private target: Target) {}
 
+  /** Credentials that still hold are used while they are renewed, so that a slow plugin delays no call. */
   current(): Promise<Credentials> {
-    if (this.#cached && performance.now() - this.#cached.atMs < credentialsMaxAgeMs) return this.#cached.loading;
-    const entry: CacheEntry = { loading: this.#load(), atMs: performance.now() };
-    this.#cached = entry;
-    entry.loading.then(
-      (loaded) => (entry.loaded = loaded),
-      () => (this.#cached = undefined),
-    );
-    return entry.loading;
+    if (this.#current && this.#current.expiresAtMs <= Date.now()) this.#current = undefined;
+    if (!this.#current) return this.#reload();
+    if (performance.now() - this.#readAtMs >= credentialsMaxAgeMs) this.#reload().catch(() => undefined);
+    return Promise.resolve(this.#current);
   }
 
-  /** Whether a call would now wait for a file or a plugin. */
+  /** Whether calls are waiting for a file or a plugin. */
   get loading(): boolean {
-    return this.#cached !== undefined && this.#cached.loaded === undefined;
+    return this.#loading !== undefined && !this.#current;
   }
 
   /** Forgets credentials that did not work, unless they have been replaced already. */
-  reject(refused: Credentials): void {
-    if (this.#cached?.loaded !== refused) return;
-    this.#cached = undefined;
-    this.#plugin = undefined;
+  reject(refused: Credentials, { keepLogin = false } = {}): void {
+    if (this.#current !== refused) return;
+    this.#current = undefined;
+    if (!keepLogin) this.#login = undefined;
+  }
+
+  /** Ends a plugin that is still running. */
+  close(): void {
+    this.#closing.abort();
+  }
+
+  #reload(): Promise<Credentials> {
+    this.#readAtMs = performance.now();
+    return (this.#loading ??= this.#load()
+      .then((loaded) => (this.#current = loaded))
+      .finally(() => (this.#loading = undefined)));
   }
 
   async #load(): Promise<Credentials> {
-    const { server, cluster, user } = this.target;
+    const before = this.target.user;
+    const { server, cluster, user } = (this.target = rereadTarget(this.target));
+    if (!isDeepStrictEqual(user, before)) this.#login = this.#authProvider = undefined;
     // As in kubectl, credentials never travel in the clear.
-    if (server.protocol === 'http:') return { headers: {}, tls: {} };
+    if (server.protocol === 'http:') return { headers: {}, tls: {}, expiresAtMs: Infinity };
 
-    const plugin = user.exec || user['auth-provider'] ? await (await (this.#plugin ??= loadPlugin(user)))() : {};
-    const authorization =
-      (await staticAuthorization(user)) ?? (plugin.headers as OutgoingHttpHeaders | undefined)?.Authorization;
-    if (authorization !== undefined && !/^[ -~]+$/.test(String(authorization))) {
+    const ca = await readPem(cluster['certificate-authority-data'], cluster['certificate-authority']);
+    const given = {
+      authorization: await staticAuthorization(user),
+      cert: await readPem(user['client-certificate-data'], user['client-certificate']),
+      key: await readPem(user['client-key-data'], user['client-key']),
+    };
+    const login = given.authorization ? undefined : await this.#logIn(ca);
+    const authorization = given.authorization ?? login?.authorization;
+    if (authorization !== undefined && !/^[ -~]+$/.test(authorization)) {
       throw new BadKubeconfig('The Kubernetes token has a line break or another character that HTTP does not allow');
     }
-    const headers = {
-      Authorization: authorization,
-      'Impersonate-User': user.as,
-      'Impersonate-Uid': user['as-uid'],
-      'Impersonate-Group': user['as-groups'],
-    };
-    const serverName = cluster['tls-server-name'] || server.hostname.replace(/^\[|\]$/g, '');
-    const tls: Credentials['tls'] = {
-      ca: await readPem(cluster['certificate-authority-data'], cluster['certificate-authority']),
-      // As in kubectl, an intermediate in the CA file is trusted without its root.
-      allowPartialTrustChain: true,
-      cert: plugin.cert ?? (await readPem(user['client-certificate-data'], user['client-certificate'])),
-      key: plugin.key ?? (await readPem(user['client-key-data'], user['client-key'])),
-      ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
-      // Through SOCKS, Node would check the certificate of a server named by IP address against "localhost".
-      ...(cluster['proxy-url'] && { checkServerIdentity: (_, cert) => checkServerIdentity(serverName, cert) }),
-      ...(cluster['insecure-skip-tls-verify'] && { rejectUnauthorized: false }),
-    };
-    checkKeyPair(tls);
+    const { cert, key } = login?.cert ? login : given;
+    checkKeyPair({ cert, key });
     return {
-      headers: Object.fromEntries(Object.entries(headers).filter(([, value]) => value)) as OutgoingHttpHeaders,
-      tls,
+      headers: { ...(authorization && { Authorization: authorization }), ...impersonation(user) },
+      tls: {
+        ca,
+        cert,
+        key,
+        // As in kubectl, an intermediate in the CA file is trusted without its root.
+        allowPartialTrustChain: true,
+        ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
+        ...(cluster['insecure-skip-tls-verify'] && { rejectUnauthorized: false }),
+      },
+      expiresAtMs: login?.expiresAtMs ?? Infinity,
     };
   }
+
+  /** A plugin runs again when its answer is refused, or might not last until the load after this one. */
+  async #logIn(ca: string | undefined): Promise<Login | undefined> {
+    const { cluster, user } = this.target;
+    if (user['auth-provider']) return (this.#authProvider ??= await loadAuthProvider(user['auth-provider']))();
+    if (!user.exec) return undefined;
+    if (this.#login && this.#login.expiresAtMs > Date.now() + 2 * credentialsMaxAgeMs) return this.#login;
+    return (this.#login = await runPlugin(user.exec, cluster, ca, this.#closing.signal));
+  }
+}
+
+function impersonation(user: UserEntry): OutgoingHttpHeaders {
+  const extras = Object.entries(user['as-user-extra'] ?? {});
+  const headers = [
+    ['Impersonate-User', user.as],
+    ['Impersonate-Uid', user['as-uid']],
+    ['Impersonate-Group', user['as-groups']],
+    ...extras.map(([key, values]) => [`Impersonate-Extra-${encodeURIComponent(key)}`, values]),
+  ];
+  return Object.fromEntries(headers.filter(([, value]) => value)) as OutgoingHttpHeaders;
 }
 
 /** A pair read in the middle of a rotation does not match. Failing here keeps it out of the cache. */
@@ -122,48 +147,4 @@ async function readCredentialFile(file: string): Promise<string> {
   } catch (cause) {
     throw new BadKubeconfig(`Cannot read the Kubernetes credential ${file}: ${(cause as Error).message}`, { cause });
   }
-}
-
-type Plugin = () => Promise<RequestOptions>;
-
-async function loadPlugin({ exec, 'auth-provider': authProvider }: UserEntry): Promise<Plugin> {
-  // Plugins read the protocol version from this variable, which the library does not set.
-  const info = { apiVersion: exec?.apiVersion, kind: 'ExecCredential', spec: { interactive: false } };
-  const env = [...(exec?.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) }];
-  const apply = await libraryOptions(
-    { name: 'cluster', server: 'https://unused.invalid', skipTLSVerify: false },
-    { name: 'user', exec: exec && { ...exec, args: exec.args ?? [], env }, authProvider },
-  );
-  return () =>
-    apply().catch((error: unknown) => {
-      // A JSON error quotes the plugin's output, which may hold a token.
-      const why = error instanceof SyntaxError ? 'its output is not JSON' : (error as Error).message.trim();
-      throw new BadKubeconfig(`The Kubernetes credential plugin ${exec?.command ?? authProvider?.name} failed: ${why}`);
-    });
-}
-
-/** An agent that tunnels through an HTTP, HTTPS or SOCKS proxy. */
-export async function proxyAgent(server: URL, proxyUrl: string): Promise<Agent> {
-  if (!URL.canParse(proxyUrl)) throw new BadKubeconfig("The kubeconfig's proxy-url is not a URL");
-  const apply = await libraryOptions(
-    { name: 'cluster', server: server.href, skipTLSVerify: false, proxyUrl },
-    { name: 'user' },
-  );
-  // An agent's options override a request's, even the undefined `ca` and `cert` that the library puts there.
-  return Object.assign((await apply()).agent as Agent, {
-    keepAlive: true,
-    options: { keepAlive: true, noDelay: true },
-  });
-}
-
-/** The library takes more memory than all the rest of an agent, so only plugins and proxies load it. */
-async function libraryOptions(cluster: Cluster, user: User): Promise<() => Promise<RequestOptions>> {
-  const { KubeConfig } = await import('@kubernetes/client-node');
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser(cluster, user);
-  return async () => {
-    const options: RequestOptions = {};
-    await config.applyToHTTPSOptions(options);
-    return options;
-  };
 }

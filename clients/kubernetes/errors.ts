@@ -5,7 +5,7 @@ import { apiVersionOf, qualifiedName, type Resource } from './objects.js';
 export class KubeError extends Error {
   override readonly name = 'KubeError';
 
-  /** @param reason The Status's own (`NotFound`, `Conflict`...), `ApiNotInstalled`, or `Unknown`. */
+  /** @param reason The Status's own (`NotFound`, `Conflict`...), `ApiNotInstalled`, `ApiUnavailable`, or `Unknown`. */
   constructor(
     readonly status: number,
     readonly reason: string,
@@ -27,7 +27,7 @@ export class NoKubeconfig extends Error {
 
 /**
  * The trouble is on this side, and says nothing of the server's health: the kubeconfig or a file that it names cannot
- * be used, a login plugin fails or is slow, or one end does not trust the other's certificate.
+ * be used, a login plugin fails or is slow, one end does not trust the other's certificate, or a proxy bars the way.
  */
 export class BadKubeconfig extends Error {
   override readonly name = 'BadKubeconfig';
@@ -71,16 +71,29 @@ export function parseJson(text: string): unknown {
   }
 }
 
+export const apiServiceOf = ({ group, version }: Resource): string => `${version}.${group}`;
+
+/** The API server's words for an APIService that it knows to be down, and for one that it has just failed to reach. */
+const isFromAggregator = (text: string): boolean =>
+  /^(service unavailable\n?$|error trying to reach service)/.test(text);
+
 /** Explains an error response. A body that is no Status is never quoted: a proxy's page may echo our headers. */
 export function errorFromResponse(action: Action, code: number, text: string): KubeError {
   const status = statusSchema.safeParse(parseJson(text)).data;
   const fail = (reason: string, why: string): KubeError =>
     new KubeError(code, reason, `Cannot ${describeAction(action)}: ${why}`);
 
+  const { aggregated } = action.resource;
+
   // The API server answers an unknown path in plain text, or with a Status that names no object.
   if (code === 404 && (status ? !status.details?.name : text.trim() === '404 page not found')) {
     const api = `${action.resource.kind} in ${apiVersionOf(action.resource)}`;
-    return fail('ApiNotInstalled', `the API ${api} is not installed on this server. Is its CRD applied?`);
+    const question = aggregated ? `Is the APIService ${apiServiceOf(action.resource)} there?` : 'Is its CRD applied?';
+    return fail('ApiNotInstalled', `the API ${api} is not installed on this server. ${question}`);
+  }
+  if (code === 503 && aggregated && isFromAggregator(status?.message ?? text)) {
+    const server = `the aggregated API server behind the APIService ${apiServiceOf(action.resource)}`;
+    return fail('ApiUnavailable', `the API server answers, but ${server} does not`);
   }
   if (!status) return fail('Unknown', `HTTP ${code}, with a body that is not from a Kubernetes API server`);
   if (code === 404 && action.name !== undefined && action.verb !== 'create') {

@@ -4,6 +4,8 @@ export interface Resource {
   version: string;
   plural: string;
   kind: string;
+  /** Served by an API server of its own, behind an APIService, and not from a CRD. */
+  aggregated?: true;
 }
 
 export interface Ref {

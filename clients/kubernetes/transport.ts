@@ -1,23 +1,20 @@
 import { setMaxListeners } from 'node:events';
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import type { Socket } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { TLSSocket } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { formatDuration } from '../../domain/text/duration.js';
-import { CredentialSource, proxyAgent, type Credentials } from './credentials.js';
+import { retryAfterMs } from '../retry-after.js';
+import { CredentialSource, type Credentials } from './credentials.js';
 import { BadKubeconfig, KubeUnreachable } from './errors.js';
 import type { Target } from './kubeconfig.js';
 import { withQuery } from './paths.js';
+import { ownTrouble, type Route, routeTo } from './route.js';
 
 const defaultTimeoutMs = 5_000;
 const maxThrottledRetries = 4;
 const defaultRetryAfterMs = 1_000;
-/** Below the idle limits of common load balancers, which drop a connection without a word. */
-const idleSocketMs = 30_000;
-const maxIdleSockets = 64;
 
 export interface HttpRequest {
   method: string;
@@ -45,7 +42,7 @@ export class Transport {
 
   private constructor(
     private readonly target: Target,
-    private readonly agent: http.Agent,
+    private readonly route: Route,
     private readonly userAgent: string,
   ) {
     this.server = target.server.origin + target.server.pathname.replace(/\/+$/, '');
@@ -53,12 +50,12 @@ export class Transport {
   }
 
   static async create(target: Target, userAgent: string): Promise<Transport> {
-    const proxyUrl = target.cluster['proxy-url'];
-    const { Agent } = target.server.protocol === 'http:' ? http : https;
-    const agent = proxyUrl
-      ? await proxyAgent(target.server, proxyUrl)
-      : new Agent({ keepAlive: true, timeout: idleSocketMs, maxFreeSockets: maxIdleSockets });
-    return new Transport(target, agent, userAgent);
+    return new Transport(target, await routeTo(target), userAgent);
+  }
+
+  /** Waits for a login plugin for as long as it takes, which no call does. */
+  async logIn(): Promise<void> {
+    await this.#credentials.current();
   }
 
   /** The deadline covers credentials, retries and the whole body. */
@@ -78,11 +75,13 @@ export class Transport {
   close(): void {
     this.#closed = true;
     for (const call of this.#calls) call.abort(this.unreachable('the client is closed'));
-    this.agent.destroy();
+    this.#credentials.close();
+    this.route.options.agent.destroy();
   }
 
   private unreachable(why: string, cause?: unknown): KubeUnreachable {
-    return new KubeUnreachable(`Cannot reach the Kubernetes API server at ${this.server}: ${why}`, { cause });
+    const via = this.route.proxy ? ` through the proxy ${this.route.proxy}` : '';
+    return new KubeUnreachable(`Cannot reach the Kubernetes API server at ${this.server}${via}: ${why}`, { cause });
   }
 
   async #call<T>(request: HttpRequest, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
@@ -140,7 +139,7 @@ export class Transport {
         this.#credentials.reject(credentials);
         response.resume();
       } else if (response.statusCode === 429 && throttled++ < maxThrottledRetries) {
-        const waitMs = retryAfterMs(response.headers['retry-after']) * (1 + Math.random() / 4);
+        const waitMs = (retryAfterMs(response.headers['retry-after']) ?? defaultRetryAfterMs) * (1 + Math.random() / 4);
         if (performance.now() + waitMs >= deadlineMs) return response;
         response.resume();
         await sleep(waitMs, undefined, { signal });
@@ -180,7 +179,7 @@ export class Transport {
         path,
         headers,
         signal,
-        agent: this.agent,
+        ...this.route.options,
         ...credentials.tls,
       };
       let answered = false;
@@ -188,34 +187,30 @@ export class Transport {
         answered = true;
         resolve(response);
       });
+      const fail = (error: Error): void => {
+        const trouble = ownTrouble(error, outgoing.socket, this.route);
+        if (!trouble) return reject(error);
+        this.#credentials.reject(credentials, { keepLogin: true });
+        reject(
+          new BadKubeconfig(`Cannot use the Kubernetes API server at ${this.server}: ${trouble}`, { cause: error }),
+        );
+      };
+      // The agent would pass the proxy's refusal off as the server's answer.
+      outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+        if (statusCode !== 200) fail(Object.assign(new Error(`the proxy answered ${statusCode}`), { statusCode }));
+      });
       outgoing.on('error', (error: NodeJS.ErrnoException) => {
         const stale = !answered && outgoing.reusedSocket && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
         if (stale) this.#dropIdleSockets();
         if (stale && retryIfStale && !signal.aborted)
           resolve(this.#exchange(request, credentials, signal, deadlineMs, false));
-        else if (isTrustFailure(error, outgoing.socket)) {
-          this.#credentials.reject(credentials);
-          const why = `The Kubernetes API server at ${this.server} answers, but a certificate is not trusted`;
-          reject(new BadKubeconfig(`${why}: ${error.message.trim()}`, { cause: error }));
-        } else reject(error);
+        else fail(error);
       });
       outgoing.end(body);
     });
   }
 
   #dropIdleSockets(): void {
-    for (const socket of Object.values(this.agent.freeSockets).flat()) socket?.destroy();
+    for (const socket of Object.values(this.route.options.agent.freeSockets).flat()) socket?.destroy();
   }
-}
-
-/** Whether the handshake failed on the server's certificate, or on the server's alert about ours. */
-function isTrustFailure({ code = '', message }: NodeJS.ErrnoException, socket: Socket | null): boolean {
-  const distrust: unknown = (socket as TLSSocket | null)?.authorizationError;
-  return distrust === code || /alert (unknown ca|[a-z ]*certificate)/.test(message);
-}
-
-/** Retry-After is a number of seconds or a date. */
-function retryAfterMs(header = ''): number {
-  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return Number.isNaN(ms) ? defaultRetryAfterMs : Math.max(0, ms);
 }

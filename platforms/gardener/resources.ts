@@ -1,6 +1,6 @@
 import type { Resource } from '../../clients/kubernetes/objects.js';
 
-const api = { group: 'core.gardener.cloud', version: 'v1beta1' };
+const api = { group: 'core.gardener.cloud', version: 'v1beta1', aggregated: true } as const;
 export const seeds: Resource = { ...api, plural: 'seeds', kind: 'Seed' };
 export const shoots: Resource = { ...api, plural: 'shoots', kind: 'Shoot' };
 

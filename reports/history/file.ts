@@ -1,7 +1,10 @@
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { historyFromJSON, historyToJSON } from '@temporalio/common/proto-utils';
+import { parseJson } from '../../clients/kubernetes/errors.js';
 import { describeError } from '../../clients/waiting.js';
+import { orphansWorkflowId } from '../../domain/orphans/names.js';
+import { clusterWorkflowId, fleetWorkflowId } from '../../domain/protocol/names.js';
 import { decodeText } from '../../domain/text/decode.js';
 import { cleanText } from '../../domain/text/text.js';
 import { withEncodedPayloads } from './payloads.js';
@@ -35,9 +38,18 @@ function parseRecording(text: string): Recording {
   }
   const earlier: unknown[] = Array.isArray(parsed?.earlierRuns) ? parsed.earlierRuns : [];
   const runs = [...earlier, parsed].map(parseRun);
-  const workflowId = runs[0]?.events[0]?.workflowExecutionStartedEventAttributes?.workflowId;
-  if (!workflowId) throw new Error('its first event names no workflow id');
-  return { workflowId, runs };
+  return { workflowId: workflowIdOf(runs[0] as Run), runs };
+}
+
+/** Older servers leave the id out of the first event, but it follows from the workflow's type and input. */
+function workflowIdOf({ events, workflowType }: Run): string {
+  const { workflowId, input } = events[0]?.workflowExecutionStartedEventAttributes ?? {};
+  if (workflowId) return workflowId;
+  if (workflowType === 'fleet') return fleetWorkflowId;
+  const { name } = (parseJson(Buffer.from(input?.payloads?.[0]?.data ?? []).toString()) ?? {}) as { name?: unknown };
+  if (typeof name === 'string' && workflowType === 'cluster') return clusterWorkflowId(name);
+  if (typeof name === 'string' && workflowType === 'orphans') return orphansWorkflowId(name);
+  throw new Error(`it has no workflow id, and its type "${workflowType}" and input are not rollcall's`);
 }
 
 function parseRun(json: unknown): Run {

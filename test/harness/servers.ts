@@ -49,7 +49,11 @@ const temporals = pool(bootTemporal, ({ process }) => [process]);
 export async function borrowTemporal() {
   const server = await temporals();
   const namespace = `test-${randomUUID()}`;
-  const connection = await Connection.connect({ address: server.address, connectTimeout: 60_000 });
+  const connection = await Connection.connect({
+    address: server.address,
+    connectTimeout: 60_000,
+    channelArgs: { 'grpc.enable_http_proxy': 0 },
+  });
   await connection.workflowService
     .registerNamespace({ namespace, workflowExecutionRetentionPeriod: msToTs('1d') })
     .finally(() => connection.close());

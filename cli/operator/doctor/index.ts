@@ -35,6 +35,8 @@ const under = (check: string, findings: Finding[]): Checked[] => findings.map((f
 
 /** Whether nothing failed. One server that is down keeps no other from being checked. */
 export async function runDoctor(servers: DoctorServers, json: boolean): Promise<boolean> {
+  // A login plugin may prompt, and the progress line would write over that.
+  await servers.kube().catch(() => undefined);
   const progress = startProgress('Checking', 3);
   const step = <T>(work: Promise<T>): Promise<T> => work.finally(() => progress.advance());
   const checks = await examine(servers, step).finally(() => progress.end());

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Kube } from '../../../clients/kubernetes/client.js';
-import { isStatus, parseJson } from '../../../clients/kubernetes/errors.js';
+import { apiServiceOf, isStatus, parseJson } from '../../../clients/kubernetes/errors.js';
 import { type KubeObject, qualifiedName } from '../../../clients/kubernetes/objects.js';
 import { describeError } from '../../../clients/waiting.js';
 import type { Reading } from '../../../platforms/cluster.js';
@@ -30,13 +30,21 @@ export async function checkApi(
       findings.push(failed(`${name} has no status subresource`, platform.installHint));
     return { findings, objects: items };
   } catch (error) {
-    const fix = isStatus(error, 404)
-      ? `${platform.installHint.replace(/\.$/, '')} (or name another platform with --platform).`
-      : isStatus(error, 403)
-        ? `Grant get, list and watch on ${name}.`
-        : kubeconfigFix;
-    return { findings: [failed(describeError(error), fix)] };
+    return { findings: [failed(describeError(error), fixFor(error, platform))] };
   }
+}
+
+function fixFor(error: unknown, { resource, installHint }: Reading['platform']): string {
+  const apiService = `kubectl describe apiservice ${apiServiceOf(resource)}`;
+  const elsewhere = `${installHint.replace(/\.$/, '')} (or name another platform with --platform).`;
+  if (isStatus(error, 403)) return `Grant get, list and watch on ${qualifiedName(resource)}.`;
+  if (isStatus(error, 404))
+    return resource.aggregated
+      ? `If this is the right server, restore the APIService. If not: ${elsewhere}`
+      : elsewhere;
+  if (isStatus(error, 503) && error.reason === 'ApiUnavailable')
+    return `Bring the platform's aggregated API server back. For the cause, run ${apiService}.`;
+  return kubeconfigFix;
 }
 
 export function checkObjects({ listed, skipped }: Fleet): Finding[] {

@@ -1,42 +1,29 @@
-import { type Client, isGrpcServiceError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { findReleased, type Released } from '../../../clients/released.js';
-import { within } from '../../../clients/temporal.js';
+import { describeAttribute, missingSearchAttributes, codeOf, grpc, within } from '../../../clients/temporal.js';
 import { releasedTaskQueue, taskQueue } from '../../../domain/protocol/names.js';
-import { searchAttributes } from '../../../domain/protocol/search.js';
 import { counted } from '../../output/print.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
-const grpc = { invalidArgument: 3, notFound: 5 };
 const workflowTasks = 1;
 const timeoutMs = 5_000;
-
-const hasCode = (error: unknown, code: number): boolean => isGrpcServiceError(error) && Number(error.code) === code;
 
 /** `hubRuns`: a hub is known to be running, so what a hub sets up should be there. */
 export async function checkTemporal(client: Client, address: string, hubRuns: boolean): Promise<Finding[]> {
   const { namespace } = client.options;
   const service = client.workflowService;
-  /** False when the server refuses the query with this code. */
-  const answers = (query: string, code: number): Promise<boolean> =>
-    within(client, timeoutMs, () => service.countWorkflowExecutions({ namespace, query })).then(
-      () => true,
-      (error: unknown) => {
-        if (hasCode(error, code)) return false;
-        throw error;
-      },
+  try {
+    await within(client, timeoutMs, () =>
+      service.countWorkflowExecutions({ namespace, query: "WorkflowId = 'fleet'" }),
     );
-
-  if (!(await answers("WorkflowId = 'fleet'", grpc.notFound))) {
+  } catch (error) {
+    if (codeOf(error) !== grpc.notFound) throw error;
     const fix = `Set TEMPORAL_NAMESPACE to the hub's, or run temporal operator namespace create --namespace ${namespace}.`;
     return [failed(`Temporal at ${address} has no namespace ${namespace}`, fix)];
   }
   const findings = [ok(`Temporal at ${address}, namespace ${namespace}`)];
 
-  const missing: string[] = [];
-  for (const { name, type } of Object.values(searchAttributes)) {
-    const known = await answers(`${name} IS NULL AND WorkflowId = 'fleet'`, grpc.invalidArgument);
-    if (!known) missing.push(`${name} (${type.toLowerCase()})`);
-  }
+  const missing = (await missingSearchAttributes(client)).map(describeAttribute);
   const fix =
     'The hub adds them when it starts. Where it may not, as on Temporal Cloud, add them to the namespace by hand.';
   findings.push(

@@ -46,6 +46,14 @@ test.each([
   await expect(readRecording(path)).rejects.toThrow(cause);
 });
 
+test('a history from a server that left out the workflow id gets it back', async () => {
+  const old = JSON.stringify({ events }, (key, value) => (key === 'workflowId' ? undefined : value));
+  expect((await readRecording(saved(old))).workflowId).toBe((await readRecording(fixture('evicted'))).workflowId);
+  await expect(readRecording(saved(old.replace('{"name":"cluster"}', '{"name":"billing"}')))).rejects.toThrow(
+    'its type "billing"',
+  );
+});
+
 test('saving keeps every run', async () => {
   const recording = await readRecording(fixture('continued'));
   await saveRecording(recording, join(dir, 'new', 'copy.json'));

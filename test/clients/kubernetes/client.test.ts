@@ -7,9 +7,12 @@ import { join } from 'node:path';
 import { pipeline, type Duplex } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import { inspect, promisify } from 'node:util';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { checkApi } from '../../../cli/operator/doctor/kubernetes.js';
+import { connectKubernetes } from '../../../clients/kubernetes/client.js';
 import { BadKubeconfig, isNotFound, KubeUnreachable } from '../../../clients/kubernetes/errors.js';
 import { microTime } from '../../../clients/kubernetes/objects.js';
+import { proxyVariables, startHttpProxy } from '../../harness/http-proxy.js';
 import { configMaps, namespaces, notInstalled, useApiServer } from './fixture.js';
 
 const api = useApiServer();
@@ -113,6 +116,28 @@ describe('errors', () => {
         });
       }
     }
+  });
+
+  test('name an aggregated API server that is missing or down', async () => {
+    const resource = {
+      group: 'down.rollcall.dev',
+      version: 'v1',
+      plural: 'things',
+      kind: 'Thing',
+      aggregated: true,
+    } as const;
+    await expect(api.admin.list(resource)).rejects.toThrow('Is the APIService v1.down.rollcall.dev there?');
+
+    const apiServices = { group: 'apiregistration.k8s.io', version: 'v1', plural: 'apiservices', kind: 'APIService' };
+    const service = { namespace: 'default', name: 'absent' };
+    const spec = { group: resource.group, version: 'v1', service, groupPriorityMinimum: 100, versionPriority: 1 };
+    const { metadata } = await api.admin.create(apiServices, { metadata: { name: 'v1.down.rollcall.dev' }, spec });
+    onTestFinished(async () => void (await api.admin.delete({ resource: apiServices, name: metadata.name })));
+    await expect.poll(() => failure(api.admin.list(resource))).toMatchObject({ status: 503, reason: 'ApiUnavailable' });
+    const reading = { platform: { resource, installHint: '' } } as never;
+    expect((await checkApi(api.admin, reading)).findings).toMatchObject([
+      { result: 'failed', fix: expect.stringContaining('kubectl describe apiservice v1.down.rollcall.dev') },
+    ]);
   });
 
   test('name a missing right', async () => {
@@ -227,6 +252,17 @@ describe('credentials', () => {
     expect(await kube.get(system)).toBeDefined();
   });
 
+  test('follow a token that is replaced inside the kubeconfig', async () => {
+    const good = readFileSync(api.server.kubeconfigPath, 'utf8');
+    const kubeconfig = join(api.dir, 'mounted');
+    writeFileSync(kubeconfig, good.replace(api.tokenOf('admin'), 'expired'));
+    const kube = await connectKubernetes({ kubeconfig });
+    onTestFinished(() => kube.close());
+    await expect(kube.get(system)).rejects.toThrow('rejected the credentials');
+    writeFileSync(kubeconfig, good);
+    expect(await kube.get(system)).toBeDefined();
+  });
+
   test('impersonate', async () => {
     const kube = await api.connect({ user: { token: api.tokenOf('admin'), as: 'nobody' } });
     await expect(kube.get(system)).rejects.toThrow('User "nobody"');
@@ -259,6 +295,34 @@ describe('credentials', () => {
     await Promise.all([1, 2, 3].map(() => kube.get(system, patient)));
     expect(await kube.get(system)).toBeDefined();
     expect(readFileSync(runs, 'utf8')).toBe('..');
+  });
+
+  test('come from a plugin that asks about the cluster, prompts, and takes longer than a call may', async () => {
+    const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+    onTestFinished(() => stderr.mockRestore());
+    const { exec } = plugin(`
+      const { cluster } = JSON.parse(process.env.KUBERNETES_EXEC_INFO).spec;
+      console.error('Log in to', cluster.server, atob(cluster['certificate-authority-data']).slice(5, 22));
+      setTimeout(() => console.log(JSON.stringify({ status: { token: cluster.config.token } })), 500);`);
+    const extensions = [{ name: 'client.authentication.k8s.io/exec', extension: { token: api.tokenOf('admin') } }];
+    const kube = await api.connect({ cluster: { extensions }, user: { exec: { ...exec, provideClusterInfo: true } } });
+    await expect(kube.get(system, { timeoutMs: 100 })).rejects.toThrow('login plugin gave no credentials within 100ms');
+    await kube.logIn();
+    expect(await kube.get(system)).toBeDefined();
+    expect(stderr.mock.calls).toEqual([[`Log in to ${api.server.url} BEGIN CERTIFICATE\n`]]);
+  });
+
+  test.each([
+    [{ command: 'rollcall-no-such-plugin', installHint: 'Get it from IT.' }, 'it is not installed. Get it from IT.'],
+    [{ interactiveMode: 'Always' }, 'it needs a terminal'],
+    [plugin('console.log("{}")').exec, 'no status.token'],
+    [plugin('console.error("session expired"); process.exitCode = 3').exec, 'it ended with 3. session expired'],
+  ])('that a plugin cannot give are blamed on it: %#', async (exec, why) => {
+    const kube = await api.connect({ user: { exec: { ...plugin('').exec, ...exec } } });
+    await expect(kube.get(system, patient)).rejects.toMatchObject({
+      name: 'BadKubeconfig',
+      message: expect.stringContaining(why),
+    });
   });
 
   test("are not quoted from a plugin's bad output", async () => {
@@ -296,6 +360,23 @@ describe('credentials', () => {
     await expect(
       (await api.connect({ cluster: { ...cluster, 'tls-server-name': 'other' } })).get(system),
     ).rejects.toThrow('altnames');
+  });
+
+  test("pass through HTTPS_PROXY, whose refusal is not the server's", async () => {
+    const proxy = await startHttpProxy({ 'hub.test:443': api.server.port });
+    onTestFinished(proxy.stop);
+    const through = (url: string, server = 'https://hub.test') => {
+      for (const [name, value] of Object.entries(proxyVariables(url))) vi.stubEnv(name, value);
+      return api.connect({ cluster: { server, 'tls-server-name': 'kubernetes' } }).then((kube) => kube.get(system));
+    };
+    expect(await through(proxy.url)).toBeDefined();
+    await expect(through(proxy.url, 'https://dead.test')).rejects.toThrow(KubeUnreachable);
+    await expect(through(proxy.url.replace('user', 'other'))).rejects.toThrow(BadKubeconfig);
+    proxy.stop();
+    await expect(through(proxy.url)).rejects.toMatchObject({
+      name: 'BadKubeconfig',
+      message: expect.stringContaining('NO_PROXY'),
+    });
   });
 
   test('from a plain kubeconfig do not load the library, and idle connections let the process end', async () => {

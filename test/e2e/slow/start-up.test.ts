@@ -1,16 +1,19 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { within } from '../../../clients/temporal.js';
+import { ensureSearchAttributes, missingSearchAttributes, within } from '../../../clients/temporal.js';
+import { waitFor } from '../../../clients/waiting.js';
 import { taskQueue } from '../../../domain/protocol/names.js';
 import { newClusterState } from '../../../domain/protocol/state.js';
 import { startProxy } from '../../../sandbox/proxy.js';
 import { installCrds } from '../../../sandbox/rollcall.js';
 import { startNats } from '../../../sandbox/servers/nats.js';
+import { proxyVariables, startHttpProxy } from '../../harness/http-proxy.js';
 import { eventually } from '../../harness/member.js';
-import { rollcall, useWorld } from '../../harness/world.js';
+import { rollcall, silentLog, useWorld } from '../../harness/world.js';
 
 const configMaps = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
 describe.concurrent('a hub that cannot work says why', () => {
@@ -75,6 +78,33 @@ describe('with the CRD that the command prints', () => {
     expect(lines.at(-1).msg).toBe('stopped');
     expect((await world.store.lastPulse())!.tenure).toBe('released');
     await Promise.all(proxies.map((proxy) => proxy.stop()));
+  });
+});
+
+describe('in a new Temporal namespace', () => {
+  const world = useWorld({ hub: false });
+
+  test('one replica adds the search attributes, in one request', async () => {
+    const { temporal } = world;
+    const adding = vi.spyOn((temporal.connection as Connection).operatorService, 'addSearchAttributes');
+    const replica = () =>
+      waitFor('them', () => ensureSearchAttributes(temporal), silentLog, AbortSignal.timeout(60_000));
+    await Promise.all([replica(), replica()]);
+    expect(adding).toHaveBeenCalledOnce();
+    expect(await missingSearchAttributes(temporal)).toEqual([]);
+  });
+});
+
+describe('behind a proxy', () => {
+  const world = useWorld({ hub: false });
+
+  test("the hub's client and its workers go through it, and loopback does not", async () => {
+    const proxy = await startHttpProxy({ 'temporal.test:7233': world.stack.temporal.port });
+    onTestFinished(proxy.stop);
+    const env = { ...proxyVariables(proxy.url), https_proxy: proxy.url };
+    await world.startHub({}, { env: { ...env, TEMPORAL_ADDRESS: 'temporal.test' } });
+    await world.ready('proxied');
+    expect(await rollcall(['explain', 'proxied'], { ...world.stack.env, ...env })).toMatchObject({ code: 0 });
   });
 });
 
