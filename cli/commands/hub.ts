@@ -30,7 +30,7 @@ const keys = [
 export function addHubCommand(program: Command): void {
   const command = program.command('hub').description('Run the hub. All replicas are alike.');
   addSettingFlags(command, settings, keys).action(async () => {
-    const values = readSettings(command, settings, keys);
+    const values = readSettings(command, settings, keys, process.env, { refuseEmpty: true });
     const reading = readingFrom(values);
     const { webhookUrl: url, webhookSecretFile: secretFile } = values;
     if (url !== undefined && secretFile === undefined) {

@@ -12,7 +12,11 @@ export interface FileEntry {
 }
 
 /** Reads a YAML map of settings. Every value stays the text that was written, for its setting's type to judge. */
-export function readSettingsFile(path: string, knownKeys: readonly string[]): Map<string, FileEntry> {
+export function readSettingsFile(
+  path: string,
+  knownKeys: readonly string[],
+  { refuseEmpty = false } = {},
+): Map<string, FileEntry> {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   const problem = (offset: number, what: string): SettingError =>
@@ -28,7 +32,14 @@ export function readSettingsFile(path: string, knownKeys: readonly string[]): Ma
   const [document, second] = documents.filter((each) => !isNull(each.contents));
   if (second) throw problem(second.range[0], 'a second YAML document starts here. Put all settings in one.');
   const entries = new Map<string, FileEntry>();
-  if (!document?.contents) return entries;
+  const whenEmpty = (): Map<string, FileEntry> => {
+    if (!refuseEmpty) return entries;
+    throw new SettingError(
+      `The settings file ${path} sets nothing. If it was emptied by mistake, the defaults could evict clusters that ` +
+        'your settings would keep. Restore it, or write {} in it to ask for the defaults.',
+    );
+  };
+  if (!document?.contents) return whenEmpty();
   if (!isMap(document.contents)) {
     const found = isSeq(document.contents) ? 'a list' : 'plain text';
     throw problem(document.contents.range[0], `${expectedShape}, but found ${found}.`);
@@ -49,7 +60,8 @@ export function readSettingsFile(path: string, knownKeys: readonly string[]): Ma
     }
     entries.set(key, { text: isNull(value) ? undefined : String(value?.value), line: lineAt(offset) });
   }
-  return entries;
+  const onlyBareKeys = entries.size > 0 && [...entries.values()].every(({ text }) => text === undefined);
+  return onlyBareKeys ? whenEmpty() : entries;
 }
 
 function isNull(node: ParsedNode | Scalar | null): boolean {

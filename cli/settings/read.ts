@@ -58,11 +58,12 @@ export function readSettings<Table extends SettingTable, Key extends keyof Table
   table: Table,
   keys: readonly Key[],
   env: NodeJS.ProcessEnv = process.env,
+  fileRules: { refuseEmpty?: boolean } = {},
 ): SettingValues<Table, Key> {
   rejectUnknownVariables(table, env);
   const flags = command.opts<Record<string, string | boolean | undefined>>();
   const path = typeof flags.config === 'string' ? flags.config : readVariable(env, configVariable);
-  const file = path ? readSettingsFile(path, Object.keys(table)) : new Map<string, FileEntry>();
+  const file = path ? readSettingsFile(path, Object.keys(table), fileRules) : new Map<string, FileEntry>();
 
   const givenAs = (key: string): Source | undefined => {
     const variable = variableOf(key, table[key] as Setting);

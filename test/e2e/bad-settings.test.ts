@@ -21,6 +21,7 @@ describe.concurrent('a bad setting stops start-up', () => {
     [['hub', '--grace-peroid', '1m'], {}, /Did you mean --grace-period/],
     [['hub'], { ROLLCALL_MODE: 'enforc' }, /mode cannot be "enforc".*ROLLCALL_MODE.*enforce/],
     [['hub', '--webhook-url', 'http://127.0.0.1:1'], {}, /webhookUrl needs webhookSecretFile/],
+    [['hub', '--config', devNull], {}, /The settings file .* sets nothing/],
     [['agent'], {}, /cluster is not set/],
     [['agent', '--cluster', 'a b.>'], {}, /cluster cannot be "a b\.>"/],
   ])('%j %j', async (args, env, message) => {

@@ -168,6 +168,22 @@ describe('a file reads as a clean one', () => {
   });
 });
 
+describe('where an empty file is refused', () => {
+  function readStrictly(file: string | Uint8Array) {
+    writeFileSync(path, file);
+    return readSettings(parsed(['--config', path]), table, keys, {}, { refuseEmpty: true });
+  }
+
+  test.each(['', ' \r\n', '\ufeff', Buffer.from([0xff, 0xfe]), '# mode: mark\n', '---\n...\n', 'null', 'mode:'])(
+    'so is %j',
+    (file) => expect(() => readStrictly(file)).toThrow(`The settings file ${path} sets nothing.`),
+  );
+
+  test.each(['{}', '# Defaults\n{}\n', 'mode:\ngracePeriod: 40s'])('%j is not', (file) => {
+    expect(readStrictly(file)).toEqual(defaults);
+  });
+});
+
 test('any file is read or gets a SettingError', () => {
   const piece = fc.constantFrom(
     'mode',
