@@ -1,4 +1,6 @@
 import type { Resource } from '../../clients/kubernetes/objects.js';
+import { longestTimingMs, type TimingName, timingNames, timingRules } from '../../domain/liveness/policy.js';
+import { formatDuration } from '../../domain/text/duration.js';
 import { timingHelp } from './timings.js';
 
 export const clusterResource: Resource = {
@@ -11,20 +13,77 @@ export const clusterResource: Resource = {
 const text = { type: 'string' };
 const time = { type: 'string', format: 'date-time' };
 
+const goDuration = '^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$';
+
+/**
+ * A value that is already stored may stay, whatever it is. The API server's own allowance for that does not cover the
+ * status before 1.33. `oldSelf` is an optional from 1.30, and the plain value in 1.29. Both of those would refuse
+ * the same test with `==` as too costly.
+ */
+const unchanged = 'dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)]';
+
+/** Takes just what `applyOverrides` does. */
+function timing(name: TimingName): object {
+  const { minMs, never } = timingRules[name];
+  const [least, most] = [formatDuration(minMs), formatDuration(longestTimingMs)];
+  const value = 'duration(self.trim())';
+  const allowed = [
+    unchanged,
+    "self == ''",
+    ...(never ? ["self.trim().lowerAscii() == 'never'"] : []),
+    `self.trim().matches('${goDuration}') && ${value} >= duration('${least}') && ${value} <= duration('${most}')`,
+  ];
+  const message = `must be a duration from ${least} to ${most}, such as 90s, 5m or 24h${never ? ', or never' : ''}`;
+  return {
+    ...text,
+    description: timingHelp[name],
+    // It bounds the rule's cost.
+    maxLength: 256,
+    'x-kubernetes-validations': [{ rule: allowed.join(' || '), optionalOldSelf: true, message }],
+  };
+}
+
+const apiServer = {
+  type: 'object',
+  description: "Where the hub asks the cluster's API server whether it is alive, before an eviction.",
+  required: ['url'],
+  properties: {
+    url: {
+      ...text,
+      maxLength: 2048,
+      description: 'Such as https://api.example.com:6443.',
+      'x-kubernetes-validations': [
+        { rule: "self.lowerAscii().startsWith('https://')", message: 'must begin with https://' },
+      ],
+    },
+    caBundle: { ...text, description: "The CA that signed the API server's certificate: PEM, or PEM in base64." },
+    secretRef: {
+      type: 'object',
+      description: 'A Secret with credentials for the cluster. Without one the hub asks anonymously.',
+      required: ['namespace', 'name'],
+      properties: { namespace: { ...text, minLength: 1 }, name: { ...text, minLength: 1 } },
+    },
+  },
+};
+
 const spec = {
   type: 'object',
   default: {},
-  description: "Durations are Go's, such as 90s. One that is left out, or cannot be used, is the hub's.",
+  description: "Durations are Go's, such as 90s. One that is left out is the hub's.",
   properties: {
     accepted: {
       type: 'boolean',
       default: true,
       description: 'While false, the agent does not beat and no countdown runs.',
     },
-    ...Object.fromEntries(Object.entries(timingHelp).map(([name, description]) => [name, { ...text, description }])),
+    ...Object.fromEntries(timingNames.map((name) => [name, timing(name)])),
+    apiServer,
     taints: {
       type: 'array',
       description: "rollcall adds and removes its own three, and keeps anyone else's.",
+      // Each taint has its own owner, so a server-side apply neither conflicts with rollcall's nor removes them.
+      'x-kubernetes-list-type': 'map',
+      'x-kubernetes-list-map-keys': ['key', 'effect'],
       items: {
         type: 'object',
         required: ['key', 'effect'],
@@ -76,7 +135,7 @@ export const clusterCrd = {
   spec: {
     group: clusterResource.group,
     scope: 'Cluster',
-    names: { plural: 'clusters', singular: 'cluster', kind: 'Cluster', listKind: 'ClusterList' },
+    names: { plural: 'clusters', singular: 'cluster', shortNames: ['rcc'], kind: 'Cluster', listKind: 'ClusterList' },
     versions: [
       {
         name: clusterResource.version,

@@ -145,19 +145,6 @@ describe.concurrent('from heartbeat to eviction', () => {
     expect(cluster.object.status.standing.notReadySinceMs).toBe(notReadySinceMs);
   });
 
-  test('a bad setting on one cluster gets a Warning and the default', async () => {
-    const cluster = await world.ready('misconfigured', { gracePeriod: 'soon', evictionDelay: '-1s' });
-    await eventually(async () => {
-      const notes = (await cluster.events()).filter(({ type }) => type === 'Warning').map(({ note }) => note);
-      expect(notes).toEqual([
-        expect.stringMatching(/gracePeriod is "soon".*default, 3s/),
-        expect.stringMatching(/evictionDelay is "-1s"/),
-      ]);
-    });
-    cluster.stopBeating();
-    expect((await cluster.reaches('evicted')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(G + E);
-  });
-
   /** Gives the number of looks, or undefined if the hub was deaf meanwhile, which rightly moves the deadline. */
   async function looksWhenEarly(name: string) {
     const cluster = await world.ready(name, { gracePeriod: '10s', evictionDelay: 'never' });

@@ -75,10 +75,12 @@ export function contract(hub: PlatformHub, words: Words) {
   });
 
   test("a cluster's own timings apply, a bad one is reported, and what drifts is put back", async () => {
-    const cluster = await hub.ready('own', { timings: { evictionDelay: 'never', gracePeriod: 'soon' } });
+    // The Cluster CRD refuses what is no duration. It cannot know that this one is under three of the hub's intervals.
+    const gracePeriod = hub.name === 'native' ? '500ms' : 'soon';
+    const cluster = await hub.ready('own', { timings: { evictionDelay: 'never', gracePeriod } });
     await eventually(async () => {
       const warning = (await cluster.events()).find(({ reason }) => reason === 'InvalidSetting');
-      expect(warning.note).toContain('gracePeriod is "soon"');
+      expect(warning.note).toContain(`gracePeriod is "${gracePeriod}"`);
     });
     cluster.stopBeating();
     await cluster.reaches('silent');

@@ -9,6 +9,8 @@ spec:
   names:
     plural: clusters
     singular: cluster
+    shortNames:
+      - rcc
     kind: Cluster
     listKind: ClusterList
   versions:
@@ -52,7 +54,7 @@ spec:
             spec:
               type: object
               default: {}
-              description: Durations are Go's, such as 90s. One that is left out, or cannot be used, is the hub's.
+              description: Durations are Go's, such as 90s. One that is left out is the hub's.
               properties:
                 accepted:
                   type: boolean
@@ -61,27 +63,95 @@ spec:
                 heartbeatInterval:
                   type: string
                   description: How often agents beat. They add up to 25% jitter.
+                  maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('100ms') && duration(self.trim()) <= duration('87600h')
+                      optionalOldSelf: true
+                      message: must be a duration from 100ms to 87600h, such as 90s, 5m or 24h
                 gracePeriod:
                   type: string
                   description: Silence before a cluster is Unknown. At least three intervals.
+                  maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('300ms') && duration(self.trim()) <= duration('87600h')
+                      optionalOldSelf: true
+                      message: must be a duration from 300ms to 87600h, such as 90s, 5m or 24h
                 startupGracePeriod:
                   type: string
                   description: The same for a cluster never heard, from when the hub first sees it accepted.
+                  maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('300ms') && duration(self.trim()) <= duration('87600h')
+                      optionalOldSelf: true
+                      message: must be a duration from 300ms to 87600h, such as 90s, 5m or 24h
                 evictionDelay:
                   type: string
                   description: From the verdict that ends Ready to eviction, or never.
+                  maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().lowerAscii() == 'never' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('0s') && duration(self.trim()) <= duration('87600h')
+                      optionalOldSelf: true
+                      message: must be a duration from 0s to 87600h, such as 90s, 5m or 24h, or never
                 failureThreshold:
                   type: string
                   description: How long a Ready cluster must report ill health before Ready is False.
+                  maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('0s') && duration(self.trim()) <= duration('87600h')
+                      optionalOldSelf: true
+                      message: must be a duration from 0s to 87600h, such as 90s, 5m or 24h
                 recoveryThreshold:
                   type: string
                   description: How long it must report good health before Ready is True again.
+                  maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('0s') && duration(self.trim()) <= duration('87600h')
+                      optionalOldSelf: true
+                      message: must be a duration from 0s to 87600h, such as 90s, 5m or 24h
                 orphanEvictionDelay:
                   type: string
                   description: From finding an orphaned work to deleting it, or never.
+                  maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().lowerAscii() == 'never' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('0s') && duration(self.trim()) <= duration('87600h')
+                      optionalOldSelf: true
+                      message: must be a duration from 0s to 87600h, such as 90s, 5m or 24h, or never
+                apiServer:
+                  type: object
+                  description: Where the hub asks the cluster's API server whether it is alive, before an eviction.
+                  required:
+                    - url
+                  properties:
+                    url:
+                      type: string
+                      maxLength: 2048
+                      description: Such as https://api.example.com:6443.
+                      x-kubernetes-validations:
+                        - rule: self.lowerAscii().startsWith('https://')
+                          message: must begin with https://
+                    caBundle:
+                      type: string
+                      description: "The CA that signed the API server's certificate: PEM, or PEM in base64."
+                    secretRef:
+                      type: object
+                      description: A Secret with credentials for the cluster. Without one the hub asks anonymously.
+                      required:
+                        - namespace
+                        - name
+                      properties:
+                        namespace:
+                          type: string
+                          minLength: 1
+                        name:
+                          type: string
+                          minLength: 1
                 taints:
                   type: array
                   description: rollcall adds and removes its own three, and keeps anyone else's.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - key
+                    - effect
                   items:
                     type: object
                     required:
