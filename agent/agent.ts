@@ -1,3 +1,5 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
 import type { NatsConnection } from 'nats';
 import { serveEndpoints } from '../clients/endpoints.js';
 import { Gauges } from '../clients/gauges.js';
@@ -5,6 +7,7 @@ import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
 import type { Logger } from '../clients/log.js';
 import { connectNats, natsServers, type NatsSettings } from '../clients/nats.js';
 import { describeError, repeat, waitFor } from '../clients/waiting.js';
+import type { Report } from '../domain/liveness/beat.js';
 import { inboxPrefix } from '../domain/protocol/names.js';
 import { agentPingIntervalMs, Beater } from './beater.js';
 import { type Health, probeHealth, readClusterId } from './health.js';
@@ -22,6 +25,8 @@ export interface AgentSettings extends NatsSettings {
 /** What the parts of one agent share. */
 export interface Agent {
   cluster: string;
+  /** Tells this process from the cluster's other agents. */
+  replica: string;
   kube: Kube;
   nats: NatsConnection;
   log: Logger;
@@ -42,6 +47,9 @@ export async function runAgent(
 ): Promise<void> {
   const { cluster, kubeconfig, version } = settings;
   const kube = await connectKubernetes({ kubeconfig, userAgent: 'rollcall-agent' });
+  const replica = `${hostname()
+    .replace(/[^\w-]/g, '_')
+    .slice(0, 63)}-${randomBytes(4).toString('hex')}`;
   let beater: Beater | undefined = undefined;
   let health: Health | undefined;
   let { clusterId } = settings;
@@ -95,8 +103,8 @@ export async function runAgent(
     signal,
   );
   const [nats] = await Promise.all([connecting, probe()]);
-  const parts = makeParts({ cluster, kube, nats, log });
-  const report = (): { clusterId?: string; agentVersion: string } => ({ ...health, clusterId, agentVersion: version });
+  const parts = makeParts({ cluster, replica, kube, nats, log });
+  const report = (): Partial<Report> => ({ ...health, clusterId, agentVersion: version, ...{ replica } });
   beater = new Beater(nats, { cluster, intervalMs: settings.heartbeatIntervalMs, report }, log, signal);
 
   // The probe keeps its own time, so that one which hangs makes an unhealthy beat and not a missing one.

@@ -6,6 +6,7 @@ import {
   type Command,
   type Outcome,
   outcomesSchema,
+  type Page,
   pageSchema,
   refusalSchema,
   ticketSchema,
@@ -25,15 +26,19 @@ export class AgentFailed extends Error {
 
 /** The hub's end of one agent's commands. Whatever is not a whole, well-formed answer throws. */
 export class AgentLink {
+  /** The agent's replica that answered first. It gets every later command, so pages, tickets and writes are of one. */
+  private replica?: string;
+
   constructor(
     private readonly nats: NatsConnection,
     private readonly cluster: string,
   ) {}
 
   /** The digest is the first page's, so a change while the rest is read shows as a newer one. */
-  async inventory(works?: string[]): Promise<Inventory & { digest: string }> {
+  async inventory(works?: string[]): Promise<Inventory & Pick<Page, 'digest' | 'contents'>> {
     const first = await this.ask({ version: 1, op: 'inventory', works }, pageSchema);
-    const { hubHash, digest, records } = first;
+    const { hubHash, digest, contents, records } = first;
+    this.replica = first.replica;
     for (let page = first; page.more;) {
       page = await this.ask({ version: 1, op: 'inventory', after: records.at(-1)?.name, works }, pageSchema);
       if (page.hubHash !== hubHash || (page.more && page.records.length === 0))
@@ -42,7 +47,7 @@ export class AgentLink {
       if (records.length > orphanLimits.records)
         throw new AgentFailed(`the cluster has more than ${orphanLimits.records} records`);
     }
-    return { hubHash, digest, records };
+    return { hubHash, digest, contents, records };
   }
 
   async ticket(): Promise<string> {
@@ -56,7 +61,7 @@ export class AgentLink {
   private async ask<T>(command: Command, schema: z.ZodType<T>): Promise<T> {
     const options = { timeout: orphanLimits.commandTimeoutMs };
     const { data } = await this.nats
-      .request(prefixes.command + this.cluster, JSON.stringify(command), options)
+      .request(prefixes.command + this.cluster, JSON.stringify({ ...command, replica: this.replica }), options)
       .catch((cause: unknown) => {
         if (cause instanceof NatsError && cause.code === (ErrorCode.NoResponders as string))
           throw new AgentAway('the agent is not connected, or has no --work-agent-id');

@@ -50,7 +50,7 @@ export class NodeReporter implements AgentPart {
   }
 
   private async check(signal: AbortSignal): Promise<void> {
-    const { kube, nats, cluster, log } = this.agent;
+    const { kube, nats, cluster, replica, log } = this.agent;
     const hearingForMs = this.watch.hearingForMs();
     // A deaf agent says nothing, and the hub's condition runs out.
     if (hearingForMs === undefined || !this.watch.synced) return;
@@ -68,7 +68,7 @@ export class NodeReporter implements AgentPart {
 
     const report = this.leases.report();
     if (!report) return;
-    const body = JSON.stringify(report);
+    const body = JSON.stringify({ ...report, replica });
     const periodMs = Math.min(this.leases.durations().longestMs / 2, nodeLimits.reportPeriodMs);
     if (body === this.sent.body && performance.now() - this.sent.atMs < periodMs) return;
     if (body !== this.sent.body)

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { orphanLimits } from '../../domain/orphans/names.js';
 import type { WorkRecord } from '../../domain/orphans/records.js';
-import type { Page } from '../../domain/orphans/wire.js';
+import type { Page, Target } from '../../domain/orphans/wire.js';
 import type { Applied } from './record.js';
 
 const oldestMarkMs = 1e12;
@@ -43,6 +43,13 @@ export class RecordCache {
 
   noteCleared(uid: string): void {
     this.cleared.add(uid);
+    this.onChange();
+  }
+
+  /** What another replica is told to clear counts as cleared here too, or each would clear it once. */
+  noteClearedElsewhere({ name, uid }: Target): void {
+    const record = this.records.get(name);
+    if (record?.uid === uid && record.orphanedSinceMs === undefined) this.noteCleared(uid);
   }
 
   /** The start that another writer, or an unfinished mark, left in the status, if it counts. */
@@ -68,16 +75,17 @@ export class RecordCache {
 }
 
 /** It leaves out the marks' ages, which never stand still. */
-export function digestOf(records: WorkRecord[], salt: string): string {
-  const digest = createHash('sha256').update(salt);
+export function digestsOf(records: WorkRecord[], session: string): { contents: string; digest: string } {
+  const digest = createHash('sha256');
   for (const { uid, work, unowned, mark } of records) digest.update(`${uid} ${work} ${unowned} ${mark?.by}\n`);
-  return digest.digest('base64url');
+  const contents = digest.digest('base64url');
+  return { contents, digest: `${contents}_${session}` };
 }
 
 /** The records after this name, for as many as fit in one message. */
 export function pageOf(records: WorkRecord[], after: string, maxBytes: number): Pick<Page, 'records' | 'more'> {
   const rest = records.filter(({ name }) => name > after);
-  let room = Math.min(orphanLimits.pageBytes, maxBytes) - 512;
+  let room = Math.min(orphanLimits.pageBytes, maxBytes) - 768;
   const end = rest.findIndex((record) => (room -= JSON.stringify(record).length + 1) < 0);
   return end < 0 ? { records: rest, more: false } : { records: rest.slice(0, end), more: true };
 }

@@ -3,7 +3,7 @@ import type { Msg } from 'nats';
 import pMap from 'p-map';
 import { type Watch, watchResource } from '../../clients/kubernetes/watch.js';
 import { onReconnect } from '../../clients/nats.js';
-import { describeError, repeat } from '../../clients/waiting.js';
+import { describeError, repeat, sleep } from '../../clients/waiting.js';
 import { appliedWorks, orphanLimits } from '../../domain/orphans/names.js';
 import { type Command, commandSchema, type Outcome } from '../../domain/orphans/wire.js';
 import { prefixes } from '../../domain/protocol/names.js';
@@ -11,7 +11,7 @@ import { parseWith } from '../../domain/protocol/wire.js';
 import type { Agent, AgentPart } from '../agent.js';
 import { Edits } from './edits.js';
 import { type Applied, fetchApplied, readApplied } from './record.js';
-import { digestOf, pageOf, RecordCache } from './cache.js';
+import { digestsOf, pageOf, RecordCache } from './cache.js';
 import { Tickets } from './tickets.js';
 
 export const hubHashOf = (hubServer: string): string => createHash('sha256').update(hubServer).digest('hex');
@@ -93,15 +93,21 @@ class Clerk implements AgentPart {
     const due = performance.now() - this.told.atMs >= orphanLimits.noticePeriodMs;
     if (!this.changed && !due) return;
     this.changed = false;
-    const digest = digestOf(this.cache.report(), this.session);
-    if (digest === this.told.digest && !due) return;
-    this.agent.nats.publish(prefixes.inventory + this.agent.cluster, JSON.stringify({ version: 1, digest }));
+    const { digest, contents } = digestsOf(this.cache.report(), this.session);
+    const unchanged = digest === this.told.digest ? contents : undefined;
+    if (unchanged && !due) return;
+    this.agent.nats.publish(prefixes.inventory + this.agent.cluster, JSON.stringify({ version: 1, digest, unchanged }));
     this.told = { digest, atMs: performance.now() };
   }
 
   private async answer(message: Msg, watch: Watch): Promise<void> {
     const command = parseWith(commandSchema, message.data);
+    if (command?.replica !== undefined && command.replica !== this.agent.replica) {
+      if (command.op === 'clear') for (const target of command.targets) this.cache.noteClearedElsewhere(target);
+      return;
+    }
     const reply = command ? await this.perform(command, watch) : { error: 'it does not understand the command' };
+    if ('error' in reply && command?.replica === undefined) await sleep(orphanLimits.refusalDelayMs);
     message.respond(JSON.stringify(reply));
   }
 
@@ -113,7 +119,7 @@ class Clerk implements AgentPart {
       case 'inventory': {
         const records = cache.report(command.works && (await this.fetchRecordsOf(command.works)));
         const page = pageOf(records, command.after ?? '', this.agent.nats.info?.max_payload ?? Infinity);
-        return { hubHash: cache.hubHash, digest: digestOf(records, this.session), ...page };
+        return { replica: this.agent.replica, hubHash: cache.hubHash, ...digestsOf(records, this.session), ...page };
       }
       case 'ticket':
         return { ticket: tickets.issue() };
@@ -123,6 +129,7 @@ class Clerk implements AgentPart {
         return this.each(command, (target) => edits.clear(target));
       case 'delete':
         if (command.hubHash !== cache.hubHash) return { error: 'its hub hash has changed since the check' };
+        if (!tickets.isOwn(command.ticket)) return { error: 'the check began with another of its processes' };
         return this.each(command, (target) => edits.delete(target, () => tickets.leftMs(command.ticket)));
     }
   }

@@ -12,10 +12,13 @@ export class Tickets {
     return `${this.issuer}_${Math.floor(performance.now())}`;
   }
 
+  isOwn(ticket: string): boolean {
+    return ticket.startsWith(`${this.issuer}_`);
+  }
+
   /** Zero for one that has expired, or that another process issued. */
   leftMs(ticket: string): number {
-    const [issuer, issuedAtMs] = ticket.split('_');
-    const ageMs = performance.now() - Number(issuedAtMs);
-    return issuer === this.issuer && ageMs >= 0 ? Math.max(0, Math.floor(orphanLimits.ticketLifeMs - ageMs)) : 0;
+    const ageMs = performance.now() - Number(ticket.split('_')[1]);
+    return this.isOwn(ticket) && ageMs >= 0 ? Math.max(0, Math.floor(orphanLimits.ticketLifeMs - ageMs)) : 0;
   }
 }

@@ -12,6 +12,8 @@ export const nodeLimits = {
   reportPeriodMs: 30_000,
   /** How long a hub that has just started waits for a cluster's first report. */
   firstReportMs: 120_000,
+  /** Replicas of one agent whose reports are kept. */
+  replicas: 4,
 } as const;
 
 const count = z.number().int().min(0).max(1e6);
@@ -22,6 +24,7 @@ const reportSchema = z
     stale: count,
     names: z.array(z.string().refine(isClusterName)).max(nodeLimits.names),
     validForMs: z.number(),
+    replica: z.string().optional(),
   })
   .refine(({ total, stale, names }) => names.length <= stale && stale <= total);
 
@@ -30,6 +33,23 @@ export type NodeReport = z.infer<typeof reportSchema>;
 
 export const parseNodeReport = (body: Uint8Array): NodeReport | undefined =>
   body.length > nodeLimits.reportBytes ? undefined : parseWith(reportSchema, body);
+
+export interface Heard {
+  report: NodeReport;
+  atMs: number;
+}
+
+/** The last report of each replica that still reports, the newest first. */
+export function withReport(before: Heard[], report: NodeReport, atMs: number): Heard[] {
+  // Time for two reports: one comes every half of a Lease's duration, and is valid for three.
+  const patienceMs = Math.min(report.validForMs / 3, 2 * nodeLimits.reportPeriodMs);
+  const others = before.filter((each) => each.report.replica !== report.replica && atMs - each.atMs < patienceMs);
+  return [{ report, atMs }, ...others].slice(0, nodeLimits.replicas);
+}
+
+/** A replica that was deaf is late to find a stale Lease, and none calls one stale unread. So the worst report is right. */
+export const worstReport = (heard: Heard[]): NodeReport | undefined =>
+  heard.map(({ report }) => report).sort((a, b) => b.stale - a.stale)[0];
 
 export const nodeConditionType = 'NodeAgentsHealthy';
 
@@ -40,9 +60,9 @@ export interface NodeFinding {
 }
 
 export interface NodeEvidence {
-  /** The last one that this replica received. */
+  /** The one that speaks for the agent's replicas. */
   report?: NodeReport;
-  /** Of that report, or without one, how long this replica has waited. */
+  /** Of the last report, or without one, how long this replica has waited. */
   ageMs: number;
   hearingForMs: number;
   /** The cluster has itself been called silent, and no report has come for as long. */

@@ -36,6 +36,8 @@ export const orphanLimits = {
   callsAtOnce: 8,
   /** A delete command that arrives later than this after its check began is refused. */
   ticketLifeMs: 4_000,
+  /** How long a replica holds back a refusal, so that the hub takes the answer of another that can serve. */
+  refusalDelayMs: 1_000,
   commandTimeoutMs: 8_000,
   /** A look starts no further batch after this long, so that newer input gets its turn. */
   lookBudgetMs: 5_000,

@@ -16,18 +16,26 @@ const token = z.string().regex(/^[\w-]{1,128}$/);
 const start = { sinceMs: time, foundMs: time };
 
 /** What an agent publishes when its inventory changes. The hub then asks for it, a page at a time. */
-export const noticeSchema = z.object({ version, digest: token });
+export const noticeSchema = z.object({
+  version,
+  digest: token,
+  /** In a notice that only repeats the last: the inventory's `contents`. */
+  unchanged: token.optional(),
+});
 
 const target = z.object({ name, uid: token, work: name });
 const targets = <T extends z.ZodType>(each: T): z.ZodArray<T> => z.array(each).max(orphanLimits.batch);
 
+/** Every replica of an agent gets every command. One that names a replica is for that one alone. */
+const addressed = { version, replica: token.optional() };
+
 export const commandSchema = z.discriminatedUnion('op', [
   // With `works`, the records of those alone, read uncached. An agent that does not know the field sends all.
-  z.object({ version, op: z.literal('inventory'), after: z.string().optional(), works: targets(name).optional() }),
-  z.object({ version, op: z.literal('ticket') }),
-  z.object({ version, op: z.literal('mark'), targets: targets(target.extend({ ageMs: age })) }),
-  z.object({ version, op: z.literal('clear'), targets: targets(target) }),
-  z.object({ version, op: z.literal('delete'), targets: targets(target), ticket: token, hubHash: token }),
+  z.object({ ...addressed, op: z.literal('inventory'), after: z.string().optional(), works: targets(name).optional() }),
+  z.object({ ...addressed, op: z.literal('ticket') }),
+  z.object({ ...addressed, op: z.literal('mark'), targets: targets(target.extend({ ageMs: age })) }),
+  z.object({ ...addressed, op: z.literal('clear'), targets: targets(target) }),
+  z.object({ ...addressed, op: z.literal('delete'), targets: targets(target), ticket: token, hubHash: token }),
 ]);
 export type Command = z.infer<typeof commandSchema>;
 export type Target = z.infer<typeof target>;
@@ -37,7 +45,16 @@ const record = target.extend({
   unowned: z.boolean().optional(),
   mark: z.object({ by: z.enum(['rollcall', 'other']), ageMs: age }).optional(),
 });
-export const pageSchema = z.object({ hubHash: token, digest: token, records: z.array(record), more: z.boolean() });
+export const pageSchema = z.object({
+  replica: token.optional(),
+  hubHash: token,
+  /** Of the records and of the replica's session, which is new after each outage. */
+  digest: token,
+  /** A digest of the records alone, on which replicas agree. */
+  contents: token.optional(),
+  records: z.array(record),
+  more: z.boolean(),
+});
 export const ticketSchema = z.object({ ticket: token });
 /** `gone`: no record has that name and UID, or it is being deleted. */
 export const outcomesSchema = z.object({

@@ -91,6 +91,30 @@ it('the embedded hub is one pod with a volume, and in observe mode may only read
   expect(new Set(verbs)).toEqual(new Set(['get', 'list', 'watch']));
 });
 
+it('the agent has two replicas on different nodes, which leave a lost node soon and a drained one in turn', async () => {
+  const own = { key: 'dedicated', operator: 'Exists' };
+  // A null is what `helm upgrade --reuse-values` makes of a value that the installed chart did not have.
+  for (const values of [{}, { replicas: null, lostNodeSeconds: null, disruptionBudget: null }]) {
+    const objects = await render('agent', { settings: agent, tolerations: [own], ...values });
+    const { replicas, template } = find(objects, 'Deployment').spec;
+    expect(replicas).toBe(2);
+    expect(template.spec.topologySpreadConstraints).toMatchObject([
+      { topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'DoNotSchedule', nodeTaintsPolicy: 'Honor' },
+      { topologyKey: 'topology.kubernetes.io/zone', whenUnsatisfiable: 'ScheduleAnyway' },
+    ]);
+    expect(template.spec.tolerations).toMatchObject([
+      own,
+      { key: 'node.kubernetes.io/not-ready', effect: 'NoExecute', tolerationSeconds: 30 },
+      { key: 'node.kubernetes.io/unreachable', effect: 'NoExecute', tolerationSeconds: 30 },
+    ]);
+    const budget = find(objects, 'PodDisruptionBudget').spec;
+    expect(budget).toMatchObject({ maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' });
+    expect(template.metadata.labels).toMatchObject(budget.selector.matchLabels);
+  }
+  for (const values of [{ replicas: 1 }, { disruptionBudget: false }])
+    expect(find(await render('agent', { settings: agent, ...values }), 'PodDisruptionBudget')).toBeUndefined();
+});
+
 it.each<[Chart, object, string]>([
   ['hub', { image: {} }, 'image.repository is not set'],
   ['hub', { settings: { embedded: true } }, 'set embedded.enabled'],
@@ -100,6 +124,7 @@ it.each<[Chart, object, string]>([
   ['hub', { settings: { temporalApiKey: 'k' } }, 'settings go into a ConfigMap'],
   ['agent', { settings: { ...agent, natsUrl: 'nats://u:p@hub.test' } }, 'settings go into a ConfigMap'],
   ['agent', { settings: { cluster: 'edge' } }, 'settings.natsUrl is not set'],
+  ['agent', { settings: agent, lostNodeSeconds: '30s' }, 'lostNodeSeconds must be a whole number'],
   ['agent', {}, 'settings.cluster is not set'],
 ])("the %s's chart refuses %j", async (chart, values, message) => {
   await expect(render(chart, values)).rejects.toThrow(message);

@@ -125,6 +125,19 @@ it.each(platformNames)('on %s, hub and agent go from Ready to eviction with no r
   }
 });
 
+it('the agent gets a disruption budget only where a second node could take its pods', async () => {
+  const budgetOf = async (release: string) =>
+    get(
+      'policy',
+      'PodDisruptionBudget',
+      await install(release, 'agent', { settings: { cluster: release, natsUrl: world.stack.nats.url } }),
+    );
+  expect(await budgetOf('one-node')).toBeUndefined();
+  const second = await world.kube.create(resource('', 'Node'), { metadata: { name: 'node-2' } }, patiently);
+  expect(await budgetOf('two-nodes')).toMatchObject({ spec: { maxUnavailable: 1 } });
+  await world.kube.delete({ resource: resource('', 'Node'), name: second.metadata.name }, patiently);
+});
+
 it('a hub that only observes can start, and a write with its rights is refused and counted', async () => {
   const name = await install('watcher', 'hub', { settings: { ...quick, platform: 'ocm' } });
   const before = await refusals();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { NodeLeases } from '../../domain/nodes/leases.js';
-import { judgeNodes, parseNodeReport } from '../../domain/nodes/report.js';
+import { type Heard, judgeNodes, parseNodeReport, withReport, worstReport } from '../../domain/nodes/report.js';
 
 const lease = (renewTime: string) => ({ renewTime, leaseDurationSeconds: 40 });
 const unbroken = Infinity;
@@ -48,4 +48,19 @@ test('a report runs out only while the hub hears, however long it claims to last
   expect(status(1_000, unbroken, { report: undefined })).toBeUndefined();
   expect(status(120_000, unbroken, { report: undefined })).toBe('Unknown');
   expect(status(120_000, unbroken, { current: undefined })).toBeUndefined();
+});
+
+test('a replica that is late to find a stale Lease does not hide it, and one that has stopped is forgotten', () => {
+  let heard: Heard[] = [];
+  const staleAfter = (second: number, replica: string | undefined, stale: number) => {
+    heard = withReport(heard, { version: 1, total: 3, stale, names: [], validForMs: 120_000, replica }, second * 1000);
+    return worstReport(heard)!.stale;
+  };
+  expect([staleAfter(0, 'a', 1), staleAfter(10, 'b', 0), staleAfter(20, 'a', 1), staleAfter(30, 'b', 0)]).toEqual([
+    1, 1, 1, 1,
+  ]);
+  expect([staleAfter(59, 'b', 0), staleAfter(60, 'b', 0)]).toEqual([1, 0]);
+  expect([staleAfter(61, undefined, 2), staleAfter(62, undefined, 0)]).toEqual([2, 0]);
+  for (let index = 0; index < 100; index++) staleAfter(63, `crashing-${index}`, 0);
+  expect(heard).toHaveLength(4);
 });

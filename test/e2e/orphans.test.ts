@@ -8,6 +8,7 @@ import { startProxy } from '../../sandbox/proxy.js';
 import { eventually } from '../harness/member.js';
 import { hubHash, hubServer, ocm, ocmHub, oldHubHash, Site } from '../harness/orphans.js';
 import { useWorld } from '../harness/world.js';
+import { logOf } from '../platforms/hub.js';
 import { grant, useMembers } from './orphans.js';
 
 const world = useWorld({ crds: ocm.crds, resource: ocm.resource, hub: ocmHub });
@@ -160,13 +161,13 @@ describe.concurrent('an orphan', () => {
   });
 });
 
-describe.concurrent('the agent', () => {
-  const ask = async (here: Site, command: object | string): Promise<any> => {
-    const body = typeof command === 'string' ? command : JSON.stringify({ version: 1, ...command });
-    return (await world.nats.request(`rollcall.v1.command.${here.name}`, body, { timeout: 20_000 })).json();
-  };
-  const targetOf = ({ metadata: { name, uid }, spec }: any) => ({ name, uid, work: spec.manifestWorkName, ageMs: 0 });
+const ask = async (here: Site, command: object | string): Promise<any> => {
+  const body = typeof command === 'string' ? command : JSON.stringify({ version: 1, ...command });
+  return (await world.nats.request(`rollcall.v1.command.${here.name}`, body, { timeout: 20_000 })).json();
+};
+const targetOf = ({ metadata: { name, uid }, spec }: any) => ({ name, uid, work: spec.manifestWorkName, ageMs: 0 });
 
+describe.concurrent('the agent', () => {
   test("deletes an old hub's record, and keeps another agent's and one with no agent id, whatever it is asked", async () => {
     const here = await site('moved', '1s');
     await here.addRecord('old', { hash: oldHubHash });
@@ -200,6 +201,55 @@ describe.concurrent('the agent', () => {
     const { outcomes } = await ask(here, { op: 'delete', ticket, hubHash, targets: [targetOf(record)] });
     expect(outcomes).toMatchObject([{ outcome: 'refused', why: expect.stringMatching(/too old/) }]);
     expect(await here.record('app')).toEqual(record);
+  });
+});
+
+describe.concurrent('with two replicas of the agent', () => {
+  const failuresOf = ({ name }: Site) =>
+    logOf(world.hub).filter(({ cluster, msg }) => cluster === name && msg.startsWith('a look at orphans failed'));
+
+  test('one does the work, and an orphan is marked, kept and deleted as with one', async () => {
+    const here = await orphaned('twins', '1h');
+    await Promise.all([here.startAgent(), here.addRecord('back')]);
+    const commands: any[] = [];
+    const listening = world.nats.subscribe('rollcall.v1.command.twins', {
+      callback: (_, message) => void commands.push(message.json()),
+    });
+    await Promise.all([here.marked('app'), here.marked('back')]);
+    await here.addWork('back');
+    await here.unmarked('back');
+    await here.setDelay('0s');
+    await here.deleted('app');
+    listening.unsubscribe();
+
+    await here.tells('OrphansDeleted');
+    expect(failuresOf(here)).toEqual([]);
+    expect(commands.filter(({ op, replica }) => op !== 'inventory' && replica === undefined)).toEqual([]);
+    expect(await here.record('back')).toBeDefined();
+  });
+
+  test('one that cannot read the records does not hold up the other', async () => {
+    const here = await orphaned('one-blind', '1h');
+    await here.marked('app');
+    const blind = await connectKubernetes({ kubeconfig: member.server.kubeconfigFor('user-9') });
+    await here.startAgent(undefined, blind);
+    await here.setDelay('0s');
+    await here.deleted('app');
+    expect(failuresOf(here)).toEqual([]);
+    await here.stopAgent().finally(() => blind.close());
+  });
+
+  test('a hub of format 1, which names neither, hears from the one that gave the ticket', async () => {
+    const here = await site('unaddressed', '1h');
+    await here.addWork('app');
+    const record = await here.addRecord('app');
+    await Promise.all([here.startAgent(), here.startAgent()]);
+    await eventually(async () => {
+      const { ticket } = await ask(here, { op: 'ticket' });
+      const { outcomes } = await ask(here, { op: 'delete', ticket, hubHash, targets: [targetOf(record)] });
+      expect(outcomes).toMatchObject([{ outcome: expect.stringMatching(/done|gone/) }]);
+    });
+    expect(await here.record('app')).toBeUndefined();
   });
 });
 

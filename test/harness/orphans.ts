@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { connect } from 'nats';
 import { expect } from 'vitest';
 import { hubHashOf, orphanParts } from '../../agent/orphans/index.js';
@@ -19,7 +20,7 @@ export const patiently = { timeoutMs: 30_000 };
 /** One cluster's works on the hub, and its records in a member's API server that it shares by agent id. */
 export class Site {
   readonly agentId: string;
-  private stop?: () => Promise<void>;
+  private readonly stops: (() => Promise<void>)[] = [];
 
   constructor(
     private readonly world: World,
@@ -34,26 +35,25 @@ export class Site {
     return this;
   }
 
-  /** The agent's orphan handling, in this process. */
+  /** The agent's orphan handling, in this process. Each call starts one more replica. */
   async startAgent(port = this.world.stack.nats.port, kube = this.kube) {
     const options = { inboxPrefix: inboxPrefix(this.name), maxReconnectAttempts: -1, reconnectTimeWait: 100 };
     const nats = await connect({ servers: `127.0.0.1:${port}`, ...options });
     const stopping = new AbortController();
     const [part] = orphanParts(
-      { cluster: this.name, kube, nats, log: silentLog },
+      { cluster: this.name, replica: randomUUID(), kube, nats, log: silentLog },
       { agentId: this.agentId, hubServer },
     );
     const running = part!.run(stopping.signal);
-    this.stop = async () => {
+    this.stops.push(async () => {
       stopping.abort();
       await running;
       await nats.close();
-    };
+    });
   }
 
   async stopAgent() {
-    await this.stop?.();
-    this.stop = undefined;
+    await Promise.all(this.stops.splice(0).map((stop) => stop()));
   }
 
   annotate(annotations: Record<string, string | null>) {

@@ -6,6 +6,14 @@ settings:
   # Required, here or as NATS_URL in env: the hub's NATS.
   natsUrl: ''
 
+# Each replica beats, and they run on different nodes where there are two. So a lost node is no silence.
+replicas: 2
+# How long a pod stays on a node that is not ready or unreachable before it is replaced. Kubernetes would wait 300.
+lostNodeSeconds: 30
+# Has a drain move one replica at a time. Helm lists the nodes, and leaves it out if there is only one. Where the chart
+# is rendered without the cluster, as by Argo CD, set this to false for a single node.
+disruptionBudget: true
+
 resources:
   requests: { cpu: 10m, memory: 96Mi }
   limits: { memory: 256Mi }

@@ -90,6 +90,20 @@ export function nodeAgentSuite(world: World) {
     expect(cluster.object.status.conditions.slice(0, -1)).toEqual(conditions);
   });
 
+  test('two replicas that disagree do not make the condition flap', async () => {
+    const cluster = await world.ready('two-views');
+    const reporting = setInterval(() => {
+      report('two-views', { replica: 'a', stale: 1, names: ['node-b'] });
+      report('two-views', { replica: 'b' });
+    }, 300);
+    await shows(cluster, { status: 'False' });
+    const { length } = cluster.versions;
+    await world.hearsFor(3_000).finally(() => clearInterval(reporting));
+    expect(cluster.versions.slice(length).filter(({ object }) => conditionIn(object).status !== 'False')).toEqual([]);
+    report('two-views', { replica: 'a' });
+    await shows(cluster, { status: 'True' });
+  });
+
   test('the condition becomes Unknown when reports stop, though beats go on', async () => {
     const cluster = await world.ready('mute');
     const reporting = setInterval(() => report('mute', { validForMs: 3_000 }), 300);

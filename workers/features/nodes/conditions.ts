@@ -2,7 +2,14 @@ import type { Msg } from 'nats';
 import { isStatus } from '../../../clients/kubernetes/errors.js';
 import { describeError, repeat } from '../../../clients/waiting.js';
 import { hearingAt } from '../../../domain/liveness/hearing.js';
-import { judgeNodes, type NodeFinding, type NodeReport, parseNodeReport } from '../../../domain/nodes/report.js';
+import {
+  type Heard,
+  judgeNodes,
+  type NodeFinding,
+  parseNodeReport,
+  withReport,
+  worstReport,
+} from '../../../domain/nodes/report.js';
 import { prefixes } from '../../../domain/protocol/names.js';
 import type { Member } from '../../../domain/relay/member.js';
 import { applyWrite } from '../../../platforms/edits.js';
@@ -18,7 +25,7 @@ const retryAfterMs = 10_000;
 
 /** Its times are by this replica's own clock. */
 interface Nodes {
-  report?: NodeReport;
+  reports: Heard[];
   heardAtMs: number;
   /** As it is on the object. */
   condition?: Readiness;
@@ -57,7 +64,7 @@ export class NodeConditions implements Part {
   }
 
   private nodesOf(member: Member): Nodes {
-    const nodes = this.byMember.get(member) ?? { heardAtMs: performance.now(), writeFromMs: -Infinity };
+    const nodes = this.byMember.get(member) ?? { reports: [], heardAtMs: performance.now(), writeFromMs: -Infinity };
     this.byMember.set(member, nodes);
     return nodes;
   }
@@ -67,7 +74,9 @@ export class NodeConditions implements Part {
     if (!member?.cluster.accepted) return this.refused.inc({ reason: member ? 'not_accepted' : 'unknown_cluster' });
     const report = parseNodeReport(data);
     if (!report) return this.refused.inc({ reason: 'malformed' });
-    Object.assign(this.nodesOf(member), { report, heardAtMs: performance.now() });
+    const nodes = this.nodesOf(member);
+    nodes.heardAtMs = performance.now();
+    nodes.reports = withReport(nodes.reports, report, nodes.heardAtMs);
   }
 
   private scan(signal: AbortSignal): void {
@@ -84,7 +93,7 @@ export class NodeConditions implements Part {
       if (clockMs < nodes.writeFromMs) continue;
       const ageMs = clockMs - nodes.heardAtMs;
       const finding = judgeNodes({
-        report: nodes.report,
+        report: worstReport(nodes.reports),
         ageMs,
         hearingForMs: moment.nowMs - hearing.sinceMs,
         clusterSilent: member.standing?.verdict === 'silent' && ageMs >= member.cluster.policy.gracePeriodMs,

@@ -5,7 +5,7 @@ import { onReconnect } from '../../../clients/nats.js';
 import { describeError, repeat } from '../../../clients/waiting.js';
 import { manifestWorks } from '../../../domain/orphans/names.js';
 import { compare, type Inventory } from '../../../domain/orphans/records.js';
-import { noticeSchema } from '../../../domain/orphans/wire.js';
+import { noticeSchema, type Page } from '../../../domain/orphans/wire.js';
 import { prefixes } from '../../../domain/protocol/names.js';
 import { parseWith } from '../../../domain/protocol/wire.js';
 import type { Member } from '../../../domain/relay/member.js';
@@ -26,7 +26,7 @@ interface Entry {
   askAtMs: number;
   asking?: boolean;
   failing?: boolean;
-  inventory?: Inventory & { digest: string };
+  inventory?: Inventory & Pick<Page, 'digest' | 'contents'>;
   finding?: Finding;
 }
 
@@ -49,7 +49,9 @@ export class Inventories {
       callback: (error, { subject, data }) => {
         const entry = error ? undefined : this.entryOf(subject.slice(prefixes.inventory.length));
         const notice = entry && parseWith(noticeSchema, data);
-        if (notice && notice.digest !== entry.inventory?.digest) entry.askAtMs = 0;
+        if (!notice || notice.digest === entry.inventory?.digest) return;
+        // The agent's other replica has a digest of its own, also for the same records.
+        if (notice.unchanged === undefined || notice.unchanged !== entry.inventory?.contents) entry.askAtMs = 0;
       },
     });
     onReconnect(nats, () => {

@@ -130,7 +130,19 @@ securityContext:
   capabilities: { drop: [ALL] }
 {{- end -}}
 
-{{/* The Deployment of a hub or of an agent. Give it root, command and replicas. */}}
+{{- define "rollcall.disruptionBudget" -}}
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "rollcall.metadata" . | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  # Every replica is unready while a server that it needs is down, and that must not block a node's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "rollcall.selector" . | nindent 6 }}
+{{- end -}}
+
+{{/* The Deployment of a hub or of an agent. Give it root, command and replicas, and apart if nodes must not be shared. */}}
 {{- define "rollcall.deployment" -}}
 {{- $command := .command -}}
 {{- $replicas := .replicas -}}
@@ -157,7 +169,10 @@ spec:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
         - topologyKey: {{ . }}
           maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
+          whenUnsatisfiable: {{ if and $.apart (eq . "kubernetes.io/hostname") }}DoNotSchedule{{ else }}ScheduleAnyway{{ end }}
+          # Neither a node that is lost, cordoned or reserved counts, nor a pod that a rollout is about to remove.
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
           labelSelector:
             matchLabels: {{- include "rollcall.selector" $.root | nindent 14 }}
         {{- end }}

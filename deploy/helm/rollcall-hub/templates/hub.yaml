@@ -9,15 +9,7 @@
 {{- else }}
 {{ include "rollcall.deployment" (dict "root" . "command" "hub" "replicas" .Values.replicas) }}
 ---
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata: {{- include "rollcall.metadata" . | nindent 2 }}
-spec:
-  maxUnavailable: 1
-  # Every replica is unready while NATS or Temporal is down, and that must not block a node's drain.
-  unhealthyPodEvictionPolicy: AlwaysAllow
-  selector:
-    matchLabels: {{- include "rollcall.selector" . | nindent 6 }}
+{{ include "rollcall.disruptionBudget" . }}
 {{- end }}
 ---
 apiVersion: v1
