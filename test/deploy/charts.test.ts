@@ -115,6 +115,17 @@ it('the agent has two replicas on different nodes, which leave a lost node soon 
     expect(find(await render('agent', { settings: agent, ...values }), 'PodDisruptionBudget')).toBeUndefined();
 });
 
+it('a number that is meant as text keeps its digits', async () => {
+  const image = { repository: 'example.test/r', tag: 20261226, pullSecrets: [20261227] };
+  const objects = await render('hub', { image, secrets: [20261228], settings: { temporalNamespace: 20261229 } });
+  expect(find(objects, 'Deployment').spec.template.spec).toMatchObject({
+    imagePullSecrets: [{ name: '20261227' }],
+    containers: [{ image: 'example.test/r:20261226' }],
+    volumes: [{ name: 'config' }, { secret: { secretName: '20261228' } }],
+  });
+  expect(find(objects, 'ConfigMap').data['settings.yaml']).toContain('temporalNamespace: 20261229');
+});
+
 it.each<[Chart, object, string]>([
   ['hub', { image: {} }, 'image.repository is not set'],
   ['hub', { settings: { embedded: true } }, 'set embedded.enabled'],

@@ -37,7 +37,7 @@ monitoring:
 image:
   # Required. No image is published: build the Dockerfile and push it to a registry of your own.
   repository: ''
-  # The chart's appVersion by default.
+  # The chart's appVersion by default. Quote a tag with a dot, or YAML reads 1.10 as 1.1.
   tag: ''
   pullPolicy: IfNotPresent
   pullSecrets: []

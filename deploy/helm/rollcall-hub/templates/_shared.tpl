@@ -36,6 +36,11 @@ labels: {{- include "rollcall.labels" . | nindent 2 }}
 {{- if has (toString . | lower) (list "true" "yes" "on" "1") }}true{{ end -}}
 {{- end -}}
 
+{{/* A value as text. Helm reads a bare 20261226 as a float, and would print it as 2.0261226e+07. */}}
+{{- define "rollcall.text" -}}
+{{- if kindIs "float64" . }}{{ toJson . }}{{ else }}{{ . }}{{ end -}}
+{{- end -}}
+
 {{- define "rollcall.settings" -}}
 {{- $settings := dict -}}
 {{- range $key, $value := .Values.settings -}}
@@ -109,14 +114,14 @@ securityContext:
 priorityClassName: {{ .Values.priorityClassName | quote }}
 imagePullSecrets:
   {{- range .Values.image.pullSecrets }}
-  - name: {{ . | quote }}
+  - name: {{ include "rollcall.text" . | quote }}
   {{- else }} []
   {{- end }}
 {{- end -}}
 
 {{/* The fields that every container has. */}}
 {{- define "rollcall.container" -}}
-image: "{{ required "image.repository is not set. Build the Dockerfile and push it to your registry." .Values.image.repository }}:{{ default .Chart.AppVersion .Values.image.tag }}"
+image: "{{ required "image.repository is not set. Build the Dockerfile and push it to your registry." .Values.image.repository }}:{{ include "rollcall.text" (default .Chart.AppVersion .Values.image.tag) }}"
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 ports:
   - { name: http, containerPort: {{ .Values.port }} }
@@ -185,12 +190,12 @@ spec:
           volumeMounts:
             - { name: config, mountPath: /etc/rollcall/config, readOnly: true }
             {{- range $index, $name := .Values.secrets }}
-            - { name: secret-{{ $index }}, mountPath: /etc/rollcall/secrets/{{ $name }}, readOnly: true }
+            - { name: secret-{{ $index }}, mountPath: /etc/rollcall/secrets/{{ include "rollcall.text" $name }}, readOnly: true }
             {{- end }}
       volumes:
         - { name: config, configMap: { name: {{ include "rollcall.name" . }} } }
         {{- range $index, $name := .Values.secrets }}
-        - { name: secret-{{ $index }}, secret: { secretName: {{ $name | quote }}, defaultMode: 288 } } # 0440
+        - { name: secret-{{ $index }}, secret: { secretName: {{ include "rollcall.text" $name | quote }}, defaultMode: 288 } } # 0440
         {{- end }}
 {{- end -}}
 {{- end -}}
