@@ -1,5 +1,7 @@
-import { ErrorCode, type NatsConnection, NatsError } from 'nats';
+import { ErrorCode, type NatsConnection } from 'nats';
 import type { Logger } from '../clients/log.js';
+import { hasNatsCode } from '../clients/nats-errors.js';
+import { Mover } from '../clients/nats-mover.js';
 import { onReconnect } from '../clients/nats.js';
 import { describeError } from '../clients/waiting.js';
 import { type Ask, type Assignment, parseAssignment, shouldBeat } from '../domain/protocol/assignment.js';
@@ -36,6 +38,7 @@ export class Beater {
   problem?: string = 'no beat has been sent yet';
   private readonly beatAlarm: Alarm;
   private readonly askAlarm: Alarm;
+  private readonly mover: Mover;
   private abandonBeat?: () => void;
   private reconnections = 0;
 
@@ -47,6 +50,7 @@ export class Beater {
   ) {
     this.beatAlarm = new Alarm(signal);
     this.askAlarm = new Alarm(signal);
+    this.mover = new Mover(nats, { patienceMs: 0, longestPauseMs: () => this.intervalMs });
   }
 
   get intervalMs(): number {
@@ -104,12 +108,12 @@ export class Beater {
       const { error } = ack.json<{ error?: { description?: string } }>();
       if (error) problem = `the beat store refused the beat: ${error.description}`;
     } catch (error) {
-      const noStream = error instanceof NatsError && error.code === (ErrorCode.NoResponders as string);
-      problem = noStream
-        ? 'no stream takes beats: has a hub started on this NATS account?'
+      problem = hasNatsCode(error, ErrorCode.NoResponders)
+        ? 'no stream takes beats: has a hub started on this NATS account? A new account needs two reloads of the server'
         : `the beat was not confirmed: ${describeError(error)}`;
-      this.reconnectAfterTimeout(error);
     }
+    if (problem) this.mover.failed();
+    else this.mover.served();
     if (problem && problem !== this.problem) this.log.warn({ why: problem }, 'beats are not getting through');
     if (!problem && this.problem) this.log.info('beats are getting through');
     this.problem = problem;
@@ -119,10 +123,11 @@ export class Beater {
     for (let unanswered = 0; !this.signal.aborted;) {
       const ask: Ask = { clusterId: this.options.report().clusterId, stopped: !this.beating };
       const { reconnections } = this;
-      const reply = await this.request(prefixes.ask, JSON.stringify(ask), 6_000).catch((error: unknown) => {
+      const reply = await this.request(prefixes.ask, JSON.stringify(ask), 6_000).catch(() => {
         // While it beats, acks test the link. A question lost with an earlier link says nothing of this one.
-        if (!this.beating && reconnections === this.reconnections) this.reconnectAfterTimeout(error);
+        if (!this.beating && reconnections === this.reconnections) this.mover.failed();
       });
+      if (reply && !this.beating) this.mover.served();
       const assignment = reply ? parseAssignment(reply.data) : undefined;
       unanswered = assignment ? 0 : unanswered + 1;
       if (assignment) this.adopt(assignment);
@@ -131,12 +136,6 @@ export class Beater {
       const pauseMs = assignment ? settledMs : backoffMs(unanswered, 500, Math.min(this.intervalMs, 10_000));
       await this.askAlarm.sleep(pauseMs * (1 + Math.random() * maxJitter));
     }
-  }
-
-  /** A missing reply is the first sign of a link that has died without a word. */
-  private reconnectAfterTimeout(error: unknown): void {
-    if (error instanceof NatsError && error.code === (ErrorCode.Timeout as string))
-      void this.nats.reconnect().catch(() => undefined);
   }
 
   private adopt(assignment: Assignment): void {

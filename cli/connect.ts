@@ -57,7 +57,7 @@ export class Servers<Values extends object> {
         const log = createLogger({ level: 'silent', format: 'json' });
         const nats = await connectNats(this.values, log, { name: 'rollcall-cli' });
         this.closers.push(() => nats.close());
-        return await Store.open(nats);
+        return await Store.open(nats, this.values);
       } catch (cause) {
         throw unreachable(`NATS at ${natsServers(this.values).join(', ')}`, this.values, cause);
       }

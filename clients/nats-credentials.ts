@@ -1,5 +1,5 @@
-import { unescape } from 'node:querystring';
 import { type Auth, type Authenticator, jwtAuthenticator, nkeyAuthenticator, nkeys as untypedNkeys } from 'nats';
+import { parseNatsUrl } from './nats-url.js';
 import { findSecret } from './secrets.js';
 import { Misconfigured } from './waiting.js';
 
@@ -15,6 +15,8 @@ export interface NatsSettings {
   /** The paths of a client certificate and its key. */
   natsCert?: string;
   natsKey?: string;
+  /** Whether TLS begins before the server's greeting. By default it does if no greeting comes. */
+  natsTlsFirst?: boolean;
 }
 
 export interface KeyPair {
@@ -41,10 +43,6 @@ export function readAuthenticator({ natsUrl, natsCreds, natsNkey }: NatsSettings
   if (natsCreds && natsNkey) throw new Misconfigured('natsCreds and natsNkey are both set. Set one of them.');
   if (natsCreds) return jwtAuthenticator(readUserJwt(natsCreds), readSeed('natsCreds', natsCreds));
   if (natsNkey) return nkeyAuthenticator(readSeed('natsNkey', natsNkey));
-  return (): Auth => {
-    const userInfo = /^(?:\w+:\/\/)?([^,]*)@/.exec(natsUrl.trim())?.[1];
-    if (userInfo === undefined) return undefined;
-    const [user = '', ...pass] = userInfo.split(':').map((part) => unescape(part));
-    return pass.length > 0 ? { user, pass: pass.join(':') } : { auth_token: user };
-  };
+  const [user, pass] = parseNatsUrl(natsUrl).find(({ userInfo }) => userInfo)?.userInfo ?? [];
+  return (): Auth => (user === undefined ? undefined : pass === undefined ? { auth_token: user } : { user, pass });
 }

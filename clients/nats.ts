@@ -1,48 +1,42 @@
 import { checkServerIdentity, type ConnectionOptions as TlsOptions } from 'node:tls';
-import { connect, type ConnectionOptions, ErrorCode, Events, type NatsConnection, NatsError } from 'nats';
+import { type ConnectionOptions, ErrorCode, Events, type NatsConnection, type Status } from 'nats';
 import { credentialExpiries } from './expiry.js';
 import type { Logger } from './log.js';
 import { type NatsSettings, readAuthenticator } from './nats-credentials.js';
+import { asNatsError } from './nats-errors.js';
+import { isGreeting, overTcp, overWebSocket } from './nats-transport.js';
+import { isWebSocket, parseNatsUrl } from './nats-url.js';
 import { readTls, rereading } from './secrets.js';
 import { describeError } from './waiting.js';
 
 export type { NatsSettings };
 
 /** The servers without their user and password, fit for a log. */
-export const natsServers = ({ natsUrl }: NatsSettings): string[] =>
-  natsUrl.split(',').map((url) => url.trim().replace(/^(\w+:\/\/)?.*@/, '$1'));
+export const natsServers = ({ natsUrl }: NatsSettings): string[] => parseNatsUrl(natsUrl).map(({ url }) => url);
 
 /** Files are read again at each reconnection, so that rotated ones are picked up. */
-function security(settings: NatsSettings, log: Logger): ConnectionOptions {
-  const { natsCa: ca, natsCert: cert, natsKey: key } = settings;
+function dial(settings: NatsSettings, log: Logger, options: ConnectionOptions): Promise<NatsConnection> {
+  const { natsCa: ca, natsCert: cert, natsKey: key, natsTlsFirst } = settings;
   const onFailure = (error: unknown): void =>
     log.warn({ why: describeError(error) }, 'keeping the NATS credentials that were read before');
   const currentAuthenticator = rereading(() => readAuthenticator(settings), onFailure);
   const authenticator: ConnectionOptions['authenticator'] = (nonce) => currentAuthenticator()(nonce);
 
-  // The library pays no heed to the scheme, and would send credentials in the clear to a server that offers no TLS.
-  const servers = natsServers(settings);
-  if (!ca && !cert && !key && !servers.some((url) => url.startsWith('tls://'))) return { authenticator };
+  const servers = parseNatsUrl(settings.natsUrl);
+  const hosts = servers.map(({ address }) => address.replace(/:\d+$/, '').replace(/[[\]]/g, ''));
+  // Left to itself, the library checks a server that is given by address against the name localhost.
+  const checkAnyHost: TlsOptions['checkServerIdentity'] = (_host, certificate) => {
+    const errors = hosts.map((host) => checkServerIdentity(host, certificate));
+    return errors.includes(undefined) ? undefined : errors[0];
+  };
+  // It also pays no heed to the scheme, and would send credentials in the clear to a server that offers no TLS.
+  const wantsTls = ca || cert || key || natsTlsFirst || servers.some(({ scheme }) => ['tls', 'wss'].includes(scheme));
+  const tls = wantsTls
+    ? rereading(() => ({ ...readTls('nats', { ca, cert, key }), checkServerIdentity: checkAnyHost }), onFailure)
+    : undefined;
 
-  const current = rereading(() => readTls('nats', { ca, cert, key }), onFailure);
-  const hosts = servers.map((url) => url.replace(/^\w+:\/\/|(:\d+)?\/?$/g, '').replace(/[[\]]/g, ''));
-  const tls = {
-    get ca() {
-      return current().ca;
-    },
-    get cert() {
-      return current().cert;
-    },
-    get key() {
-      return current().key;
-    },
-    // Left to itself, the library checks a server that is given by address against the name localhost.
-    checkServerIdentity(_host, certificate) {
-      const errors = hosts.map((host) => checkServerIdentity(host, certificate));
-      return errors.includes(undefined) ? undefined : errors[0];
-    },
-  } satisfies TlsOptions;
-  return { authenticator, tls };
+  const all = { servers: servers.map(({ url }) => url), authenticator, ...options };
+  return servers.some(isWebSocket) ? overWebSocket(all, tls) : overTcp(all, tls, natsTlsFirst);
 }
 
 const hints: Record<string, string> = {
@@ -50,7 +44,8 @@ const hints: Record<string, string> = {
   [ErrorCode.AuthenticationExpired]: 'the credentials have expired',
   [ErrorCode.AccountExpired]: 'the account has expired',
   [ErrorCode.PermissionsViolation]: 'this user may not use the subject; rollcall creds prints what an agent needs',
-  [ErrorCode.Timeout]: 'the server did not answer in time, or dropped a client whose certificate it does not take',
+  [ErrorCode.Timeout]:
+    'the server did not answer in time: it may expect a tls:// or wss:// URL, or a client certificate that it trusts',
   [ErrorCode.ServerOptionNotAvailable]: 'TLS is asked for, and the server does not offer it',
 };
 
@@ -70,8 +65,7 @@ export async function connectNats(
   log: Logger,
   options: ConnectionOptions,
 ): Promise<NatsConnection> {
-  const connection = await connect({
-    servers: natsServers(settings),
+  const connection = await dial(settings, log, {
     maxReconnectAttempts: -1,
     ignoreAuthErrorAbort: true,
     reconnectTimeWait: 250,
@@ -79,10 +73,10 @@ export async function connectNats(
     reconnectJitterTLS: 1_000,
     timeout: 3_000,
     noAsyncTraces: true,
-    ...security(settings, log),
     ...options,
   }).catch(async (cause: unknown) => {
-    const why = (await expired(settings))[0] ?? (cause instanceof NatsError ? hints[cause.code] : undefined);
+    if (isGreeting(cause)) throw new NatsRefused('the server does not begin with TLS; turn natsTlsFirst off');
+    const why = (await expired(settings))[0] ?? hints[asNatsError(cause)?.code ?? ''];
     throw why === undefined ? cause : new NatsRefused(why, { cause });
   });
   void logStatus(connection, settings, log);
@@ -90,6 +84,7 @@ export async function connectNats(
 }
 
 const repeatRefusalMs = 60_000;
+const moveWithinMs = 5_000;
 
 async function logStatus(connection: NatsConnection, settings: NatsSettings, log: Logger): Promise<void> {
   // A refused client tries several times a second.
@@ -116,4 +111,17 @@ export function onReconnect(connection: NatsConnection, listener: () => void): v
   void (async () => {
     for await (const { type } of connection.status()) if (type === Events.Reconnect) listener();
   })();
+}
+
+/** Moves to the next node, and says whether one took the client in time. */
+export async function reconnected(connection: NatsConnection): Promise<boolean> {
+  const statuses = connection.status() as AsyncIterable<Status> & { stop(): void };
+  const timer = setTimeout(() => statuses.stop(), moveWithinMs);
+  try {
+    await connection.reconnect();
+    for await (const { type } of statuses) if (type === Events.Reconnect) return true;
+    return false;
+  } finally {
+    clearTimeout(timer);
+  }
 }

@@ -1,5 +1,4 @@
 import { createInbox, type Msg, type NatsConnection } from 'nats';
-import { streamName } from '../domain/protocol/names.js';
 
 const answerWithinMs = 2_000;
 
@@ -23,14 +22,15 @@ export class Reader {
 
   constructor(
     private readonly connection: NatsConnection,
-    private readonly consumer: string,
-    signal: AbortSignal,
+    /** Where the consumer takes its requests. */
+    private readonly subject: string,
+    signal: AbortSignal | undefined,
     private readonly onMessage: (message: Msg, delivered: Delivered) => void,
   ) {
     this.subscription = connection.subscribe(this.inbox, {
       callback: (error, message) => (error ? this.request?.end(error) : this.receive(message)),
     });
-    signal.addEventListener('abort', () => this.request?.end());
+    signal?.addEventListener('abort', () => this.request?.end());
   }
 
   /** Resolves with the number of messages, once the server has sent all that it will. */
@@ -44,8 +44,7 @@ export class Reader {
       };
       const timer = setTimeout(() => end(new Error('the server stopped answering')), answerWithinMs);
       const request = (this.request = { left: options.batch, count: 0, timer, end });
-      const subject = `$JS.API.CONSUMER.MSG.NEXT.${streamName}.${this.consumer}`;
-      this.connection.publish(subject, JSON.stringify(options), { reply: this.inbox });
+      this.connection.publish(this.subject, JSON.stringify(options), { reply: this.inbox });
     });
   }
 

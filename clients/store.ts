@@ -1,22 +1,23 @@
 import {
-  AckPolicy,
   DeliverPolicy,
-  DiscardPolicy,
   ErrorCode,
   type JetStreamClient,
   type JetStreamManager,
-  nanos,
   type NatsConnection,
-  NatsError,
-  StorageType,
   type StreamInfo,
 } from 'nats';
-import { probeSubject, pulseSubject, streamName, streamSubjects } from '../domain/protocol/names.js';
+import { probeSubject, pulseSubject, streamName } from '../domain/protocol/names.js';
 import { parsePulse } from '../domain/protocol/wire.js';
 import type { Pulse, StoredPulse } from '../domain/relay/pulse.js';
-import { onReconnect } from './nats.js';
-import { type Delivered, Reader } from './reader.js';
+import { type Feed, type OnMessage, openFeed } from './feed.js';
+import { asNatsError, hasApiCode, hasNatsCode } from './nats-errors.js';
+import { Mover } from './nats-mover.js';
+import { type NatsSettings, onReconnect, reconnected } from './nats.js';
+import { checkStoreConfig, storeConfig } from './store-config.js';
+import { addStream, type Replicas } from './streams.js';
 import { Misconfigured } from './waiting.js';
+
+export type { Feed, OnMessage };
 
 export interface Stored {
   seq: number;
@@ -24,16 +25,15 @@ export interface Stored {
   data: Uint8Array;
 }
 
-/** Each subject's last message, and then every new one, in order. A call throws if any may have been lost. */
-export interface Feed {
-  /** Reads what is waiting, up to a batch, and returns the number of messages. */
-  readWaiting(): Promise<number>;
-  /** Reads the next message, if one comes in time. */
-  readNext(withinMs: number): Promise<unknown>;
-  close(): void;
+export interface StoreSettings extends NatsSettings {
+  /** The JetStream domain that holds the store, if the server's own does not. */
+  natsDomain?: string;
 }
 
-export type OnMessage = (message: { subject: string; data: Uint8Array }, delivered: Delivered) => void;
+/** The stream, the account or the server has no room for another message. */
+export class StoreFull extends Error {
+  override readonly name = 'StoreFull';
+}
 
 /** All that the core of a hub asks of NATS. */
 export type BeatStore = Pick<
@@ -41,15 +41,14 @@ export type BeatStore = Pick<
   'ensure' | 'last' | 'lastPulse' | 'readStoreTime' | 'put' | 'putPulse' | 'remove' | 'openFeed' | 'onReconnect'
 >;
 
-const batch = { batch: 10_000, max_bytes: 16 * 1024 * 1024 };
 const timeoutMs = 2_000;
-const codes = { noMessage: 10037, noStream: 10059, wrongSequence: 10071, notForAccount: 10039 };
-const hasCode = (error: unknown, code: number): boolean =>
-  error instanceof NatsError && error.api_error?.err_code === code;
+/** Nodes that are tried before opening the store fails. */
+const nodesToTry = 3;
 
 /** The beat store: one stream that keeps the last message of each subject, stamped by the server's clock. */
 export class Store {
   private readonly js: JetStreamClient;
+  private readonly mover: Mover;
   private probing?: Promise<unknown>;
   private nextProbe?: Promise<Stored>;
 
@@ -57,59 +56,46 @@ export class Store {
     readonly connection: NatsConnection,
     readonly manager: JetStreamManager,
   ) {
-    this.js = connection.jetstream({ timeout: timeoutMs });
+    this.js = manager.jetstream();
+    // The patience outlasts an election, and a single slow answer.
+    this.mover = new Mover(connection, { patienceMs: timeoutMs, longestPauseMs: () => 4_000 });
   }
 
-  static async open(connection: NatsConnection): Promise<Store> {
+  /** It leaves a node that gives no service, up to `nodes` in all. */
+  static async open(connection: NatsConnection, settings?: StoreSettings, nodes = nodesToTry): Promise<Store> {
+    const domain = settings?.natsDomain;
     try {
-      return new Store(connection, await connection.jetstreamManager({ timeout: timeoutMs }));
+      return new Store(connection, await connection.jetstreamManager({ timeout: timeoutMs, domain }));
     } catch (cause) {
-      const noAnswer = cause instanceof NatsError && cause.code === (ErrorCode.NoResponders as string);
-      if ((noAnswer && !connection.info?.jetstream) || hasCode(cause, codes.notForAccount)) {
-        throw new Misconfigured(
-          'JetStream is not enabled on this NATS server or account. Start nats-server with -js.',
-          { cause },
-        );
+      const unanswered = hasNatsCode(cause, ErrorCode.NoResponders);
+      const disabled = hasApiCode(cause, 'notForAccount') || (unanswered && !domain && !connection.info?.jetstream);
+      if (nodes > 1 && (await reconnected(connection))) return Store.open(connection, settings, nodes - 1);
+      if (disabled) {
+        const remedy = 'Start nats-server with -js. On a leaf node, set natsDomain to the JetStream domain upstream.';
+        throw new Misconfigured(`JetStream is not enabled on this NATS server or account. ${remedy}`, { cause });
       }
-      throw cause;
+      if (!unanswered || !domain) throw cause;
+      throw new Error(`no JetStream answers in the domain ${domain}: check natsDomain, and the leaf node's link`, {
+        cause,
+      });
     }
   }
 
   /** Undefined where no hub has made the stream. */
   streamInfo(): Promise<StreamInfo | undefined> {
     return this.manager.streams.info(streamName).catch((error: unknown) => {
-      if (hasCode(error, codes.noStream)) return undefined;
+      if (hasApiCode(error, 'noStream')) return undefined;
       throw error;
     });
   }
 
   /** Creates the stream if it is missing, and returns its epoch. */
-  async ensure(replicas: number | 'auto'): Promise<number> {
-    const info =
-      (await this.streamInfo()) ??
-      (await this.manager.streams.add({
-        name: streamName,
-        description: 'rollcall: the last beat of each cluster, and the pulse',
-        subjects: streamSubjects,
-        storage: StorageType.File,
-        max_msgs_per_subject: 1,
-        discard: DiscardPolicy.Old,
-        // A direct read may be answered by a replica that lags.
-        allow_direct: false,
-        num_replicas: replicas !== 'auto' ? replicas : (this.connection.info?.connect_urls?.length ?? 0) >= 3 ? 3 : 1,
-      }));
-    const { subjects, max_msgs_per_subject: perSubject, max_age: maxAge, max_msgs: maxCount } = info.config;
-    if (
-      streamSubjects.some((subject) => !subjects.includes(subject)) ||
-      perSubject !== 1 ||
-      maxAge > 0 ||
-      maxCount > 0
-    ) {
-      const wanted = `the subjects ${streamSubjects.join(' and ')}, one message a subject, and no limit on age or count`;
-      throw new Misconfigured(
-        `The stream ${streamName} must have ${wanted}. Correct it, or delete it and the hub makes a new one.`,
-      );
-    }
+  async ensure(replicas: Replicas): Promise<number> {
+    const info = await this.needed(
+      this.streamInfo().then((found) => found ?? addStream(this.manager, storeConfig, replicas)),
+    );
+    const fault = checkStoreConfig(info.config);
+    if (fault !== undefined) throw new Misconfigured(fault);
     return Date.parse(info.created);
   }
 
@@ -119,7 +105,7 @@ export class Store {
       const { seq, time, data } = await this.manager.streams.getMessage(streamName, { last_by_subj: subject });
       return { seq, atMs: time.getTime(), data };
     } catch (error) {
-      if (hasCode(error, codes.noMessage)) return undefined;
+      if (hasApiCode(error, 'noMessage')) return undefined;
       throw error;
     }
   }
@@ -137,7 +123,8 @@ export class Store {
       this.nextProbe = undefined;
       const probe = this.put(probeSubject, '').then(() => this.last(probeSubject));
       this.probing = probe.catch(() => undefined);
-      const stored = await probe;
+      const stored = await this.needed(probe);
+      this.mover.served();
       if (!stored) throw new Error('the beat store lost a probe that it had just stored');
       return stored;
     })();
@@ -145,7 +132,12 @@ export class Store {
   }
 
   async put(subject: string, body: string): Promise<void> {
-    await this.js.publish(subject, body);
+    await this.js.publish(subject, body).catch((cause: unknown) => {
+      const full =
+        hasApiCode(cause, 'accountFull', 'insufficientResources') ||
+        (hasApiCode(cause, 'storeFailed') && /maximum bytes/.test(asNatsError(cause)?.api_error?.description ?? ''));
+      throw full ? new StoreFull('the beat store is full', { cause }) : cause;
+    });
   }
 
   /** False when the last pulse is no longer the one at `lastSeq`. */
@@ -154,31 +146,15 @@ export class Store {
       await this.js.publish(pulseSubject, JSON.stringify(pulse), { expect: { lastSubjectSequence: lastSeq } });
       return true;
     } catch (error) {
-      if (hasCode(error, codes.wrongSequence)) return false;
+      if (hasApiCode(error, 'wrongSequence')) return false;
       throw error;
     }
   }
 
-  /** A read that is under way ends when `signal` aborts. */
-  async openFeed(signal: AbortSignal, onMessage: OnMessage): Promise<Feed> {
-    const { connection, manager } = this;
-    const { name } = await manager.consumers.add(streamName, {
-      deliver_policy: DeliverPolicy.LastPerSubject,
-      filter_subject: 'rollcall.v1.>',
-      ack_policy: AckPolicy.None,
-      inactive_threshold: nanos(10_000),
-      mem_storage: true,
-      num_replicas: 1,
-    });
-    const reader = new Reader(connection, name, signal, onMessage);
-    return {
-      readWaiting: () => reader.pull({ ...batch, no_wait: true }),
-      readNext: (withinMs) => reader.pull({ batch: 1, expires: nanos(withinMs) }),
-      close() {
-        reader.close();
-        if (!connection.isClosed()) void manager.consumers.delete(streamName, name).catch(() => undefined);
-      },
-    };
+  /** Each subject's last message, and then every new one. A read that is under way ends when `signal` aborts. */
+  openFeed(signal: AbortSignal, onMessage: OnMessage): Promise<Feed> {
+    const selection = { deliver_policy: DeliverPolicy.LastPerSubject, filter_subject: 'rollcall.v1.>' };
+    return this.needed(openFeed(this, streamName, selection, onMessage, signal));
   }
 
   onReconnect(listener: () => void): void {
@@ -188,7 +164,15 @@ export class Store {
   /** By sequence, so that a newer message on the same subject is safe. */
   async remove(seq: number): Promise<void> {
     await this.manager.streams.deleteMessage(streamName, seq, false).catch((error: unknown) => {
-      if (!(error instanceof NatsError && error.api_error)) throw error;
+      if (!asNatsError(error)?.api_error) throw error;
+    });
+  }
+
+  /** A step without which a replica cannot follow the store. While those fail, the connection moves from node to node. */
+  private needed<T>(step: Promise<T>): Promise<T> {
+    return step.catch((error: unknown) => {
+      if (!(error instanceof Misconfigured || error instanceof StoreFull)) this.mover.failed();
+      throw error;
     });
   }
 }

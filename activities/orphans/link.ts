@@ -1,5 +1,6 @@
-import { ErrorCode, type NatsConnection, NatsError } from 'nats';
+import { ErrorCode, type NatsConnection } from 'nats';
 import type { z } from 'zod';
+import { hasNatsCode } from '../../clients/nats-errors.js';
 import { orphanLimits } from '../../domain/orphans/names.js';
 import type { Inventory } from '../../domain/orphans/records.js';
 import {
@@ -63,7 +64,7 @@ export class AgentLink {
     const { data } = await this.nats
       .request(prefixes.command + this.cluster, JSON.stringify({ ...command, replica: this.replica }), options)
       .catch((cause: unknown) => {
-        if (cause instanceof NatsError && cause.code === (ErrorCode.NoResponders as string))
+        if (hasNatsCode(cause, ErrorCode.NoResponders))
           throw new AgentAway('the agent is not connected, or has no --work-agent-id');
         throw new AgentFailed('the agent did not answer', { cause });
       });

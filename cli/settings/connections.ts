@@ -1,3 +1,4 @@
+import { isWebSocket, type NatsServer, parseNatsUrl } from '../../clients/nats-url.js';
 import { apiKeyPattern } from '../../clients/temporal-credentials.js';
 import { custom, directory, file, flag, type SettingTable, text } from './types.js';
 
@@ -7,10 +8,15 @@ function isServer(address: string): boolean {
   return serverPattern.test(address) && Number(/:(\d+)$/.exec(address)?.[1] ?? 1) <= 65_535;
 }
 
-const natsUrls = custom('one or more of nats://HOST:PORT or tls://HOST:PORT, with commas between', (urls) =>
-  urls.split(',').every((url) => isServer(url.trim().replace(/^((nats|tls):\/\/)?([^/]*@)?|\/$/g, '')))
-    ? urls
-    : undefined,
+const natsUrls = custom(
+  'one or more of nats://HOST:PORT and tls://HOST:PORT, or of ws:// and wss:// URLs, with commas between',
+  (urls) => {
+    const servers = parseNatsUrl(urls);
+    const fits = servers.some(isWebSocket)
+      ? isWebSocket
+      : ({ scheme, path }: NatsServer): boolean => ['nats', 'tls'].includes(scheme) && path.length <= 1;
+    return servers.every((server) => fits(server) && isServer(server.address)) ? urls : undefined;
+  },
 );
 
 /** These go by their own tools' variables. */
@@ -21,6 +27,11 @@ const serverSettings = {
   natsCa: { type: file(), variable: 'NATS_CA', help: "The authorities to trust for NATS, in place of the system's." },
   natsCert: { type: file(), variable: 'NATS_CERT', help: 'A client certificate for NATS.' },
   natsKey: { type: file(), variable: 'NATS_KEY', help: "That certificate's key." },
+  natsTlsFirst: {
+    type: flag(),
+    help: "Begin TLS before the NATS server's greeting.",
+    defaultHelp: 'if no greeting comes in 3s',
+  },
   temporalAddress: {
     type: custom('HOST:PORT', (address) => (isServer(address) ? address : undefined)),
     variable: 'TEMPORAL_ADDRESS',
@@ -86,6 +97,7 @@ export const natsKeys = [
   'natsCa',
   'natsCert',
   'natsKey',
+  'natsTlsFirst',
 ] as const satisfies Key[];
 export const temporalKeys = [
   'dataDir',

@@ -1,5 +1,5 @@
-import { AckPolicy, DeliverPolicy, nanos } from 'nats';
-import { Reader } from '../../clients/reader.js';
+import { DeliverPolicy } from 'nats';
+import { openFeed } from '../../clients/feed.js';
 import type { Store, Stored } from '../../clients/store.js';
 import { pulseSubject, streamName } from '../../domain/protocol/names.js';
 import { parsePulse } from '../../domain/protocol/wire.js';
@@ -16,37 +16,28 @@ export interface Snapshot {
 export async function readSnapshot(store: Store): Promise<Snapshot | undefined> {
   const stream = await store.streamInfo();
   if (!stream) return undefined;
-  const consumer = await store.manager.consumers.add(streamName, {
-    deliver_policy: DeliverPolicy.All,
-    ack_policy: AckPolicy.None,
-    inactive_threshold: nanos(10_000),
-    mem_storage: true,
-    num_replicas: 1,
-  });
-
   const bySubject = new Map<string, Stored>();
-  let nowMs = Date.parse(consumer.created);
+  let newestMs = 0;
   let last = { seq: 0, pending: 0 };
-  const reader = new Reader(
-    store.connection,
-    consumer.name,
-    new AbortController().signal,
+  const feed = await openFeed(
+    store,
+    streamName,
+    { deliver_policy: DeliverPolicy.All },
     ({ subject, data }, delivered) => {
       bySubject.set(subject, { seq: delivered.seq, atMs: delivered.atMs, data });
-      if (delivered.seq > stream.state.last_seq) nowMs = Math.max(nowMs, delivered.atMs);
+      if (delivered.seq > stream.state.last_seq) newestMs = Math.max(newestMs, delivered.atMs);
       last = delivered;
     },
   );
-  const pull = (): Promise<number> => reader.pull({ batch: 20_000, max_bytes: 16 * 1024 * 1024, no_wait: true });
   try {
-    while ((await pull()) > 0 && last.pending > 0 && last.seq < stream.state.last_seq);
-    // A beat that replaced one not yet read is at the end. Only one more pull, since a busy stream has no end.
-    if (last.pending > 0) await pull();
+    while ((await feed.readWaiting()) > 0 && last.pending > 0 && last.seq < stream.state.last_seq);
+    // A beat that replaced one not yet read is at the end. Only one more batch, since a busy stream has no end.
+    if (last.pending > 0) await feed.readWaiting();
   } finally {
-    reader.close();
-    await store.manager.consumers.delete(streamName, consumer.name).catch(() => undefined);
+    await feed.close();
   }
 
+  const nowMs = Math.max(Date.parse(feed.consumer.created), newestMs);
   const stored = bySubject.get(pulseSubject);
   const pulse = stored && parsePulse(stored.data);
   return { nowMs, bySubject, pulse: pulse && { ...pulse, seq: stored.seq, atMs: stored.atMs } };

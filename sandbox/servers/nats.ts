@@ -97,18 +97,37 @@ async function jetStreamElected(servers: readonly NatsServer[]): Promise<void> {
   }
 }
 
+export interface NatsClusterOptions extends NatsOptions {
+  size: number;
+  /** Whether members tell clients of each other. On by default, though not in NATS's Helm chart. */
+  advertise?: boolean;
+}
+
+function clusterBlock(port: number, routePorts: number[], advertise = true): string {
+  const routes = routePorts.map((each) => `"nats://${LOOPBACK}:${each}"`).join(', ');
+  return `cluster { name: sandbox, listen: "${LOOPBACK}:${port}", routes: [${routes}], no_advertise: ${!advertise} }`;
+}
+
+/** A member of a cluster that takes clients, and whose route leads nowhere. */
+export async function startLoneNatsNode(options: NatsOptions): Promise<NatsServer> {
+  const { 'nats-server': command } = await findPrograms(['nats-server'], options);
+  return withFreePorts(async (ports) => {
+    const config = `${clusterBlock(await ports.take(), [await ports.take()])}\n${options.config ?? ''}`;
+    return launch({ name: 'nats-lone', command, clustered: true }, { ...options, config }, ports);
+  });
+}
+
 /** Resolves once JetStream has a leader that knows every member. */
-export async function startNatsCluster(options: NatsOptions & { size: number }): Promise<NatsCluster> {
-  const { size, jetstream = true, config = '' } = options;
+export async function startNatsCluster(options: NatsClusterOptions): Promise<NatsCluster> {
+  const { size, advertise, jetstream = true, config = '' } = options;
   if (!Number.isInteger(size) || size < 2) throw new RangeError(`A NATS cluster needs 2 or more servers, not ${size}`);
   const { 'nats-server': command } = await findPrograms(['nats-server'], options);
 
   return withFreePorts(async (ports) => {
     const routePorts = await Promise.all(Array.from({ length: size }, () => ports.take()));
-    const routes = routePorts.map((port) => `"nats://${LOOPBACK}:${port}"`).join(', ');
     const servers = await allOrNone(
       routePorts.map((port, index) => {
-        const cluster = `cluster { name: sandbox, listen: "${LOOPBACK}:${port}", routes: [${routes}] }`;
+        const cluster = clusterBlock(port, routePorts, advertise);
         const member = { name: `nats-${index + 1}`, command, clustered: true };
         return withFreePorts((own) => launch(member, { ...options, config: `${cluster}\n${config}` }, own));
       }),

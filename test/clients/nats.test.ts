@@ -1,9 +1,17 @@
+import { once } from 'node:events';
 import { rmSync } from 'node:fs';
+import { type AddressInfo, connect } from 'node:net';
+import { pipeline } from 'node:stream';
+import { createServer } from 'node:tls';
 import { nkeys } from 'nats';
-import { describe, it } from 'vitest';
-import { connectNats, type NatsSettings } from '../../clients/nats.js';
+import { describe, it, vi } from 'vitest';
+import { connectionSettings } from '../../cli/settings/connections.js';
+import { connectNats, natsServers, type NatsSettings } from '../../clients/nats.js';
+import { Store } from '../../clients/store.js';
 import { describeError } from '../../clients/waiting.js';
-import { recordingLog, useFolder } from '../security/folder.js';
+import { freePort } from '../../sandbox/ports.js';
+import { proxyVariables, startHttpProxy } from '../harness/http-proxy.js';
+import { isAtLeast, recordingLog, useFolder } from '../security/folder.js';
 import { makeOperator } from '../security/operator.js';
 import { certify, type Identity, inDays, natsTls, save } from '../security/pki.js';
 
@@ -61,6 +69,90 @@ describe.concurrent('TLS', () => {
     await server.process.start();
     await expect.poll(text).toContain('reconnected to NATS');
   });
+
+  it('goes first behind a proxy that ends TLS, unasked too, and keeps to that', async ({ expect }) => {
+    const server = await folder.nats({});
+    const { cert, key } = certify('front', authority);
+    const front = createServer({ cert, key }, (client) =>
+      pipeline(client, connect(server.port, '127.0.0.1'), client, () => undefined),
+    );
+    await once(front.listen(0, '127.0.0.1'), 'listening');
+    folder.atEnd(() => void front.close());
+    const natsUrl = `tls://127.0.0.1:${(front.address() as AddressInfo).port}`;
+    const natsCa = save(folder.fresh(), 'ca', authority.cert);
+
+    expect(await refusal({ natsUrl, natsCa, natsTlsFirst: true })).toBe('connected');
+    expect(await refusal({ natsUrl, natsTlsFirst: true })).toMatch(/verify/);
+    expect(await refusal({ natsUrl: natsUrl.replace('tls:', 'nats:') }, 500)).toMatch(/may expect a tls:/);
+    expect(await refusal({ natsUrl: server.url, natsTlsFirst: true })).toMatch(/turn natsTlsFirst off/);
+    const { text } = await vi.waitFor(() => open({ natsUrl, natsCa }, 1_500), { timeout: 45_000 });
+    await server.process.kill();
+    await server.process.start();
+    await expect.poll(text).toContain('reconnected to NATS');
+  });
+
+  it('goes first with a server that has handshake_first', async ({ expect, skip }) => {
+    if (!isAtLeast((await open({ natsUrl: (await folder.nats({})).url })).nats, '2.10.4')) skip();
+    const config = natsTls(folder.fresh(), certify('s', authority)).replace('{', '{ handshake_first: true,');
+    const settings = {
+      natsUrl: (await folder.nats({ config })).url,
+      natsCa: save(folder.fresh(), 'ca', authority.cert),
+    };
+    await expect.poll(() => refusal(settings, 1_500)).toBe('connected');
+  });
+});
+
+describe('WebSocket', () => {
+  async function startServer(host: string) {
+    const port = await freePort();
+    const tls = natsTls(folder.fresh(), certify('s', authority, { host }));
+    const config = `authorization: { token: sesame }\nwebsocket: { listen: "127.0.0.1:${port}", ${tls} }`;
+    return { server: await folder.nats({ config }), port, natsCa: save(folder.fresh(), 'ca', authority.cert) };
+  }
+
+  it('carries the store, checks the server, and comes back', async ({ expect }) => {
+    const { server, port, natsCa } = await startServer('localhost');
+    const natsUrl = `wss://sesame@localhost:${port}/behind/an/ingress`;
+    expect(await refusal({ natsUrl })).toMatch(/verify/);
+    expect(await refusal({ natsUrl: natsUrl.replace('localhost', '127.0.0.1'), natsCa })).toMatch(/does not match/);
+    expect(await refusal({ natsUrl: natsUrl.replace('sesame', 'barley'), natsCa })).toMatch(/credentials are missing/);
+
+    const { nats, text } = await open({ natsUrl, natsCa });
+    const store = await Store.open(nats);
+    await store.ensure('auto');
+    expect(await store.lastPulse()).toBeUndefined();
+    await server.process.kill();
+    await server.process.start();
+    await expect.poll(text).toContain('reconnected to NATS');
+    await expect.poll(() => store.readStoreTime()).toHaveProperty('atMs');
+  });
+
+  it('goes through HTTPS_PROXY', async ({ expect }) => {
+    const { port, natsCa } = await startServer('nats.test');
+    const proxy = await startHttpProxy({ 'nats.test:443': port });
+    folder.atEnd(proxy.stop);
+    for (const [name, value] of Object.entries(proxyVariables(proxy.url))) vi.stubEnv(name, value);
+    expect(await refusal({ natsUrl: 'wss://sesame@nats.test', natsCa })).toBe('connected');
+  });
+});
+
+describe('natsUrl', () => {
+  const isTaken = (natsUrl: string) => connectionSettings.natsUrl.type.parse(natsUrl) !== undefined;
+
+  it.for([
+    ['a:4222, [::1]:4222,tls://c/', ['a:4222', '[::1]:4222', 'tls://c/']],
+    ['nats://me:se/cr,et@a:1,nats://me:se/cr,et@b:2', ['nats://a:1', 'nats://b:2']],
+    ['me:12,secret@a,me:secret@b', ['a', 'b']],
+    ['wss://me:se@cret@a/nats,ws://b:8080', ['wss://a/nats', 'ws://b:8080']],
+  ] as const)('%s is shown without its secrets', ([natsUrl, servers], { expect }) => {
+    expect(isTaken(natsUrl)).toBe(true);
+    expect(natsServers({ natsUrl })).toEqual(servers);
+  });
+
+  it.for(['http://a', 'nats://a/path', 'nats://a,wss://b', 'a,', 'a:70000', 'nats://me:secret'])(
+    '%s is refused',
+    (natsUrl, { expect }) => expect(isTaken(natsUrl)).toBe(false),
+  );
 });
 
 // In turn, since signing blocks the process, and the server allows a client 2 s.
@@ -90,9 +182,10 @@ describe('credentials', () => {
   });
 
   it('takes a password or a token from the URL', async ({ expect }) => {
-    const withUser = await folder.nats({ config: 'authorization: { user: me, password: "50%:off@" }' });
+    const withUser = await folder.nats({ config: 'authorization: { user: me, password: "50%:o/f,f@" }' });
     const withToken = await folder.nats({ config: 'authorization: { token: sesame }' });
-    expect(await refusal({ natsUrl: withUser.url.replace('//', '//me:50%:off%40@') })).toBe('connected');
+    expect(await refusal({ natsUrl: withUser.url.replace('//', '//me:50%:o%2Ff%2Cf%40@') })).toBe('connected');
+    expect(await refusal({ natsUrl: withUser.url.replace('//', '//me:50%:o/f,f@@') })).toBe('connected');
     expect(await refusal({ natsUrl: withToken.url.replace('//', '//sesame@') })).toBe('connected');
     expect(await refusal({ natsUrl: withToken.url.replace('//', '//barley@') })).toMatch(/^(?!.*barley).*unknown/);
   });

@@ -9,15 +9,17 @@ function issue(signer: any, subject: any, nats: object, more: object = {}) {
 }
 
 /** A NATS operator with one account: the server's configuration, and a maker of credentials files. */
-export function makeOperator() {
-  const [operator, account] = [nkeys.createOperator(), nkeys.createAccount()];
+export function makeOperator(limits: object = {}) {
+  const [operator, account, system] = [nkeys.createOperator(), nkeys.createAccount(), nkeys.createAccount()];
   const unlimited = { subs: -1, data: -1, payload: -1 };
-  const accountJwt = issue(operator, account, { type: 'account', limits: { ...unlimited, conn: -1 } });
+  const accountJwt = issue(operator, account, { type: 'account', limits: { ...unlimited, conn: -1, ...limits } });
+  const systemJwt = issue(operator, system, { type: 'account', limits: { ...unlimited, conn: -1 } });
   return {
     config: [
       `operator: ${issue(operator, operator, { type: 'operator' })}`,
       'resolver: MEMORY',
-      `resolver_preload: { ${account.getPublicKey()}: ${accountJwt} }`,
+      `resolver_preload: { ${account.getPublicKey()}: ${accountJwt}, ${system.getPublicKey()}: ${systemJwt} }`,
+      `system_account: ${system.getPublicKey()}`,
     ].join('\n'),
     creds(endMs?: number) {
       const user = nkeys.createUser();

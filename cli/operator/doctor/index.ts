@@ -106,7 +106,7 @@ async function assumedHub(servers: DoctorServers): Promise<KnownHub> {
 async function examineNats(servers: DoctorServers): Promise<{ checks: Checked[]; snapshot?: Snapshot }> {
   try {
     const store = await servers.store();
-    const findings = await checkNats(store);
+    const findings = await checkNats(store, servers.values);
     if (findings.some(({ result }) => result === 'failed')) return { checks: under('nats', findings) };
     const snapshot = await readSnapshot(store);
     return { checks: [...under('nats', findings), ...under('hub', checkPulse(snapshot))], snapshot };

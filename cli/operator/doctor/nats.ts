@@ -1,41 +1,22 @@
-import { StorageType } from 'nats';
-import type { Store } from '../../../clients/store.js';
-import { Misconfigured } from '../../../clients/waiting.js';
+import type { Store, StoreSettings } from '../../../clients/store.js';
 import { hearingAt } from '../../../domain/liveness/hearing.js';
-import { streamName } from '../../../domain/protocol/names.js';
 import type { Snapshot } from '../../../reports/status/snapshot.js';
 import { formatAge } from '../../output/age.js';
 import { failed, type Finding, ok, warning } from './finding.js';
+import { checkNodes } from './nats-nodes.js';
+import { checkAccount, checkStream } from './stream.js';
 
-const safeReplicas = 3;
 const startHub = 'Start rollcall hub. If it runs, read its log, and check that it uses this NATS server and account.';
 
-export async function checkNats(store: Store): Promise<Finding[]> {
-  const { version = '', connect_urls: peers = [] } = store.connection.info ?? {};
+export async function checkNats(store: Store, settings: StoreSettings): Promise<Finding[]> {
+  const { version = '' } = store.connection.info ?? {};
   const [major = 0, minor = 0] = version.split('.').map(Number);
   const server = `NATS ${version} at ${store.connection.getServer()}`;
   if (major === 2 && minor < 9) return [failed(`${server} is too old`, 'Upgrade nats-server to 2.9 or later.')];
 
-  const reached = ok(`${server}, with JetStream`);
   const stream = await store.streamInfo();
-  if (!stream) return [reached];
-  try {
-    // The stream exists, so this only checks it.
-    await store.ensure('auto');
-  } catch (error) {
-    if (!(error instanceof Misconfigured)) throw error;
-    return [reached, failed(`the stream ${streamName} is not as the hub needs it`, error.message)];
-  }
-  const { storage, num_replicas: replicas } = stream.config;
-  if (storage !== StorageType.File) {
-    const fix = `Run nats stream rm ${streamName}, and the hub makes one on disk.`;
-    return [reached, warning(`the stream ${streamName} is kept in memory`, fix)];
-  }
-  if (peers.length >= safeReplicas && replicas < safeReplicas) {
-    const message = `the stream ${streamName} has ${replicas} of ${safeReplicas} replicas, so losing one server makes the hub deaf`;
-    return [reached, warning(message, `Run nats stream edit ${streamName} --replicas ${safeReplicas}.`)];
-  }
-  return [reached, ok(`the stream ${streamName} is as the hub needs it`)];
+  const findings = await Promise.all([stream ? checkStream(store, stream) : checkAccount(store), checkNodes(settings)]);
+  return [ok(`${server}, with JetStream`), ...findings.flat()];
 }
 
 /** Before the first hub has run, its absence is no failure: doctor is for checking beforehand too. */
