@@ -6,7 +6,8 @@ import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Logger } from '../clients/log.js';
 import type { Mode } from '../domain/liveness/policy.js';
 import type { Transition } from '../domain/liveness/transition.js';
-import { clusterWorkflowId } from '../domain/protocol/names.js';
+import type { IncidentNotice } from '../domain/protocol/incident.js';
+import { clusterWorkflowId, incidentWorkflowId } from '../domain/protocol/names.js';
 import { cleanText } from '../domain/text/text.js';
 import type { Warning } from '../platforms/platform.js';
 
@@ -26,6 +27,8 @@ export interface Notice extends Warning {
   type: 'Normal' | 'Warning';
   action: string;
   atMs: number;
+  /** The history to link to, if not the cluster's. */
+  workflowId?: string;
 }
 
 /** Kubernetes Events about cluster objects. In `observe` mode it posts none. */
@@ -46,6 +49,11 @@ export class Events {
     return this.post({ name: cluster, uid }, { id, type, action, reason, message: told, atMs }, signal);
   }
 
+  async incident({ id, kind, incident, clusters: [first], message, atMs }: IncidentNotice): Promise<void> {
+    const [type, reason] = kind === 'opened' ? (['Warning', 'IncidentOpened'] as const) : (['Normal', 'IncidentClosed'] as const);
+    if (first) await this.post(first, { id, type, action: 'Restrain', reason, message, atMs, workflowId: incidentWorkflowId(incident) });
+  }
+
   warn(cluster: { name: string; uid: string }, { reason, message }: Warning, signal?: AbortSignal): Promise<void> {
     this.log.warn({ cluster: cluster.name, reason, detail: message }, 'a cluster needs attention');
     const id = `${cluster.uid} ${reason} ${message}`;
@@ -56,7 +64,7 @@ export class Events {
     const { resource, mode, workflowUrl } = this.options;
     if (mode === 'observe') return;
     const digest = createHash('sha256').update(notice.id).digest('hex').slice(0, 16);
-    const url = workflowUrl(clusterWorkflowId(name));
+    const url = workflowUrl(notice.workflowId ?? clusterWorkflowId(name));
     const event = {
       apiVersion: 'events.k8s.io/v1',
       kind: 'Event',

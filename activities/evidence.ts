@@ -1,24 +1,26 @@
 import type { BeatStore } from '../clients/store.js';
-import { type Beat, isSame, loneBeat, nextBeat, parseReport } from '../domain/liveness/beat.js';
+import { type Beat, isSame, parseReport } from '../domain/liveness/beat.js';
 import type { Evidence } from '../domain/liveness/evidence.js';
 import type { Cluster } from '../domain/liveness/policy.js';
-import type { Source } from '../domain/liveness/sources.js';
-import { graceMs, type Standing } from '../domain/liveness/standing.js';
+import { followBeat, type Source } from '../domain/liveness/sources.js';
+import type { Standing } from '../domain/liveness/standing.js';
 import { prefixes } from '../domain/protocol/names.js';
 import type { Members } from '../domain/relay/fleet.js';
-import { evidenceOf } from '../domain/relay/member.js';
+import { evidenceOf, type Moment } from '../domain/relay/member.js';
 
 export interface EvidenceReaders {
   store: BeatStore;
   /** The store keeps only the last beat. How long its health has held is known to whoever follows the stream. */
   members: Members;
+  /** As this replica last saw them. */
+  approvals: () => Moment['approvals'];
   /** Reads a cluster's Lease uncached, and stores a renewal that the bridge has not passed on yet. */
   rereadLease?: (cluster: Cluster, signal: AbortSignal) => Promise<void>;
 }
 
 /** Reads the present evidence on a cluster from the stream's leader. A failed read throws: it is never silence. */
 export async function readEvidence(
-  { store, members, rereadLease }: EvidenceReaders,
+  { store, members, approvals, rereadLease }: EvidenceReaders,
   cluster: Cluster,
   standing: Standing | undefined,
   signal: AbortSignal,
@@ -35,16 +37,15 @@ export async function readEvidence(
   const pulse = await store.lastPulse();
 
   const member = members.get(name)?.cluster.uid === uid ? members.get(name) : undefined;
-  const grace = graceMs(standing, policy, storeTime.atMs);
   const lastFrom = (source: Source): Beat | undefined => {
     const stored = { nats, lease }[source];
     const followed = member?.sources[source];
     if (!stored) return followed;
-    const beat = loneBeat(parseReport(stored.data), { ...stored, epoch: pulse?.epoch ?? 0 });
-    if (!followed) return beat;
-    const ahead = followed.epoch === beat.epoch && followed.seq > beat.seq && followed.atMs >= beat.atMs;
-    if (ahead || isSame(followed, beat)) return followed;
-    return nextBeat(followed, beat, standing?.clusterId, grace);
+    const position = { epoch: pulse?.epoch ?? 0, seq: stored.seq, atMs: stored.atMs };
+    const ahead = followed?.epoch === position.epoch && followed.seq > position.seq && followed.atMs >= position.atMs;
+    if (followed && (ahead || isSame(followed, position))) return followed;
+    const known = { cluster, standing, sources: member?.sources ?? {}, replicas: member?.replicas };
+    return followBeat(known, source, parseReport(stored.data), position).beat;
   };
   const sources = { nats: lastFrom('nats'), lease: lastFrom('lease') };
 
@@ -53,5 +54,5 @@ export async function readEvidence(
     (beat) => beat && beat.seq > storeTime.seq && beat.epoch === pulse?.epoch,
   );
   const nowMs = Math.max(storeTime.atMs, ...later.map((beat) => beat?.atMs ?? 0));
-  return evidenceOf({ cluster, standing, sources, firstSeenMs: member?.firstSeenMs }, { nowMs, pulse });
+  return evidenceOf({ cluster, standing, sources, firstSeenMs: member?.firstSeenMs }, { nowMs, pulse, approvals: approvals() });
 }

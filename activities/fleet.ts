@@ -1,4 +1,4 @@
-import { type Claim, type Granted, type Tick, tick } from '../domain/eviction/permits.js';
+import { type Budget, type Claim, type Granted, type Tick, tick } from '../domain/eviction/permits.js';
 import type { Moment } from '../domain/relay/member.js';
 
 export interface FleetActivities {
@@ -9,6 +9,7 @@ export interface Governed {
   /** Undefined while this replica is behind the store. */
   moment(): Moment | undefined;
   claims(moment: Moment): Claim[];
+  budget(granted: Granted, moment: Moment): Budget;
   evictionsPerMinute: number;
   /** Starts this workflow if it has been lost. It never throws. */
   revive(workflowId: string): Promise<void>;
@@ -19,7 +20,7 @@ export function fleetActivities(fleet: Governed): FleetActivities {
     async choosePermits(granted) {
       const moment = fleet.moment();
       if (!moment) throw new Error('this replica is behind the beat store');
-      const chosen = tick(fleet.claims(moment), granted, fleet.evictionsPerMinute, moment.nowMs);
+      const chosen = tick(fleet.claims(moment), granted, fleet.evictionsPerMinute, moment.nowMs, fleet.budget(granted, moment));
       // An object that waits only for a permit lags behind nothing, so the relay cannot tell that its workflow is gone.
       await Promise.all(chosen.grants.map(({ workflowId }) => fleet.revive(workflowId)));
       return chosen;

@@ -4,6 +4,7 @@ import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
 import { describeError } from '../clients/waiting.js';
+import type { Evidence } from '../domain/liveness/evidence.js';
 import { silenceDeadlineMs } from '../domain/liveness/judge.js';
 import { decide, type Decision, isVouchedAfterLook, withoutHalfEviction } from '../domain/liveness/look.js';
 import { next } from '../domain/liveness/next.js';
@@ -16,7 +17,9 @@ import type { LookRequest, LookResult, Purpose } from '../domain/protocol/looks.
 import { keys } from '../domain/protocol/names.js';
 import { type CheckpointInterval, vouchForMs } from '../domain/relay/checkpoint.js';
 import { cleanText } from '../domain/text/text.js';
+import { readApprovals } from '../platforms/approvals.js';
 import { readCluster, type Reading } from '../platforms/cluster.js';
+import { marksOf } from '../platforms/marks.js';
 import { isPaused } from '../platforms/pause.js';
 import type { Events } from './events.js';
 import { readEvidence, type EvidenceReaders } from './evidence.js';
@@ -93,18 +96,16 @@ async function attempt(
     request.standing,
     found.metadata.labels?.[keys.state],
   );
-  const before = latestStanding(cluster.uid, stored, request.standing);
+  const before = latestStanding(cluster.uid, request.standing, stored);
 
   const readAtMs = clock.monotonicMs();
   const evidence = await readEvidence(readers, cluster, before, signal);
+  if (!before && defaults.mode !== 'observe') evidence.marks = marksOf(platform, found);
   if (mayWait && purpose === 'markUnknown' && before) {
     const earlyMs = (silenceDeadlineMs(before, cluster.policy, evidence) ?? Infinity) - evidence.nowMs;
     if (earlyMs > 0 && earlyMs <= limits.earlyLookMs) throw new TooEarly(earlyMs);
   }
-  let decision = decide(purpose, request, cluster, stored, evidence);
-  // No eviction happens with the pause unread, and only one that waits has need of it.
-  if (decision.standing.wait !== undefined)
-    decision = decide(purpose, request, cluster, stored, { ...evidence, paused: await isPaused(kube, signal) });
+  const decision = await decideWithControls(kube, evidence, (read) => decide(purpose, request, cluster, stored, read), signal);
   const { standing, dropped } = decision;
   const observed = { cluster, standing, evidence: decision.evidence };
   const forMs = vouchForMs(context.checkpointInterval, readers.members.size, cluster.policy.gracePeriodMs);
@@ -124,6 +125,22 @@ async function attempt(
   const reconciles = !routine || request.unfinished || cluster.deleting || standing.terms !== before?.terms;
   const unfinished = reconciles ? await reconcile(context, { ...entry, object }, standing, signal) : undefined;
   return { outcome: written ? 'written' : 'unchanged', ...seen, deliveries, unfinished };
+}
+
+/** No eviction happens with the pause unread, or on an approval that only a watch has seen. Other looks read neither. */
+async function decideWithControls(
+  kube: ObjectCalls,
+  evidence: Evidence,
+  decideBy: (evidence: Evidence) => Decision,
+  signal: AbortSignal,
+): Promise<Decision> {
+  const unread = decideBy(evidence);
+  if (unread.standing.wait === undefined) return unread;
+  const withPause = { ...evidence, paused: await isPaused(kube, signal) };
+  const decision = decideBy(withPause);
+  const { uid, evictedAtMs } = decision.standing;
+  if (evictedAtMs === undefined || !evidence.approval) return decision;
+  return decideBy({ ...withPause, approval: (await readApprovals(kube, signal)).get(uid) });
 }
 
 function measureLag(

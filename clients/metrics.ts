@@ -22,6 +22,7 @@ export class Metrics extends Gauges {
     'Attempts to tell a transition that failed.',
     'sink',
   );
+  readonly questions = this.counter('witness_questions_total', "Questions to clusters' API servers, trials too.", 'reply');
   readonly skippedObjects = this.counter('objects_skipped_total', 'Objects of an unexpected shape.');
 
   readonly verdictLag = new Histogram({
@@ -36,7 +37,7 @@ export class Metrics extends Gauges {
     // increase() misses the step that brings a series into being, so those that alerts watch begin at zero.
     for (const reason of refusals) this.refusedBeats.inc({ reason }, 0);
     for (const to of [...states, 'eviction-announced']) this.transitions.inc({ to }, 0);
-    for (const activity of [...purposes, 'tend']) this.failedLooks.inc({ activity }, 0);
+    for (const activity of [...purposes, 'tend', 'askWitness']) this.failedLooks.inc({ activity }, 0);
     for (const sink of ['event', 'webhook']) this.failedDeliveries.inc({ sink }, 0);
   }
 

@@ -1,8 +1,10 @@
 import type { KubeObject } from '../clients/kubernetes/objects.js';
 import { applyOverrides, type Cluster, type Hold, type Policy } from '../domain/liveness/policy.js';
+import { limits } from '../domain/protocol/limits.js';
 import { isClusterName, keys } from '../domain/protocol/names.js';
 import { cleanText, parseTime } from '../domain/text/text.js';
 import { type Platform, UnexpectedShape } from './platform.js';
+import { witnessOf } from './witness.js';
 
 /** How this hub reads its cluster objects. */
 export interface Reading {
@@ -18,7 +20,9 @@ export function readCluster({ platform, defaults, brakeGroupLabel }: Reading, ob
   if (!isClusterName(name)) throw new UnexpectedShape('its name is not a DNS subdomain');
   const described = platform.describe(object, defaults);
   const { policy, problems } = applyOverrides(described.defaults, described.overrides);
-  problems.push(...(described.problems ?? []));
+  const witness = witnessOf(platform, object);
+  problems.push(...(described.problems ?? []), ...(witness.problem ? [witness.problem] : []));
+  const labelled = Object.hasOwn(labels, brakeGroupLabel) ? labels[brakeGroupLabel] : undefined;
 
   let hold: Hold | undefined;
   const holdUntil = annotations[keys.holdUntil]?.trim();
@@ -40,7 +44,8 @@ export function readCluster({ platform, defaults, brakeGroupLabel }: Reading, ob
     accepted: described.accepted,
     deleting: deletionTimestamp !== undefined,
     policy,
-    group: Object.hasOwn(labels, brakeGroupLabel) ? labels[brakeGroupLabel] || undefined : undefined,
+    group: labelled || cleanText(platform.regionOf?.(object) ?? '', limits.identifierLength) || undefined,
+    witness: witness.shown,
     hold,
     rebind: cleanText(annotations[keys.rebind] ?? '', 128) || undefined,
     problems: problems.length > 0 ? problems : undefined,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { KubeObject, Resource } from '../clients/kubernetes/objects.js';
 import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import { describeWait } from '../domain/eviction/gate.js';
+import { diagnosisOf } from '../domain/eviction/witnesses.js';
 import type { Cluster } from '../domain/liveness/policy.js';
 import { type Standing, stateOf } from '../domain/liveness/standing.js';
 import { keys } from '../domain/protocol/names.js';
@@ -91,14 +92,14 @@ export function replacing(current: unknown, wanted: object): Record<string, unkn
   return { ...Object.fromEntries(gone), ...wanted };
 }
 
-/** The label and annotation that every platform shows. */
+/** The label and annotations that every platform shows. */
 export function ownMetadata(
   standing: Standing,
   cluster: Cluster,
 ): Record<'labels' | 'annotations', Record<string, unknown>> {
   return {
     labels: { [keys.state]: stateOf(standing) },
-    annotations: { [keys.evictionWaiting]: describeWait(standing, cluster) },
+    annotations: { [keys.evictionWaiting]: describeWait(standing, cluster), [keys.diagnosis]: diagnosisOf(standing, cluster) },
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Resource } from '../clients/kubernetes/objects.js';
 import type { ObjectCalls } from '../clients/kubernetes/port.js';
 
-const configMaps: Resource = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
+export const configMaps: Resource = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
 
 /**
  * Evictions are paused while this exists. Its place is no setting: a hub and an operator who disagreed on it would

@@ -48,6 +48,13 @@ export interface LeaseModel {
   draft(cluster: Cluster): DraftObject;
 }
 
+/** Where a cluster's API server can be asked. `ca` is PEM, or that in base64. */
+export interface WitnessAddress {
+  url: string;
+  ca?: string;
+  secretRef?: { namespace: string; name: string };
+}
+
 export interface PlatformOptions {
   mirrorLeases: boolean;
   manageLifecycle: boolean;
@@ -73,6 +80,9 @@ export interface Platform {
     object: KubeObject,
     defaults: Policy,
   ): { accepted: boolean; defaults: Policy; overrides: Overrides; problems?: string[] };
+  /** From the platform's own fields. Neither throws. */
+  regionOf?(object: KubeObject): string | undefined;
+  witnessOf?(object: KubeObject): WitnessAddress | undefined;
   standingOf(object: KubeObject): Standing | undefined;
   /** The platform's readiness condition as it is on the object, whoever wrote it. */
   conditionOf(object: KubeObject): Readiness | undefined;

@@ -1,6 +1,7 @@
 import type { Kube } from '../clients/kubernetes/client.js';
 import type { Resource } from '../clients/kubernetes/objects.js';
 import type { Mode } from '../domain/liveness/policy.js';
+import { approvalsRef } from './approvals.js';
 import { pauseRef } from './pause.js';
 import type { Platform, Right } from './platform.js';
 
@@ -15,7 +16,7 @@ export function hubRights(platform: Platform, mode: Mode): Right[] {
   ];
   return [
     { group, resource: plural, verbs: read },
-    { group: '', resource: 'configmaps', verbs: read, namespace: pauseRef.namespace, name: pauseRef.name },
+    ...[pauseRef, approvalsRef].map(({ namespace, name }) => ({ group: '', resource: 'configmaps', verbs: read, namespace, name })),
     ...(mode === 'observe' ? [] : writes),
     ...platform.rights(mode),
   ];

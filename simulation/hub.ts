@@ -52,6 +52,7 @@ export class Hub implements Worker {
       clock,
       store: store.portFor(clock, this.followerStalled),
       kube: api.portFor(clock),
+      askServer: () => Promise.reject(new Error('no simulated cluster has a witness')),
       signals: temporal.portFor(clock, this.cutFromTemporal),
     };
     const replica = wireReplica(settingsFor(setup), ports, new Metrics(), this.logger());

@@ -34,7 +34,8 @@ export function settingsFor(setup: Setup): ReplicaSettings {
   const platform = platformNamed(setup.platform, options);
   const defaults = { ...setup.defaults, hasLease: platform.defaults.hasLease };
   const reading = { platform, defaults, brakeGroupLabel: groupLabel };
-  return { ...setup, ...options, reading, streamReplicas: 1, temporalNamespace: 'default' };
+  const incidents = { togetherThreshold: 0.25, evictionBudget: 0.2, incidentDelay: 'never' } as const;
+  return { ...setup, ...options, ...incidents, reading, streamReplicas: 1, temporalNamespace: 'default' };
 }
 
 export function drawPace(random: Random): Pick<Policy, 'heartbeatIntervalMs' | 'gracePeriodMs'> {

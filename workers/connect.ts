@@ -8,13 +8,14 @@ import { Store } from '../clients/store.js';
 import { connectTemporal, ensureSearchAttributes } from '../clients/temporal.js';
 import { describeError, Misconfigured, waitFor } from '../clients/waiting.js';
 import { hubRights, missingRights } from '../platforms/rights.js';
+import { witnessRights } from '../platforms/witness.js';
 import type { HubSettings } from './settings.js';
 
 /** An API server that is starting says "forbidden" and "not found" for a moment. */
 const refusalPatienceMs = 4_000;
 
 export async function connectHubKubernetes(
-  { kubeconfig, reading }: HubSettings,
+  { kubeconfig, reading, witnessSecretNamespaces = [] }: HubSettings,
   log: Logger,
   signal: AbortSignal,
 ): Promise<Kube> {
@@ -34,7 +35,7 @@ export async function connectHubKubernetes(
       throw new Misconfigured(`Cannot run on platform ${platform.name}: ${describeError(error)}${hint}`);
     }
     // The review is itself a request to create, and `observe` makes none.
-    const missing = defaults.mode === 'observe' ? [] : await missingRights(kube, hubRights(platform, defaults.mode));
+    const missing = defaults.mode === 'observe' ? [] : await missingRights(kube, [...hubRights(platform, defaults.mode), ...witnessRights(witnessSecretNamespaces)]);
     if (missing.length > 0)
       log.error({ missing }, `missing rights on the API server for mode ${defaults.mode}; what needs them will fail`);
   }

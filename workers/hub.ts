@@ -2,22 +2,26 @@ import { clusterActivities } from '../activities/cluster.js';
 import { deliveryActivities } from '../activities/deliveries.js';
 import { fleetActivities } from '../activities/fleet.js';
 import { sendWebhook } from '../activities/webhook.js';
+import { witnessActivities } from '../activities/witness.js';
 import { systemClock } from '../clients/clock.js';
 import { serveEndpoints } from '../clients/endpoints.js';
 import { withWatches } from '../clients/kubernetes/port.js';
 import type { Logger } from '../clients/log.js';
 import { Metrics } from '../clients/metrics.js';
+import { askServer } from '../clients/witness.js';
 import { hearingAt } from '../domain/liveness/hearing.js';
 import { Assignments } from './agents/assignments.js';
 import { connectHubKubernetes, connectHubStore, connectHubTemporal } from './connect.js';
+import { incidentWorkflows } from './features/incidents.js';
 import { optionalParts } from './features/optional.js';
 import type { Hub } from './features/parts.js';
+import { witnessTrials } from './features/trials.js';
 import { type Replica, wireReplica } from './replica.js';
 import type { HubSettings } from './settings.js';
 import { CrossOver } from './temporal/cross-over.js';
 import { TemporalHealth } from './temporal/health.js';
 import { temporalSignals } from './temporal/signals.js';
-import { createWorkers, installRuntime } from './temporal/workers.js';
+import { type Activities, createWorkers, installRuntime } from './temporal/workers.js';
 import { registerGauges } from './view/gauges.js';
 
 /** Runs one hub replica on real servers until `signal` aborts. */
@@ -38,10 +42,10 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
   const crossOver = new CrossOver(temporal, log);
   const taskQueue = (): string => crossOver.taskQueue();
   const signals = temporalSignals(temporal, temporalHealth, taskQueue, platform.name, log);
-  const replica = wireReplica(settings, { store, kube, clock: systemClock, signals }, metrics, log);
+  const replica = wireReplica(settings, { store, kube, clock: systemClock, signals, askServer }, metrics, log);
   const { view, roster } = replica.core;
   const hub: Hub = { ...replica.core, settings, kube, nats, store, temporal, taskQueue };
-  replica.parts.push(new Assignments(hub), ...optionalParts(hub));
+  replica.parts.push(new Assignments(hub), witnessTrials(hub), incidentWorkflows(hub), ...optionalParts(hub));
   registerGauges(metrics, hub, () => replica.relay.queued);
 
   // Beats are read only for names in the roster, so it comes first.
@@ -76,7 +80,7 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
   stopServing();
 }
 
-function activitiesOf({ core, parts, looks, fleet }: Replica): { main: object; deliveries: object } {
+function activitiesOf({ core, parts, looks, fleet }: Replica): Activities {
   const { settings, reading, events, metrics, log } = core;
   const webhook = settings.webhook && { ...settings.webhook, platform: reading.platform.name };
   return {
@@ -86,10 +90,11 @@ function activitiesOf({ core, parts, looks, fleet }: Replica): { main: object; d
       fleetActivities(fleet),
       ...parts.map((part) => part.activities),
     ) as object,
+    witnesses: witnessActivities(core),
     deliveries: deliveryActivities(
       {
-        event: (transition) => events.transition(transition),
-        webhook: webhook && ((transition) => sendWebhook(webhook, transition)),
+        event: (told) => ('incident' in told ? events.incident(told) : events.transition(told)),
+        webhook: webhook && ((told) => sendWebhook(webhook, told)),
       },
       metrics,
       log,

@@ -1,6 +1,7 @@
 import type { Clock } from '../clients/clock.js';
 import type { Objects } from '../clients/kubernetes/port.js';
 import type { BeatStore } from '../clients/store.js';
+import type { AskServer } from '../clients/witness.js';
 import type { Outgoing } from '../domain/relay/relay.js';
 
 /** All that the core of a hub asks of Temporal. Each call gives up within seconds. */
@@ -20,4 +21,5 @@ export interface Ports {
   kube: Objects;
   clock: Clock;
   signals: Signals;
+  askServer: AskServer;
 }

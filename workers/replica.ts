@@ -4,7 +4,7 @@ import { standingsOnObjects, standingsInStore } from '../activities/standings.js
 import type { LookContext } from '../activities/look.js';
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
-import { evictionClaims } from '../domain/eviction/permits.js';
+import { budgetLeft, evictionClaims } from '../domain/eviction/permits.js';
 import { workflowUrl } from '../domain/protocol/names.js';
 import { reportConflicts } from './agents/conflicts.js';
 import { sweepUnknownNames } from './agents/unknown-names.js';
@@ -32,7 +32,7 @@ export interface Replica {
 
 /** Wires the core of one hub replica to its ports, and starts its roster. The hub and the simulation both run this. */
 export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Metrics, log: Logger): Replica {
-  const { reading, mirrorLeases, manageLifecycle, temporalUiUrl, streamReplicas } = settings;
+  const { reading, mirrorLeases, manageLifecycle, temporalUiUrl, witnessSecretNamespaces, streamReplicas } = settings;
   const { platform, defaults, brakeGroupLabel } = reading;
   const { store, kube, signals } = ports;
   const observing = defaults.mode === 'observe';
@@ -47,8 +47,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
 
   const pulser: Pulser = new Pulser({
     ...core,
-    facts: { platform: platform.name, defaults, brakeGroupLabel, mirrorLeases, manageLifecycle, temporalUiUrl },
-    brakeThreshold: settings.brakeThreshold,
+    facts: { platform: platform.name, defaults, brakeGroupLabel, mirrorLeases, manageLifecycle, temporalUiUrl, witnessSecretNamespaces },
     isAble: () => signals.isReachable() && roster.isFresh() && parts.every((part) => part.isAble?.() ?? true),
     bridgeSinceMs: (moment) => parts.find((part) => part.bridgeSinceMs !== undefined)?.bridgeSinceMs?.(moment),
   });
@@ -61,6 +60,10 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
     evictionsPerMinute: settings.evictionsPerMinute,
     moment: () => view.moment(),
     revive: (workflowId) => signals.revive(workflowId),
+    budget(granted, moment) {
+      view.members.advance(moment);
+      return budgetLeft(view.members, settings, granted, moment);
+    },
     claims: (moment) => [
       ...evictionClaims(view.members.due(), moment),
       ...parts.flatMap((part) => part.claims?.(moment) ?? []),
@@ -69,7 +72,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
   const looks: LookContext = {
     ...core,
     standings: observing ? standingsInStore(store) : standingsOnObjects(kube, platform),
-    readers: { store, members: view.members, rereadLease: parts.find((part) => part.rereadLease)?.rereadLease },
+    readers: { store, members: view.members, approvals: () => view.approvals, rereadLease: parts.find((part) => part.rereadLease)?.rereadLease },
     sinks: settings.webhook ? ['webhook'] : [],
     checkpointInterval: settings.checkpointInterval,
   };

@@ -1,9 +1,10 @@
 import type { NatsSettings } from '../clients/nats.js';
 import type { TemporalSettings } from '../clients/temporal.js';
+import type { IncidentSettings } from '../domain/eviction/incidents.js';
 import type { RelayOptions } from '../domain/relay/relay.js';
 import type { Reading } from '../platforms/cluster.js';
 
-export interface ReplicaSettings extends Pick<TemporalSettings, 'temporalNamespace'>, RelayOptions {
+export interface ReplicaSettings extends Pick<TemporalSettings, 'temporalNamespace'>, RelayOptions, IncidentSettings {
   reading: Reading;
   evictionsPerMinute: number;
   streamReplicas: number | 'auto';
@@ -11,6 +12,7 @@ export interface ReplicaSettings extends Pick<TemporalSettings, 'temporalNamespa
   webhook?: { url: string; secretFile: string };
   mirrorLeases: boolean;
   manageLifecycle: boolean;
+  witnessSecretNamespaces?: string[];
 }
 
 export interface HubSettings extends ReplicaSettings, NatsSettings, TemporalSettings {

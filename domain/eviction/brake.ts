@@ -1,95 +1,137 @@
-import { limits } from '../protocol/limits.js';
-import { type Brakes, pulsePeriodMs } from '../relay/pulse.js';
+import type { Candidate, Cause } from './incident.js';
+
+/** The three rules that open an incident. */
 
 export type BrakeThreshold = number | 'off';
 
-const fewestClusters = 3;
+export interface BrakeSettings {
+  brakeThreshold: BrakeThreshold;
+  togetherThreshold: number;
+  evictionBudget: number;
+}
 
-/** The brake's share. The orphans' brake and the relay's test for a mass outage use it too. */
+export const fewestClusters = 3;
+
+/** The share that is too much. The orphans' brake and the relay's test for a mass outage use it too. */
 export const trips = (down: number, counted: number, threshold: BrakeThreshold): boolean =>
   threshold !== 'off' && down >= fewestClusters && down / counted >= threshold;
 
-interface Entry {
+export const tripsFleet = (down: number, counted: number, threshold: BrakeThreshold): boolean =>
+  trips(down, counted, threshold) || (threshold !== 'off' && down === 2 && counted === 2);
+
+/** One cluster in the counts. */
+export interface Counted {
   group?: string;
-  /** Undefined for a cluster that the brake does not count. */
-  down?: boolean;
-  graceMs: number;
+  /** Left out of the counts that open an incident. */
+  exempt: boolean;
+  down?: Down;
 }
 
-/** Running counts for the fleet, or for one group. */
-class Tally {
-  counted = 0;
-  down = 0;
-  /** How many clusters have each grace period: of all, and of those that are down. */
-  readonly graces = { all: new Map<number, number>(), down: new Map<number, number>() };
-
-  add({ down, graceMs }: Entry, by: 1 | -1): void {
-    if (down !== undefined) this.counted += by;
-    if (down) this.down += by;
-    for (const graces of down ? [this.graces.all, this.graces.down] : [this.graces.all]) {
-      const count = (graces.get(graceMs) ?? 0) + by;
-      if (count > 0) graces.set(graceMs, count);
-      else graces.delete(graceMs);
-    }
-  }
-
-  longestGraceMs(of: 'all' | 'down'): number {
-    return [...this.graces[of].keys()].reduce((longest, ms) => Math.max(longest, ms), 0);
-  }
+export interface Down extends Candidate {
+  uid: string;
+  hasVerdict: boolean;
+  /** In the last day, and on nobody's word. */
+  evicted: boolean;
+  /** Its eviction lacks only a permit, and nobody has approved it. */
+  needsBudget: boolean;
 }
 
-/** How many clusters are down, kept up to date one cluster at a time. */
+/** The fleet in numbers, kept up to date one cluster at a time. */
 export class BrakeCounts<Key> {
-  readonly fleet = new Tally();
-  readonly groups = new Map<string, Tally>();
-  private readonly entries = new Map<Key, Entry>();
+  readonly down = new Map<Key, Down>();
+  /** Of those that are not exempt: in the fleet under `undefined`, and in each group. */
+  private readonly sizes = new Map<string | undefined, number>();
+  private readonly entries = new Map<Key, Counted>();
 
-  set(key: Key, group: string | undefined, down: boolean | undefined, graceMs: number): void {
+  get size(): number {
+    return this.entries.size;
+  }
+
+  sizeOf(group?: string): number {
+    return this.sizes.get(group) ?? 0;
+  }
+
+  set(key: Key, entry: Counted | undefined): void {
     const before = this.entries.get(key);
-    if (before && before.group === group && before.down === down && before.graceMs === graceMs) return;
+    if (before && entry && before.group === entry.group && before.exempt === entry.exempt && before.down === entry.down) return;
     this.delete(key);
-    const entry = { group, down, graceMs };
+    if (!entry) return;
     this.entries.set(key, entry);
     this.count(entry, 1);
+    if (entry.down) this.down.set(key, entry.down);
   }
 
   delete(key: Key): void {
     const entry = this.entries.get(key);
     if (entry) this.count(entry, -1);
     this.entries.delete(key);
+    this.down.delete(key);
   }
 
-  private count(entry: Entry, by: 1 | -1): void {
-    this.fleet.add(entry, by);
-    if (entry.group === undefined) return;
-    const tally = this.groups.get(entry.group) ?? new Tally();
-    tally.add(entry, by);
-    if (tally.graces.all.size > 0) this.groups.set(entry.group, tally);
-    else this.groups.delete(entry.group);
+  private count({ group, exempt }: Counted, by: 1 | -1): void {
+    if (exempt) return;
+    for (const scope of new Set([undefined, group])) {
+      const size = this.sizeOf(scope) + by;
+      if (size > 0) this.sizes.set(scope, size);
+      else this.sizes.delete(scope);
+    }
   }
 }
 
-/** The brakes for the next pulse. One that trips stays on for a grace period after the last pulse that saw it trip. */
-export function nextBrakes<Key>(
-  { fleet, groups }: BrakeCounts<Key>,
-  before: Brakes | undefined,
-  threshold: BrakeThreshold,
-  nowMs: number,
-): Brakes {
-  const until = (tally: Tally | undefined, formerMs: number | undefined): number | undefined => {
-    if (tally && trips(tally.down, tally.counted, threshold))
-      return nowMs + tally.longestGraceMs('down') + pulsePeriodMs;
-    // The cap matters only after the store's clock has stepped back.
-    return formerMs !== undefined && formerMs > nowMs
-      ? Math.min(formerMs, nowMs + fleet.longestGraceMs('all') + pulsePeriodMs)
-      : undefined;
+/** How many evictions a day need nobody's word, and which have been made. */
+export function budgetOf<Key>(counts: BrakeCounts<Key>, settings: BrakeSettings): { allowed: number; spent: string[] } {
+  // Rounded first, since 15 times 0.2 is a little over 3.
+  const share = Math.ceil(Number((counts.size * settings.evictionBudget).toFixed(6)));
+  return {
+    allowed: settings.brakeThreshold === 'off' ? Infinity : Math.max(fewestClusters, share),
+    spent: [...counts.down.values()].filter(({ evicted }) => evicted).map(({ uid }) => uid),
   };
-  const former = new Map(before?.groups.map(({ name, untilMs }) => [name, untilMs]));
-  const braked = [...new Set([...groups.keys(), ...former.keys()])].sort().flatMap((name) => {
-    const untilMs = until(groups.get(name), former.get(name));
-    return untilMs === undefined ? [] : [{ name, untilMs }];
+}
+
+export interface Tripped {
+  cause: Cause;
+  fromMs: number;
+  /** Those that tripped it and are not evicted. Never empty. */
+  clusters: Down[];
+}
+
+/** The rules that trip now. `graceMs` is the hub's own. */
+export function trippedRules<Key>(counts: BrakeCounts<Key>, settings: BrakeSettings, graceMs: number): Tripped[] {
+  const { brakeThreshold, togetherThreshold } = settings;
+  if (brakeThreshold === 'off') return [];
+  const down = [...counts.down.values()].filter(({ exempt }) => !exempt).sort((a, b) => a.wentDownMs - b.wentDownMs);
+  const found: Tripped[] = [];
+  const trip = (cause: Cause, all: Down[]): void => {
+    const clusters = all.filter(({ evicted }) => !evicted);
+    if (clusters[0]) found.push({ cause, clusters, fromMs: clusters[0].wentDownMs });
+  };
+
+  const byGroup = new Map<string, Down[]>();
+  for (const each of down) if (each.group !== undefined) byGroup.set(each.group, byGroup.get(each.group) ?? []).get(each.group)?.push(each);
+  for (const [group, all] of byGroup) {
+    const of = counts.sizeOf(group);
+    if (trips(all.length, of, brakeThreshold)) trip({ rule: 'share', group, down: all.length, of }, all);
+  }
+
+  const of = counts.sizeOf();
+  if (tripsFleet(down.length, of, brakeThreshold)) trip({ rule: 'share', down: down.length, of }, down);
+  const together = wentDownTogether(down, graceMs, (count) => trips(count, of, togetherThreshold));
+  trip({ rule: 'together', down: together.length, of }, together);
+
+  const { allowed, spent } = budgetOf(counts, settings);
+  const waiting = [...counts.down.values()].filter(({ needsBudget }) => needsBudget);
+  if (spent.length >= allowed) trip({ rule: 'budget', down: spent.length, of: allowed }, waiting);
+  return found;
+}
+
+/** Of clusters in the order in which they went down, those in any window of this length that holds too many. */
+function wentDownTogether(down: Down[], windowMs: number, isTooMany: (count: number) => boolean): Down[] {
+  const together: Down[] = [];
+  let [first, taken] = [0, 0];
+  down.forEach(({ wentDownMs }, last) => {
+    while (wentDownMs - (down[first] as Down).wentDownMs > windowMs) first += 1;
+    if (!isTooMany(last - first + 1)) return;
+    for (taken = Math.max(taken, first); taken <= last; taken++) together.push(down[taken] as Down);
   });
-  const fleetUntilMs = until(fleet, before?.fleetUntilMs);
-  if (braked.length <= limits.brakedGroups) return { fleetUntilMs, groups: braked };
-  return { fleetUntilMs: Math.max(fleetUntilMs ?? 0, ...braked.map(({ untilMs }) => untilMs)), groups: [] };
+  return together;
 }

@@ -1,18 +1,27 @@
 import type { Permit } from '../liveness/evidence.js';
-import { evictionDueMs } from '../liveness/standing.js';
-import { clusterWorkflowId } from '../protocol/names.js';
-import { evidenceOf, type Member, type Moment } from '../relay/member.js';
-import { brakeOn } from '../relay/pulse.js';
-import { obstacle } from './gate.js';
+import { isDownVerdict, takenOutAtMs } from '../liveness/standing.js';
+import { clusterOfWorkflow, clusterWorkflowId } from '../protocol/names.js';
+import type { Members } from '../relay/fleet.js';
+import { dueWithoutPermitMs, evidenceOf, type Member, type Moment } from '../relay/member.js';
+import { type BrakeSettings, budgetOf } from './brake.js';
+import { allowance } from './gate.js';
 
 /** A workflow that lacks nothing but a permit. */
 export interface Claim {
   workflowId: string;
   uid: string;
   dueMs: number;
+  /** It is a cluster's eviction that nobody has approved. */
+  needsBudget?: boolean;
 }
 
-/** When each workflow last got a permit, in store time, for as long as it goes on claiming one. */
+export interface Budget {
+  room: number;
+  /** The workflows whose permits have been taken from the room already. */
+  inFlight: string[];
+}
+
+/** When each workflow last got a permit, in store time, while it claims one or that is in flight. */
 export type Granted = Record<string, number>;
 
 /** The whole state of the fleet workflow. */
@@ -35,37 +44,56 @@ export interface Tick {
 
 const permitLifeMs = 10_000;
 
+/** A permit counts against the budget for this long, by when every replica has seen what came of it. */
+const inFlightMs = 45_000;
+
 export function evictionClaims(members: Iterable<Member>, moment: Moment): Claim[] {
   const claims: Claim[] = [];
-  // The fleet's brake stops every claim, and in a mass outage the whole fleet is due.
-  if (brakeOn(moment.pulse?.brakes, undefined, moment.nowMs)) return claims;
   for (const member of members) {
     const { cluster, standing } = member;
-    if (standing?.wait === undefined || cluster.deleting || !cluster.accepted) continue;
-    const dueMs = evictionDueMs(standing, cluster.policy);
-    if (dueMs === undefined || dueMs > moment.nowMs || obstacle(standing, cluster, evidenceOf(member, moment)))
-      continue;
-    claims.push({ workflowId: clusterWorkflowId(cluster.name), uid: cluster.uid, dueMs });
+    const evidence = evidenceOf(member, moment);
+    const dueMs = dueWithoutPermitMs(member, evidence);
+    if (dueMs === undefined || !standing) continue;
+    const needsBudget = !allowance(standing, cluster, evidence);
+    claims.push({ workflowId: clusterWorkflowId(cluster.name), uid: cluster.uid, dueMs, needsBudget });
   }
   return claims;
+}
+
+/** How many more evictions the budget allows, with the permits that are in flight for clusters that are still down. */
+export function budgetLeft(members: Members, settings: BrakeSettings, granted: Granted, moment: Moment): Budget {
+  const { allowed, spent } = budgetOf(members.counts, settings);
+  const inFlight = Object.entries(granted).flatMap(([workflowId, atMs]) => {
+    const member = members.get(clusterOfWorkflow(workflowId) ?? '');
+    if (!member?.standing || moment.nowMs - atMs >= inFlightMs) return [];
+    const { cluster, standing } = member;
+    const open = isDownVerdict(standing) && takenOutAtMs(standing, cluster.policy) === undefined;
+    return open && !allowance(standing, cluster, evidenceOf(member, moment)) ? [workflowId] : [];
+  });
+  return { room: allowed - spent.length - inFlight.length, inFlight };
 }
 
 /**
  * One tick of the fleet workflow: the longest-due claim gets a permit. One that could not use its last permit goes to
  * the back, so that a cluster whose write keeps failing holds up no other.
  */
-export function tick(claims: Claim[], before: Granted, evictionsPerMinute: number, nowMs: number): Tick {
+export function tick(claims: Claim[], before: Granted, evictionsPerMinute: number, nowMs: number, budget: Budget): Tick {
   // Temporal's timers are coarse below a second, so a higher rate takes several permits a tick.
   const batch = Math.ceil(evictionsPerMinute / 60);
-  const granted: Granted = {};
+  const claiming = new Set(claims.map(({ workflowId }) => workflowId));
+  const granted: Granted = Object.fromEntries(
+    Object.entries(before)
+      .map(([workflowId, atMs]) => [workflowId, Math.min(atMs, nowMs)] as const)
+      .filter(([workflowId, atMs]) => claiming.has(workflowId) || nowMs - atMs < inFlightMs),
+  );
   const turn = (claim: Claim): number => Math.max(claim.dueMs, granted[claim.workflowId] ?? 0);
-  for (const { workflowId } of claims) {
-    const atMs = before[workflowId];
-    if (atMs !== undefined && atMs <= nowMs) granted[workflowId] = atMs;
-  }
+  let { room } = budget;
+  const fitsBudget = ({ needsBudget, workflowId }: Claim): boolean =>
+    !needsBudget || (budget.inFlight.includes(workflowId) ? budget.room >= 0 : room-- > 0);
   const chosen = claims
     .filter(({ workflowId }) => nowMs >= (granted[workflowId] ?? -Infinity) + permitLifeMs)
     .sort((a, b) => turn(a) - turn(b) || (a.workflowId < b.workflowId ? -1 : 1))
+    .filter(fitsBudget)
     .slice(0, batch);
   for (const { workflowId } of chosen) granted[workflowId] = nowMs;
 
@@ -77,7 +105,7 @@ export function tick(claims: Claim[], before: Granted, evictionsPerMinute: numbe
     granted: Object.fromEntries(
       Object.entries(granted)
         .sort(([, a], [, b]) => b - a)
-        .slice(0, 200),
+        .slice(0, 2_000),
     ),
     waiting: claims.length,
     periodMs: Math.max(1_000, Math.ceil((chosen.length * 60_000) / evictionsPerMinute)),

@@ -32,6 +32,7 @@ export function shownByState({ known, gone, failure }: ClusterState): Shown {
 export function learn(shown: Shown, input: Input, atMs: number): Shown {
   const { known, failure } = shown;
   if (input.kind === 'failed') return { ...shown, failure: { ...input, attempts: (failure?.attempts ?? 0) + 1 } };
+  if (input.kind === 'asked') return shown;
   if (input.kind === 'signal') {
     const { name, payload } = input.signal;
     return { failure, known: known && name === 'heartbeat' ? withNews(known, payload, atMs) : known };

@@ -87,6 +87,8 @@ function said({ entry, before }: Stepped, known: Known | undefined): Told[] {
         },
       ];
     }
+    case 'asked':
+      return [];
     case 'signal':
       return entry.signal.name === 'permit' ? [{ kind: 'permit', text: 'the governor allows the eviction' }] : [];
     case 'looked':

@@ -1,6 +1,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { limits } from '../protocol/limits.js';
 import { cleanReason, cleanText, parseTime } from '../text/text.js';
+import type { Timings } from './policy.js';
 
 export const reasons = {
   received: 'HeartbeatReceived',
@@ -9,6 +10,9 @@ export const reasons = {
   neverHeard: 'NeverHeard',
   malformed: 'MalformedHeartbeat',
   conflict: 'IdentityConflict',
+  cannotCheck: 'AgentCannotCheck',
+  apiServerUnhealthy: 'APIServerUnhealthy',
+  apiServerUnreachable: 'APIServerUnreachable',
 } as const;
 
 /** What a sender said, cleaned. */
@@ -18,6 +22,8 @@ export interface Report {
   message?: string;
   clusterId?: string;
   agentVersion?: string;
+  /** Tells the replicas of one agent apart. */
+  replica?: string;
   /** By the agent's clock, so only ever shown. */
   sentAtMs?: number;
 }
@@ -36,6 +42,10 @@ export interface Beat extends Report, Position {
   sinceMs: number;
   /** Whether the run was seen to begin. If not, it may be older than `sinceMs`. */
   sinceSeen: boolean;
+  /** The store time of the last healthy beat before this run that met the recovery threshold. */
+  wellAtMs?: number;
+  /** Since when no gap between beats has been as long as the cluster's present grace period. */
+  onPaceSinceMs?: number;
   /** The cluster's stock agent is heard too, through its Lease. */
   viaLease?: boolean;
 }
@@ -56,15 +66,19 @@ export function parseReport(body: Uint8Array): Report {
   }
   if (typeof parsed !== 'object' || Array.isArray(parsed)) return malformed('is not a JSON object');
 
-  const { healthy, reason, message, clusterId, agentVersion, sentAt } = parsed as Record<string, unknown>;
+  const { healthy, reason, message, clusterId, agentVersion, replica, sentAt } = parsed as Record<string, unknown>;
   if (typeof (healthy ?? true) !== 'boolean') return malformed('has a "healthy" that is neither true nor false');
   if (typeof (clusterId ?? '') !== 'string') return malformed('has a "clusterId" that is not a string');
+  const told = optionalText(message, limits.messageBytes);
+  // An agent of format 1 blames the API server when it is refused itself.
+  const refused = reason === reasons.apiServerUnhealthy && /^\/\w+ answered (401|403|429):/.test(told ?? '');
   return {
     healthy: healthy !== false,
-    reason: typeof reason === 'string' ? cleanReason(reason, limits.reasonLength) : undefined,
-    message: optionalText(message, limits.messageBytes),
+    reason: refused ? reasons.cannotCheck : typeof reason === 'string' ? cleanReason(reason, limits.reasonLength) : undefined,
+    message: told,
     clusterId: optionalText(clusterId, limits.identifierLength),
     agentVersion: optionalText(agentVersion, limits.identifierLength),
+    replica: optionalText(replica, limits.identifierLength),
     sentAtMs: typeof sentAt === 'string' ? parseTime(sentAt) : undefined,
   };
 }
@@ -77,8 +91,8 @@ export function checkIdentity<T extends Report>(report: T, boundId: string | und
 }
 
 /** Reasons that say nothing sure about the cluster, and so never lead to an eviction. */
-export const isDoubt = (reason: string | undefined): boolean =>
-  reason === reasons.malformed || reason === reasons.conflict || reason === reasons.neverHeard;
+export const doubts: readonly string[] = [reasons.cannotCheck, reasons.malformed, reasons.conflict, reasons.neverHeard];
+export const isDoubt = (reason: string | undefined): boolean => reason !== undefined && doubts.includes(reason);
 
 export const isSame = (a: Position, b: Position): boolean => a.seq === b.seq && a.atMs === b.atMs;
 
@@ -94,22 +108,28 @@ export const loneBeat = (report: Report, { epoch, seq, atMs }: Position): Beat =
   message: report.message,
   clusterId: report.clusterId,
   agentVersion: report.agentVersion,
+  replica: report.replica,
   sentAtMs: report.sentAtMs,
   epoch,
   seq,
   atMs,
   sinceMs: atMs,
   sinceSeen: false,
+  wellAtMs: undefined,
+  onPaceSinceMs: undefined,
 });
 
 /** The beat that directly follows `previous`. A change of health, or a silence, begins a new run. */
-export function nextBeat(previous: Beat, beat: Beat, boundId: string | undefined, gracePeriodMs: number): Beat {
+export function nextBeat(previous: Beat, beat: Beat, boundId: string | undefined, graceMs: number, policy: Timings): Beat {
   const gapMs = beat.atMs - previous.atMs;
-  const sameHealth = checkIdentity(previous, boundId).healthy === checkIdentity(beat, boundId).healthy;
-  const unbroken = sameHealth && gapMs >= 0 && gapMs < gracePeriodMs;
+  const wasHealthy = checkIdentity(previous, boundId).healthy;
+  const unbroken = wasHealthy === checkIdentity(beat, boundId).healthy && gapMs >= 0 && gapMs < graceMs;
+  const recovered = wasHealthy && !unbroken && previous.atMs - previous.sinceMs >= policy.recoveryThresholdMs;
   const next = { ...beat };
   // Set apart from the copy, for the same reason of speed as above.
   next.sinceMs = unbroken ? previous.sinceMs : beat.atMs;
   next.sinceSeen = unbroken ? previous.sinceSeen : true;
+  next.wellAtMs = recovered ? previous.atMs : previous.wellAtMs;
+  if (gapMs >= 0 && gapMs < policy.gracePeriodMs) next.onPaceSinceMs = previous.onPaceSinceMs ?? previous.atMs;
   return next;
 }

@@ -1,7 +1,7 @@
 import { type Beat, checkIdentity, isDoubt, isLater } from './beat.js';
 import type { Hearing } from './hearing.js';
 import type { Cluster, Policy } from './policy.js';
-import { graceMs, type Standing } from './standing.js';
+import { graceMs, type Membership, type Reply, type Standing } from './standing.js';
 
 /** All that a decision rests on. Every time in it is store time. */
 export interface Evidence {
@@ -13,10 +13,41 @@ export interface Evidence {
   firstSeenMs?: number;
   /** Absent when it was not read, which is not enough to evict. */
   paused?: boolean;
+  /** From a pulse of format 1, which knows no incidents. */
   brake?: 'fleet' | 'group';
+  /** The open incident that the cluster is in, and from when `incidentDelay` approves it. */
+  incident?: Membership & { approvedFromMs?: number };
+  /** The incident that its standing names has closed. */
+  incidentClosed?: true;
+  approval?: Approval;
+  /** The last answer that the workflow has had from the direct witness. */
+  answer?: Answer;
+  /** rollcall's agent reports good health, whatever the stock agent says. */
+  otherAgentWell?: true;
+  /** How many clusters are down and not evicted. */
+  fleetDown?: number;
+  /** What an object with no standing of its own shows of an earlier one. */
+  marks?: Marks;
   permitUntilMs?: number;
   /** How long the countdown that began at `sinceMs` has run by the workflow's own timer. */
   countdown?: { sinceMs: number; elapsedMs: number };
+}
+
+/** A person's leave for one outage of one object: `approve` lifts an incident's restraint, and `evict` nearly all. */
+export interface Approval {
+  action: 'approve' | 'evict';
+  outageMs: number;
+  reason?: string;
+}
+
+export interface Answer extends Reply {
+  uid: string;
+  atMs: number;
+}
+
+export interface Marks extends Partial<Pick<Standing, 'clusterId' | 'incident' | 'evictedAtMs' | 'allowedBy'>> {
+  heard: boolean;
+  evicted: boolean;
 }
 
 /** A cluster's object, what the hub has decided about it, and the evidence on it, at one moment. */

@@ -12,36 +12,83 @@ export interface Hearing {
   epoch?: number;
 }
 
-/** The part of the pulse that proves hearing. */
+/** A time without proof, and where hearing began again. Each cluster judges it by its own grace period. */
+export interface Gap extends Hearing {
+  lengthMs: number;
+}
+
+/** The part of the pulse that proves hearing. Its `hearing` and `bridgeSinceMs` are by the strictest measure. */
 export interface Proof {
   epoch: number;
-  /** The store time of the pulse before, and the hearing that it proved. Absent on a stream's first pulse. */
-  previous?: { atMs: number; hearing: Hearing };
-  /** A longer gap between two pulses is a deaf spell. */
+  /** The store time of the pulse before, and what it proved. Absent on a stream's first pulse. */
+  previous?: { atMs: number; hearing: Hearing; gaps?: Gap[] };
+  /** The longest gap that the cluster with the shortest grace period forgives. */
   maxGapMs: number;
   /** The Lease bridge has been hearing since then. Absent while it is deaf, or where there is none. */
   bridgeSinceMs?: number;
+  bridge?: { heardAtMs: number; gaps: Gap[] };
+  hub?: { defaults: Policy };
 }
 type StoredProof = Proof & Position;
 
-export const maxGapMs = (shortestGraceMs: number): number => Math.max(2_000, shortestGraceMs / 4);
+const shortestGapMs = 2_000;
+const endlessMs = 1e14;
+const mostGaps = 12;
 
-/** Worked out from the two store times, so that a pulse which lay in a buffer cannot claim a hearing that it lacked. */
-function provenHearing({ previous, atMs, seq, maxGapMs }: StoredProof): Hearing {
-  const unbroken = previous !== undefined && atMs >= previous.atMs && atMs - previous.atMs <= maxGapMs;
-  return unbroken ? previous.hearing : { sinceMs: atMs, sinceSeq: seq };
+/** A longer gap is a deaf spell for a cluster with this grace period. */
+export const maxGapMs = (graceMs: number): number => Math.max(shortestGapMs, graceMs / 4);
+
+/** Only gaps that are longer than every later one can matter. If those are too many, the oldest two count as one. */
+function withGap(gaps: Gap[], gap: Gap): Gap[] {
+  const all = [...gaps.filter(({ lengthMs }) => lengthMs > gap.lengthMs), gap];
+  const [, second = gap, ...rest] = all;
+  return all.length > mostGaps ? [{ ...second, lengthMs: endlessMs }, ...rest] : all;
 }
 
-/** The hub's hearing at store time `nowMs`. Undefined when it is deaf. */
-export function hearingAt(pulse: StoredProof | undefined, nowMs: number): Hearing | undefined {
-  if (!pulse || Math.abs(nowMs - pulse.atMs) > pulse.maxGapMs) return undefined;
-  const { sinceMs, sinceSeq } = provenHearing(pulse);
+/** From the two store times, so that a pulse which lay in a buffer cannot claim a hearing that it lacked. */
+const gapBeforeMs = ({ previous, atMs }: StoredProof): number =>
+  previous && atMs >= previous.atMs ? atMs - previous.atMs : endlessMs;
+
+function provenHearing(pulse: StoredProof, forgivenMs: number): Hearing {
+  const { previous, atMs, seq } = pulse;
+  if (!previous || gapBeforeMs(pulse) > forgivenMs) return { sinceMs: atMs, sinceSeq: seq };
+  return previous.gaps?.findLast(({ lengthMs }) => lengthMs > forgivenMs) ?? previous.hearing;
+}
+
+/** The hearing at store time `nowMs`, for this grace period or else the hub's own. Undefined when the hub is deaf. */
+export function hearingAt(pulse: StoredProof | undefined, nowMs: number, graceMs = pulse?.hub?.defaults.gracePeriodMs): Hearing | undefined {
+  if (!pulse) return undefined;
+  const forgivenMs = graceMs === undefined ? pulse.maxGapMs : maxGapMs(graceMs);
+  if (Math.abs(nowMs - pulse.atMs) > forgivenMs) return undefined;
+  const { sinceMs, sinceSeq } = provenHearing(pulse, forgivenMs);
   return { sinceMs, sinceSeq, epoch: pulse.epoch };
 }
 
 /** What the next pulse says of this one. */
-export const asPrevious = (pulse: StoredProof | undefined): Proof['previous'] =>
-  pulse && { atMs: pulse.atMs, hearing: provenHearing(pulse) };
+export function asPrevious(pulse: StoredProof | undefined): Proof['previous'] {
+  if (!pulse) return undefined;
+  const { previous, atMs, seq } = pulse;
+  const { sinceMs, sinceSeq } = provenHearing(pulse, pulse.maxGapMs);
+  const before = previous?.gaps ?? (previous ? [{ ...previous.hearing, lengthMs: endlessMs }] : []);
+  const lengthMs = gapBeforeMs(pulse);
+  const gaps = lengthMs > shortestGapMs ? withGap(before, { sinceMs: atMs, sinceSeq: seq, lengthMs }) : before;
+  return { atMs, hearing: { sinceMs, sinceSeq }, gaps };
+}
+
+/** The next pulse's record of the bridge's gaps. One is noticed only after `maxGapMs`, so it is that much longer. */
+export function nextBridge(last: StoredProof | undefined, sinceMs: number | undefined, nowMs: number): Proof['bridge'] {
+  if (sinceMs === undefined) return last?.bridge;
+  const { heardAtMs = Infinity, gaps = [] } = last?.bridge ?? {};
+  if (last?.bridge && sinceMs === last.bridgeSinceMs) return { heardAtMs: nowMs, gaps };
+  const lengthMs = last && nowMs >= heardAtMs ? nowMs - heardAtMs + last.maxGapMs + 1 : endlessMs;
+  return { heardAtMs: nowMs, gaps: withGap(gaps, { sinceMs, sinceSeq: 0, lengthMs }) };
+}
+
+/** Since when the bridge has been hearing, for this grace period. Undefined while it is deaf. */
+export function bridgeHearingSinceMs(pulse: Proof | undefined, graceMs: number): number | undefined {
+  if (pulse?.bridgeSinceMs === undefined) return undefined;
+  return pulse.bridge?.gaps.findLast(({ lengthMs }) => lengthMs > maxGapMs(graceMs))?.sinceMs ?? pulse.bridgeSinceMs;
+}
 
 /** Where a Lease may be a source, the API server is the hub's ear too: both it and the store must be hearing. */
 export function withBridgeHearing(

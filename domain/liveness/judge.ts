@@ -1,10 +1,13 @@
 import { judgeEviction } from '../eviction/gate.js';
+import { judgeWitnesses } from '../eviction/witnesses.js';
 import { formatDuration } from '../text/duration.js';
 import { formatTime } from '../text/text.js';
 import { type Beat, isDoubt, reasons } from './beat.js';
 import { countedBeat, type Evidence, isFresh, mayBind, silentSinceMs } from './evidence.js';
-import { type Cluster, type Policy, settingsHash } from './policy.js';
-import { graceMs, type Standing, stateOf, type Verdict, whatChanged } from './standing.js';
+import { type Cluster, intervalsPerGrace, type Policy, settingsHash } from './policy.js';
+import { replicaPatienceMs } from './replicas.js';
+import { firstStanding } from './restore.js';
+import { graceMs, isDownVerdict, lastRevision, outageStartMs, takenOutAtMs, type Standing, stateOf, type Verdict, whatChanged } from './standing.js';
 
 /**
  * The liveness rules: the standing that this evidence calls for. A look writes it, `next` plans the look that will,
@@ -13,32 +16,18 @@ import { graceMs, type Standing, stateOf, type Verdict, whatChanged } from './st
  */
 export function judge(previous: Standing | undefined, cluster: Cluster, evidence: Evidence): Standing {
   const { nowMs } = evidence;
-  const before = previous?.uid === cluster.uid ? previous : firstStanding(cluster, nowMs);
+  const before = previous?.uid === cluster.uid ? previous : firstStanding(cluster, evidence.marks, nowMs);
 
   let standing = takeInSettings(withoutFutureTimes(before, nowMs), cluster, evidence);
   standing = cluster.accepted ? judgeLiveness(standing, cluster.policy, evidence) : suspend(standing, nowMs);
+  standing = judgeWitnesses(keepOutage(standing, cluster, evidence), cluster, evidence);
   standing = judgeEviction(standing, cluster, evidence);
   if (before === previous && !whatChanged(previous, standing)) return previous;
 
   const announced = standing.announcedAtMs !== undefined && before.announcedAtMs === undefined;
   const moved = standing.verdict !== before.verdict || stateOf(standing) !== stateOf(before) || announced;
   const change = moved ? { atMs: nowMs, from: stateOf(before) } : before.change;
-  return { ...standing, change, revision: before.revision + 1 };
-}
-
-function firstStanding({ uid, policy }: Cluster, nowMs: number): Standing {
-  return {
-    version: 1,
-    uid,
-    revision: 0,
-    terms: '',
-    verdict: 'waiting',
-    reason: '',
-    message: '',
-    sinceMs: nowMs,
-    heard: false,
-    gracePeriodMs: policy.gracePeriodMs,
-  };
+  return { ...standing, change, revision: (before.revision % lastRevision) + 1 };
 }
 
 /** After the store's clock steps back, a countdown starts again instead of waiting for the clock to catch up. */
@@ -51,6 +40,8 @@ function withoutFutureTimes(standing: Standing, nowMs: number): Standing {
     ...standing,
     watchedSinceMs: startingUp ? past(watchedSinceMs) : watchedSinceMs,
     notReadySinceMs: past(standing.notReadySinceMs),
+    downSinceMs: past(standing.downSinceMs),
+    aliveUntilMs: past(standing.aliveUntilMs),
     heldSinceMs: past(standing.heldSinceMs),
     rebound: rebound && { ...rebound, atMs: Math.min(rebound.atMs, nowMs) },
     formerGrace: formerGrace && {
@@ -61,11 +52,12 @@ function withoutFutureTimes(standing: Standing, nowMs: number): Standing {
 }
 
 function takeInSettings(before: Standing, cluster: Cluster, { nowMs, firstSeenMs, beat }: Evidence): Standing {
-  const standing = { ...before, terms: settingsHash(cluster), gracePeriodMs: cluster.policy.gracePeriodMs };
-  if (standing.gracePeriodMs < before.gracePeriodMs) {
-    const periodMs = graceMs(before, cluster.policy, nowMs);
-    standing.formerGrace = { periodMs, untilMs: nowMs + periodMs };
-  }
+  const { policy } = cluster;
+  const standing = { ...before, terms: settingsHash(cluster), gracePeriodMs: policy.gracePeriodMs };
+  if (standing.terms !== before.terms) {
+    standing.intervalMs = policy.heartbeatIntervalMs;
+    standing.formerGrace = graceWhileSpeedingUp(before, policy, nowMs);
+  } else if (hasSpedUp(before, beat, nowMs)) standing.formerGrace = undefined;
   if (cluster.accepted) standing.watchedSinceMs ??= Math.min(firstSeenMs ?? nowMs, nowMs);
   if (cluster.rebind !== undefined && cluster.rebind !== before.rebound?.token) {
     const lastBeat = beat && { epoch: beat.epoch, seq: beat.seq, atMs: beat.atMs };
@@ -75,7 +67,46 @@ function takeInSettings(before: Standing, cluster: Cluster, { nowMs, firstSeenMs
   return standing;
 }
 
+/** The most intervals that any platform's own grace period has. */
+const longestGraceInIntervals = 5;
+
+/** A shorter grace period waits for the old one only while the agent may still be on a slower interval. */
+function graceWhileSpeedingUp(before: Standing, policy: Policy, nowMs: number): Standing['formerGrace'] {
+  const { formerGrace, gracePeriodMs, intervalMs = gracePeriodMs / intervalsPerGrace } = before;
+  const quicker = before.intervalMs === undefined ? policy.gracePeriodMs < gracePeriodMs : policy.heartbeatIntervalMs < intervalMs;
+  if (!quicker) return formerGrace;
+  const running = formerGrace && nowMs < formerGrace.untilMs ? formerGrace.periodMs : 0;
+  const periodMs = Math.max(running, Math.min(gracePeriodMs, longestGraceInIntervals * intervalMs));
+  return { periodMs, untilMs: nowMs + periodMs };
+}
+
+/** The former grace period has run out, or beats have kept to the new one for the whole of it. */
+function hasSpedUp({ formerGrace, gracePeriodMs }: Standing, beat: Beat | undefined, nowMs: number): boolean {
+  if (!formerGrace || nowMs >= formerGrace.untilMs) return true;
+  const fromMs = Math.max(beat?.onPaceSinceMs ?? Infinity, formerGrace.untilMs - formerGrace.periodMs);
+  return beat !== undefined && beat.atMs - fromMs >= gracePeriodMs;
+}
+
+/** Keeps what lasts as long as an outage: its start, its eviction delay, and its place in an incident. */
+function keepOutage(standing: Standing, { policy }: Cluster, { nowMs, incident, incidentClosed }: Evidence): Standing {
+  const down = isDownVerdict(standing);
+  const awaitsVerdict = standing.verdict === 'waiting' && standing.watchedSinceMs !== undefined;
+  const restrained = (down || awaitsVerdict) && takenOutAtMs(standing, policy) === undefined;
+  const kept = incidentClosed ? undefined : standing.incident;
+  const joined = down && incident && incident.id !== kept?.id;
+  // Those that an incident leaves behind get a new delay.
+  const sinceMs = incidentClosed && restrained ? nowMs : (standing.notReadySinceMs ?? nowMs);
+  return {
+    ...standing,
+    downSinceMs: outageStartMs(standing),
+    notReadySinceMs: down && !isDoubt(standing.reason) ? sinceMs : undefined,
+    incident: !restrained ? undefined : joined ? { id: incident.id, rule: incident.rule, group: incident.group } : kept,
+  };
+}
+
 function suspend(standing: Standing, nowMs: number): Standing {
+  // A restored object may lack its acceptance at first, and that lifts no eviction.
+  if (standing.watchedSinceMs === undefined && standing.evictedAtMs !== undefined) return standing;
   const waiting = pronounce(standing, { verdict: 'waiting', reason: '', message: '' }, undefined, nowMs);
   return { ...waiting, watchedSinceMs: undefined };
 }
@@ -105,7 +136,9 @@ export function silenceDeadlineMs(standing: Standing, policy: Policy, evidence: 
 
 /** How long a beat's health must have held before it changes this verdict. */
 export function thresholdMs(standing: Standing, beat: Beat, policy: Policy): number {
-  if (!beat.healthy) return standing.verdict === 'ready' ? policy.failureThresholdMs : 0;
+  // A hub that has just started has not heard yet what the agent's other replicas say.
+  const othersMs = beat.replica !== undefined && !beat.sinceSeen ? replicaPatienceMs(policy) : 0;
+  if (!beat.healthy) return standing.verdict === 'ready' ? Math.max(policy.failureThresholdMs, othersMs) : 0;
   const wasDown =
     standing.verdict === 'unhealthy' || (standing.verdict === 'silent' && standing.reason !== reasons.neverHeard);
   return wasDown ? policy.recoveryThresholdMs : 0;
@@ -114,7 +147,7 @@ export function thresholdMs(standing: Standing, beat: Beat, policy: Policy): num
 function judgeLiveness(before: Standing, policy: Policy, evidence: Evidence): Standing {
   const { nowMs } = evidence;
   const beat = countedBeat(before, evidence);
-  const standing = beat ? hear(before, beat) : before;
+  const standing = beat ? hear(afterMissedRecovery(before, beat, nowMs), beat) : before;
   const grace = graceMs(standing, policy, nowMs);
 
   // A threshold is met by a beat, never by waiting: one good or bad beat followed by nothing proves no run.
@@ -126,7 +159,7 @@ function judgeLiveness(before: Standing, policy: Policy, evidence: Evidence): St
 
   // It came back and fell silent again before the hub could act. Its last outage must not count against it.
   const missedRecovery = convincing && beat.healthy && standing.notReadySinceMs !== undefined;
-  const current = missedRecovery ? { ...standing, notReadySinceMs: nowMs, beatAtMs: beat.atMs } : standing;
+  const current = missedRecovery ? { ...newOutage(standing, nowMs), beatAtMs: beat.atMs } : standing;
 
   if (nowMs < (silenceDeadlineMs(current, policy, evidence) ?? Infinity)) return current;
   const silent = pronounce(current, silence(current, beat, policy, grace), beat, nowMs);
@@ -134,6 +167,19 @@ function judgeLiveness(before: Standing, policy: Policy, evidence: Evidence): St
   // A beat from before it was accepted again counts from this verdict on, and must not pass for a new one.
   const earlier = beat ? undefined : countedBeat(silent, evidence);
   return earlier ? { ...hear(silent, earlier), beatAtMs: earlier.atMs } : silent;
+}
+
+const newOutage = (standing: Standing, nowMs: number): Standing => ({
+  ...standing,
+  downSinceMs: nowMs,
+  notReadySinceMs: nowMs,
+  reply: undefined,
+});
+
+/** It was well for a time and is ill again, and the hub could not act in between. */
+function afterMissedRecovery(standing: Standing, { wellAtMs = -Infinity, atMs }: Beat, nowMs: number): Standing {
+  const missed = wellAtMs > (standing.notReadySinceMs ?? Infinity) && wellAtMs <= Math.min(atMs, nowMs);
+  return missed ? newOutage(standing, nowMs) : standing;
 }
 
 function hear(standing: Standing, beat: Beat): Standing {
@@ -160,13 +206,13 @@ function silence(standing: Standing, beat: Beat | undefined, policy: Policy, gra
 
 function pronounce(standing: Standing, finding: Finding, beat: Beat | undefined, nowMs: number): Standing {
   if (finding.verdict === standing.verdict && finding.reason === standing.reason) return standing;
-  const down = finding.verdict === 'unhealthy' || finding.verdict === 'silent';
+  const down = isDownVerdict(finding);
   return {
     ...standing,
     ...finding,
     sinceMs: finding.verdict === standing.verdict ? standing.sinceMs : nowMs,
     beatAtMs: beat?.atMs,
-    notReadySinceMs: down && !isDoubt(finding.reason) ? (standing.notReadySinceMs ?? nowMs) : undefined,
+    downSinceMs: down ? (outageStartMs(standing) ?? nowMs) : undefined,
     evictedAtMs: down ? standing.evictedAtMs : undefined,
   };
 }

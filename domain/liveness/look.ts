@@ -1,3 +1,4 @@
+import { lacksAnswer } from '../eviction/witnesses.js';
 import type { LookRequest, Purpose } from '../protocol/looks.js';
 import { isSame } from './beat.js';
 import { countedBeat, type Evidence, isOverdue, lastSignMs, type Observation, withKnownRun } from './evidence.js';
@@ -57,7 +58,8 @@ export function decide(
   read: Evidence,
 ): Decision {
   const known = latestStanding(cluster.uid, request.standing);
-  const found = latestStanding(cluster.uid, stored, known);
+  // Of two copies with one revision, the object's has been edited.
+  const found = latestStanding(cluster.uid, known, stored);
   const knownBeat = known && request.beat;
   const beat =
     read.beat && found ? withKnownRun(read.beat, knownBeat, found, cluster.policy) : (read.beat ?? knownBeat);
@@ -67,8 +69,11 @@ export function decide(
     ...read,
     beat: misdated ? { ...beat, clusterId: undefined } : beat,
     countdown: request.countdown,
+    answer: request.answer,
     permitUntilMs: purpose === 'evict' && request.permit?.uid === cluster.uid ? request.permit.untilMs : undefined,
   };
+
+  if (request.asks && found && lacksAnswer({ cluster, standing: found, evidence })) evidence.permitUntilMs = undefined;
 
   const judged = judge(found, cluster, evidence);
   const dropped =

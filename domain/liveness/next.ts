@@ -1,4 +1,5 @@
 import { clockToleranceMs } from '../eviction/gate.js';
+import { nextQuestion } from '../eviction/witnesses.js';
 import type { Next, PlannedLook, Purpose } from '../protocol/looks.js';
 import { type Deadline, details, lookSummary, restingSummary, timerSummary } from '../text/story.js';
 import { countedBeat, type Evidence, isFresh, type Observation } from './evidence.js';
@@ -46,6 +47,7 @@ export function next(seen: Observation, vouched: boolean, fallbackAfterMs: numbe
   return {
     looks: atOnce ? [look(atOnce, 0, 'act on news')] : [...ahead.map(timed), fallback],
     vouched,
+    ask: nextQuestion(seen),
     show: {
       state: stateOf(standing),
       group: cluster.group,

@@ -15,6 +15,8 @@ export interface Timings {
   failureThresholdMs: number;
   recoveryThresholdMs: number;
   orphanEvictionDelayMs: Delay;
+  /** Absent means never. */
+  agentDownDelayMs?: Delay;
 }
 
 export interface Policy extends Timings {
@@ -41,8 +43,10 @@ export interface Cluster {
   accepted: boolean;
   deleting: boolean;
   policy: Policy;
-  /** Its value of the brake's group label. */
+  /** Its value of the group label, else its region on the platform. */
   group?: string;
+  /** Where the hub can ask its API server. `id` changes with the address, the CA or the Secret's name. */
+  witness?: { url: string; id: string };
   hold?: Hold;
   /** A new value here makes the hub forget the cluster id. */
   rebind?: string;
@@ -71,40 +75,53 @@ export const timingRules = {
   failureThreshold: { minMs: 0, never: false },
   recoveryThreshold: { minMs: 0, never: false },
   orphanEvictionDelay: { minMs: 0, never: true },
+  agentDownDelay: { minMs: 0, never: true },
 } as const;
 
 export type TimingName = keyof typeof timingRules;
 export const timingNames = Object.keys(timingRules) as TimingName[];
 export type Overrides = Partial<Record<TimingName, unknown>>;
 
-export const formatDelay = (delay: Delay): string => (delay === 'never' ? delay : formatDuration(delay));
+export const formatDelay = (delay: Delay = 'never'): string => (delay === 'never' ? delay : formatDuration(delay));
 
 function parseTiming(name: TimingName, value: unknown): Delay | undefined {
   if (typeof value !== 'string') return undefined;
-  const { minMs, never } = timingRules[name];
-  if (never && value.trim().toLowerCase() === 'never') return 'never';
+  if (timingRules[name].never && value.trim().toLowerCase() === 'never') return 'never';
   const ms = parseDuration(value.trim());
-  return ms !== undefined && ms >= minMs && ms <= longestTimingMs ? ms : undefined;
+  return ms !== undefined && ms <= longestTimingMs ? ms : undefined;
 }
 
-/** Lays a cluster's own settings over the defaults. A bad one is left out, and named in `problems`. */
+/** Whoever wrote one of these may have meant any length of time, and no default may bring the eviction nearer. */
+const beforeEviction: TimingName[] = ['gracePeriod', 'failureThreshold'];
+
+/** Lays a cluster's own settings over the defaults. A bad one errs away from deleting, and is named in `problems`. */
 export function applyOverrides(defaults: Policy, overrides: Overrides): { policy: Policy; problems: string[] } {
   const policy = { ...defaults };
   const problems: string[] = [];
-  const refuse = (name: TimingName, why: string): void => {
+  const set = (name: TimingName, value: Delay | undefined): unknown => Object.assign(policy, { [`${name}Ms`]: value });
+  const refuse = (name: TimingName, why: string, remark = ''): void => {
     const given = cleanText(JSON.stringify(overrides[name]), 80);
-    problems.push(`${name} is ${given}, but ${why}; using the default, ${formatDelay(defaults[`${name}Ms`])}`);
-    Object.assign(policy, { [`${name}Ms`]: defaults[`${name}Ms`] });
+    const used = timingRules[name].never ? 'never' : defaults[`${name}Ms`];
+    const which = timingRules[name].never ? '' : 'the default, ';
+    problems.push(`${name} is ${given}, but ${why}; using ${which}${formatDelay(used)}${remark}`);
+    set(name, used);
   };
 
+  let evicts = true;
   for (const name of timingNames) {
     if (overrides[name] === undefined || overrides[name] === null || overrides[name] === '') continue;
     const value = parseTiming(name, overrides[name]);
     const { minMs, never } = timingRules[name];
+    if (value === 'never' || (value !== undefined && value >= minMs)) {
+      set(name, value);
+      continue;
+    }
+    const stopsEviction: boolean = value === undefined && beforeEviction.includes(name);
     const allowed = `a duration from ${formatDuration(minMs)} to ${formatDuration(longestTimingMs)}, such as 90s`;
-    if (value === undefined) refuse(name, `it must be ${allowed}${never ? ', or never' : ''}`);
-    else Object.assign(policy, { [`${name}Ms`]: value });
+    refuse(name, `it must be ${allowed}${never ? ', or never' : ''}`, stopsEviction ? ', and never evicting' : '');
+    evicts &&= !stopsEviction;
   }
+  if (!evicts) policy.evictionDelayMs = 'never';
 
   // Of a pair that does not fit, the short grace period goes first: it is the one that could harm a live cluster.
   const fits = (): boolean => policy.gracePeriodMs >= intervalsPerGrace * policy.heartbeatIntervalMs;

@@ -1,17 +1,33 @@
-import { type Beat, isLater } from './beat.js';
+import { type Beat, isLater, loneBeat, nextBeat, type Position, type Report } from './beat.js';
 import { lastSignMs } from './evidence.js';
-import type { Policy } from './policy.js';
+import type { Cluster, Policy } from './policy.js';
+import { agreeAmong, type Replicas } from './replicas.js';
+import { graceMs, type Standing } from './standing.js';
 
 /** A cluster is heard through its own beats, through its stock agent's Lease, or through both. */
 export type Source = 'nats' | 'lease';
 export type Sources = Partial<Record<Source, Beat>>;
 
+/** A stored report as the beat that follows those before it from this source. */
+export function followBeat(
+  known: { cluster: Cluster; standing?: Standing; sources: Sources; replicas?: Replicas },
+  source: Source,
+  stored: Report,
+  position: Position,
+): { beat: Beat; replicas?: Replicas } {
+  const { cluster: { policy }, standing } = known;
+  const { report, replicas } = agreeAmong(known.replicas, stored, position.atMs, policy);
+  const [previous, beat] = [known.sources[source], loneBeat(report, position)];
+  if (!previous) return { beat, replicas };
+  return { beat: nextBeat(previous, beat, standing?.clusterId, graceMs(standing, policy, position.atMs), policy), replicas };
+}
+
 /** One beat that speaks for all sources. A cluster is silent only when each is, and ill when a live one says so. */
-export function combine({ nats, lease }: Sources, policy: Policy, graceMs: number): Beat | undefined {
+export function combine({ nats, lease }: Sources, policy: Policy, grace: number): Beat | undefined {
   if (!lease) return nats;
   if (!nats) return { ...lease, viaLease: true };
-  if (nats.atMs - lease.atMs >= graceMs) return nats;
-  if (lease.atMs - nats.atMs >= graceMs) return { ...lease, viaLease: true };
+  if (nats.atMs - lease.atMs >= grace) return nats;
+  if (lease.atMs - nats.atMs >= grace) return { ...lease, viaLease: true };
 
   const [earlier, later] = isLater(lease, nats) ? [nats, lease] : [lease, nats];
   if (policy.illHealthIsSilence) {

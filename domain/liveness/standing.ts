@@ -9,8 +9,28 @@ export type Verdict = (typeof verdicts)[number];
 export const states = [...verdicts, 'evicted'] as const;
 export type State = (typeof states)[number];
 
-export const waitReasons = ['Recovering', 'HubDeaf', 'Held', 'Paused', 'Braked', 'RateLimited', 'Announced'] as const;
+export const waitReasons = ['Recovering', 'HubDeaf', 'StillAnswers', 'Held', 'Paused', 'Braked', 'RateLimited', 'Announced'] as const;
 export type WaitReason = (typeof waitReasons)[number];
+
+/** What came of asking a cluster's API server. `refused` is 401, 403 or 429; `unasked`, that there was no way to ask. */
+export const replies = ['alive', 'refused', 'ill', 'none', 'unasked'] as const;
+
+export interface Reply {
+  /** Of the witness that was asked. */
+  id: string;
+  says: (typeof replies)[number];
+  /** The status, or why there was none. Never a part of the body. */
+  detail: string;
+}
+
+export const incidentRules = ['share', 'together', 'budget'] as const;
+
+/** An incident, and the rule and group by which a cluster is in it. */
+export interface Membership {
+  id: string;
+  rule: (typeof incidentRules)[number];
+  group?: string;
+}
 
 /**
  * What the hub has decided about one cluster. It is kept on the object and in the workflow, so that either can
@@ -19,7 +39,7 @@ export type WaitReason = (typeof waitReasons)[number];
 export interface Standing {
   version: 1;
   uid: string;
-  /** Rises with each change. Of two copies, the higher is the truth. */
+  /** Rises with each change, and starts again after `lastRevision`. Of two copies, the higher is the truth. */
   revision: number;
   /** The `settingsHash` of the object when it was last judged. */
   terms: string;
@@ -43,8 +63,22 @@ export interface Standing {
   rebound?: { token: string; atMs: number; lastBeat?: Position };
 
   gracePeriodMs: number;
+  /** The heartbeat interval. Absent until the settings are first taken in by format 2. */
+  intervalMs?: number;
   /** A longer grace period, which stays in force while the agent speeds up. */
   formerGrace?: { periodMs: number; untilMs: number };
+
+  /** The object came with the marks of an earlier one. */
+  restored?: boolean;
+
+  /** The start of this outage, by which approvals name it. */
+  downSinceMs?: number;
+  incident?: Membership;
+  /** The direct witness's last reply in this outage. */
+  reply?: Reply;
+  /** The witness that shows the cluster to be alive; or when the last one stopped doing so. */
+  aliveBy?: 'direct' | 'agent';
+  aliveUntilMs?: number;
 
   /** The start of the eviction delay. Absent when none runs. */
   notReadySinceMs?: number;
@@ -53,10 +87,24 @@ export interface Standing {
   heldSinceMs?: number;
   announcedAtMs?: number;
   evictedAtMs?: number;
+  /** Who allowed the eviction, or its announcement. Such a one does not count against the budget. */
+  allowedBy?: 'approval' | 'incidentDelay' | 'operator' | 'restore';
 }
+
+export const lastRevision = 1e12;
 
 export const stateOf = (standing: Standing): State =>
   standing.evictedAtMs === undefined ? standing.verdict : 'evicted';
+
+export const isDownVerdict = ({ verdict }: Pick<Standing, 'verdict'>): boolean => verdict === 'unhealthy' || verdict === 'silent';
+
+/** When the present outage began. A standing of format 1 has no field for it. */
+export const outageStartMs = (standing: Standing): number | undefined =>
+  isDownVerdict(standing) ? (standing.downSinceMs ?? standing.notReadySinceMs ?? standing.sinceMs) : undefined;
+
+/** When it was evicted, or would have been in a mode that evicts. */
+export const takenOutAtMs = (standing: Standing | undefined, { mode }: Policy): number | undefined =>
+  standing?.evictedAtMs ?? (mode === 'enforce' ? undefined : standing?.announcedAtMs);
 
 /** What may differ between two standings, the weightiest first. `record` is anything else, `wait` too: that hurries no look. */
 const aspects = {

@@ -19,6 +19,13 @@ export interface Transition {
   mode: Mode;
 }
 
+export const allowanceWords: Record<NonNullable<Standing['allowedBy']>, string> = {
+  approval: 'approved by an operator',
+  incidentDelay: 'approved by incidentDelay',
+  operator: 'ordered by an operator',
+  restore: 'evicted before its object was restored',
+};
+
 /** The transition that led to this standing. It is rebuilt from the standing alone, so a crash cannot lose it. */
 export function lastTransition(standing: Standing, cluster: Cluster): Transition | undefined {
   if (!standing.change) return undefined;
@@ -36,8 +43,11 @@ export function lastTransition(standing: Standing, cluster: Cluster): Transition
   };
   const cause = `not Ready for ${formatDelay(policy.evictionDelayMs)} (${standing.reason})`;
 
-  if (standing.evictedAtMs === atMs)
-    return { ...base, kind: 'evicted', reason: 'Evicted', message: `Evicted: ${cause}.` };
+  if (standing.evictedAtMs === atMs) {
+    const how = standing.allowedBy && allowanceWords[standing.allowedBy];
+    const why = standing.allowedBy === 'operator' ? `${how} (${standing.reason})` : how ? `${cause}, and ${how}` : cause;
+    return { ...base, kind: 'evicted', reason: 'Evicted', message: `Evicted: ${why}.` };
+  }
   if (standing.announcedAtMs === atMs) {
     const message = `Would be evicted, but the mode is ${policy.mode}: ${cause}.`;
     return { ...base, kind: 'eviction-announced', reason: 'WouldEvict', message };

@@ -1,4 +1,4 @@
-import { type BrakeThreshold, trips } from '../eviction/brake.js';
+import { type BrakeThreshold, tripsFleet } from '../eviction/brake.js';
 
 /** The orphans' brake, as the active replica last worked it out. Times are store time. */
 export interface Census {
@@ -42,7 +42,7 @@ export function takeCensus(
   const counted = clusters.filter(({ hasOrphans }) => hasOrphans !== undefined).length + doubtful;
   // Counted from the former census, in case the store's clock has stepped back since.
   const leftMs = former?.brakedUntilMs === undefined ? 0 : former.brakedUntilMs - Math.max(nowMs, former.atMs);
-  const forMs = trips(affected.length, counted, threshold)
+  const forMs = tripsFleet(affected.length, counted, threshold)
     ? affected.reduce((longest, { graceMs }) => Math.max(longest, graceMs), 0)
     : leftMs;
   return {
@@ -52,7 +52,7 @@ export function takeCensus(
     doubtful,
     counted,
     brakedUntilMs: forMs > 0 && threshold !== 'off' ? nowMs + forMs : undefined,
-    unsure: trips(affected.length + doubtful, counted, threshold),
+    unsure: tripsFleet(affected.length + doubtful, counted, threshold),
   };
 }
 

@@ -28,8 +28,20 @@ export const limits = {
   /** Reminders to workflows whose object lags behind the evidence. */
   remindersPerSecond: 10,
   uncachedAssignmentReads: 8,
-  /** Braked groups that a pulse names. With more, the whole fleet is braked. */
-  brakedGroups: 200,
+  /** Open incidents that a pulse names. With more groups down, the whole fleet has one. It names as many closed ones. */
+  incidents: 200,
+
+  /** How long a cluster's API server has to answer. */
+  questionMs: 4_000,
+  /** An eviction needs an answer that is no older. */
+  answerAgeMs: 10_000,
+  questionsPerSecond: 50,
+  /** For each replica. It is more than can hang at that rate, so a question never waits for another's answer. */
+  questionsAtOnce: 256,
+  /** With more clusters down, about this many are asked at their verdict and in each grace period. */
+  clustersAsked: 500,
+  /** Trials of the witnesses of clusters that are well. */
+  trialsPerSecond: 5,
 
   /** Whole checks in one activity, when its writes keep meeting conflicts. */
   conflictAttempts: 6,

@@ -1,5 +1,5 @@
 import type { Beat } from '../liveness/beat.js';
-import type { Evidence, Observation, Permit } from '../liveness/evidence.js';
+import type { Answer, Evidence, Observation, Permit } from '../liveness/evidence.js';
 import type { Standing, State } from '../liveness/standing.js';
 import type { Delivery } from '../liveness/transition.js';
 
@@ -45,6 +45,11 @@ export interface Next {
   looks: PlannedLook[];
   /** The relay will say so if beats stop, so no look is planned for silence. */
   vouched: boolean;
+  /**
+   * Present while a witness could stop the eviction, so that it is asked after each permit. With `againAfterMs` it is
+   * also asked whenever that long has passed since the last question.
+   */
+  ask?: { againAfterMs?: number };
   /** For the workflow's search attributes and its page. `details` is Markdown. */
   show: { state: State; group?: string; deadlineMs?: number; details: string };
 }
@@ -58,6 +63,9 @@ export interface LookRequest {
   vouched?: boolean;
   countdown?: Evidence['countdown'];
   permit?: Permit;
+  /** This workflow asks witnesses, as one of format 1 does not. */
+  asks?: true;
+  answer?: Answer;
   /** The last look left work undone. */
   unfinished?: boolean;
 }

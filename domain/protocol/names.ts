@@ -9,6 +9,7 @@ export const prefixes = {
   beat: `${root}.beat.`,
   lease: `${root}.hub.lease.`,
   observed: `${root}.hub.observed.`,
+  trial: `${root}.hub.trial.`,
   ask: `${root}.ask.`,
   assignment: `${root}.assignment.`,
   nodes: `${root}.nodes.`,
@@ -34,6 +35,9 @@ export const releasedTaskQueue = 'rollcall';
 export const runningQuery = `TaskQueue IN ('${taskQueue}', '${releasedTaskQueue}') AND ExecutionStatus = 'Running'`;
 /** Deliveries have a queue of their own, so that a slow receiver cannot take a verdict's slot. */
 export const deliveryTaskQueue = 'rollcall-deliveries';
+/** So have questions to witnesses, which may hang. */
+export const witnessTaskQueue = 'rollcall-witnesses';
+export const incidentWorkflowId = (id: string): string => `incident:${id}`;
 export const fleetWorkflowId = 'fleet';
 const clusterWorkflowPrefix = 'cluster:';
 export const clusterWorkflowId = (cluster: string): string => clusterWorkflowPrefix + cluster;
@@ -55,6 +59,9 @@ export const keys = {
   state: 'rollcall.dev/state',
   standing: 'rollcall.dev/standing',
   evictionWaiting: 'rollcall.dev/eviction-waiting',
+  diagnosis: 'rollcall.dev/diagnosis',
+  apiServerUrl: 'rollcall.dev/api-server-url',
+  apiServerCa: 'rollcall.dev/api-server-ca',
   holdUntil: 'rollcall.dev/hold-until',
   holdReason: 'rollcall.dev/hold-reason',
   rebind: 'rollcall.dev/rebind',

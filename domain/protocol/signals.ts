@@ -71,13 +71,14 @@ function isPlannedLook(value: unknown): boolean {
 }
 
 function isNext(value: unknown): boolean {
-  const { looks, vouched, show } = fieldsOf(value);
+  const { looks, vouched, ask, show } = fieldsOf(value);
   const { state, group = '', deadlineMs = 0, details } = fieldsOf(show);
   return (
     Array.isArray(looks) &&
     looks.length > 0 &&
     looks.every(isPlannedLook) &&
     typeof vouched === 'boolean' &&
+    hasNumbers({ againAfterMs: 0, ...fieldsOf(ask) }, 'againAfterMs') &&
     [state, group].every(isShortText) &&
     hasNumbers({ deadlineMs }, 'deadlineMs') &&
     typeof details === 'string'

@@ -1,4 +1,4 @@
-import type { Observation, Permit } from '../liveness/evidence.js';
+import type { Answer, Observation, Permit } from '../liveness/evidence.js';
 import type { Delivery } from '../liveness/transition.js';
 import type { LookResult, Next, Purpose } from './looks.js';
 import type { ClusterSignal } from './signals.js';
@@ -28,6 +28,8 @@ export interface ClusterState {
   /** The relay's last signal told of a backlog, and no look has followed it yet. */
   backlog?: boolean;
   permit?: Permit;
+  /** The last question to the witness: when it ended, and the last answer. `sincePermit` once it has followed the permit. */
+  asked?: { atMs: number; answer?: Answer; failure?: string; sincePermit?: boolean };
   failure?: { purpose: Purpose; message: string; attempts: number; retryAtMs: number };
   outbox: Delivery[];
 }
@@ -41,4 +43,5 @@ export const newClusterState = (name: string): ClusterState => ({ version: 1, na
 export type Input =
   | { kind: 'signal'; signal: ClusterSignal }
   | { kind: 'looked'; purpose: Purpose; startedAtMs: number; result: LookResult }
+  | { kind: 'asked'; answer?: Answer; failure?: string }
   | { kind: 'failed'; purpose: Purpose; message: string };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { endings } from '../eviction/incident.js';
 import { modes } from '../liveness/policy.js';
-import { type Standing, states, verdicts, waitReasons } from '../liveness/standing.js';
+import { incidentRules, lastRevision, replies, type Standing, states, verdicts, waitReasons } from '../liveness/standing.js';
 import type { Pulse } from '../relay/pulse.js';
 
 /** Schemas of what the hub stores outside Temporal. A later release may add fields to any of them. */
@@ -8,6 +9,8 @@ import type { Pulse } from '../relay/pulse.js';
 const time = z.number().min(0).max(1e14);
 const hearing = z.object({ sinceMs: time, sinceSeq: z.number() });
 const position = z.object({ epoch: z.number(), seq: z.number(), atMs: time });
+
+const gaps = z.array(hearing.extend({ lengthMs: time }));
 
 const delay = z.union([time, z.literal('never')]);
 
@@ -21,6 +24,7 @@ const hubFacts = z.object({
     failureThresholdMs: time,
     recoveryThresholdMs: time,
     orphanEvictionDelayMs: delay,
+    agentDownDelayMs: delay.optional(),
     mode: z.enum(modes),
     maxHoldMs: time,
     illHealthIsSilence: z.boolean().optional(),
@@ -28,20 +32,43 @@ const hubFacts = z.object({
     graceInIntervals: z.number().optional(),
   }),
   brakeGroupLabel: z.string(),
+  witnessSecretNamespaces: z.array(z.string()).optional(),
   mirrorLeases: z.boolean(),
   manageLifecycle: z.boolean(),
   temporalUiUrl: z.string().optional(),
+});
+
+const incidentId = z.string().regex(/^[\w-]{1,64}$/);
+const group = z.string().max(128).optional();
+const rule = z.enum(incidentRules);
+const incident = z.object({
+  id: incidentId,
+  causes: z.array(z.object({ rule, group, down: z.number(), of: z.number() })).min(1),
+  openedMs: time,
+  fromMs: time,
+  size: z.number(),
+  membersOnly: z.boolean().optional(),
+  announced: z.boolean().optional(),
+  returnedMs: time.optional(),
+  approvedFromMs: time.optional(),
+});
+const incidents = z.object({
+  open: z.array(incident),
+  closed: z.array(z.object({ id: incidentId, atMs: time, why: z.enum(endings), into: incidentId.optional() })),
+  down: z.number(),
 });
 
 const pulseSchema: z.ZodType<Pulse> = z.object({
   version: z.literal(1),
   holder: z.string(),
   epoch: z.number(),
-  previous: z.object({ atMs: time, hearing }).optional(),
+  previous: z.object({ atMs: time, hearing, gaps: gaps.optional() }).optional(),
   maxGapMs: z.number(),
   tenure: z.enum(['held', 'ailing', 'released']),
   brakes: z.object({ fleetUntilMs: time.optional(), groups: z.array(z.object({ name: z.string(), untilMs: time })) }),
+  incidents: incidents.optional().catch(undefined),
   bridgeSinceMs: time.optional(),
+  bridge: z.object({ heardAtMs: time, gaps }).optional(),
   // Only commands read this, so a hub of another release must never be put off by it.
   hub: hubFacts.optional().catch(undefined),
 });
@@ -50,7 +77,7 @@ const pulseSchema: z.ZodType<Pulse> = z.object({
 const standingSchema: z.ZodType<Standing> = z.looseObject({
   version: z.literal(1),
   uid: z.string(),
-  revision: z.number().int().min(0).max(1e12),
+  revision: z.number().int().min(0).max(lastRevision),
   terms: z.string().max(64),
   verdict: z.enum(verdicts),
   reason: z.string().regex(/^[\w,:]{0,128}$/),
@@ -64,13 +91,21 @@ const standingSchema: z.ZodType<Standing> = z.looseObject({
   clusterId: z.string().max(256).optional(),
   rebound: z.looseObject({ token: z.string().max(256), atMs: time, lastBeat: position.optional() }).optional(),
   gracePeriodMs: time,
+  intervalMs: time.optional(),
   formerGrace: z.looseObject({ periodMs: time, untilMs: time }).optional(),
+  restored: z.boolean().optional(),
+  downSinceMs: time.optional(),
+  incident: z.looseObject({ id: incidentId, rule: rule.catch('share'), group }).optional(),
+  reply: z.looseObject({ id: z.string().max(64), says: z.enum(replies), detail: z.string().max(256) }).optional().catch(undefined),
+  aliveBy: z.enum(['direct', 'agent']).optional().catch('direct'),
+  aliveUntilMs: time.optional(),
   notReadySinceMs: time.optional(),
   // Each look works this out again, so a reason that is not known here is no cause to lose the rest.
   wait: z.enum(waitReasons).optional().catch(undefined),
   heldSinceMs: time.optional(),
   announcedAtMs: time.optional(),
   evictedAtMs: time.optional(),
+  allowedBy: z.enum(['approval', 'incidentDelay', 'operator', 'restore']).optional().catch(undefined),
 });
 
 /** Reads JSON text, its bytes, or an already parsed value. Undefined when it does not fit the schema. */
@@ -85,3 +120,8 @@ export function parseWith<T>(schema: z.ZodType<T>, input: unknown): T | undefine
 
 export const parsePulse = (input: unknown): Pulse | undefined => parseWith(pulseSchema, input);
 export const parseStanding = (input: unknown): Standing | undefined => parseWith(standingSchema, input);
+
+/** What came of the last trial of a cluster's witness. Its time is that of the stored message. */
+const trialSchema = z.object({ uid: z.string(), id: z.string(), says: z.enum(replies), detail: z.string(), failures: z.number() });
+export type Trial = z.infer<typeof trialSchema>;
+export const parseTrial = (input: unknown): Trial | undefined => parseWith(trialSchema, input);

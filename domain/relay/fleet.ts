@@ -1,11 +1,11 @@
 import { BrakeCounts } from '../eviction/brake.js';
-import { isSame, loneBeat, nextBeat, type Position, type Report } from '../liveness/beat.js';
+import { isSame, type Position, type Report } from '../liveness/beat.js';
 import { hearingAt } from '../liveness/hearing.js';
 import type { Cluster } from '../liveness/policy.js';
-import type { Source } from '../liveness/sources.js';
-import { graceMs, type Standing } from '../liveness/standing.js';
+import { followBeat, type Source } from '../liveness/sources.js';
+import type { Standing } from '../liveness/standing.js';
 import { DeadlineQueue } from './deadline-queue.js';
-import { assess, type Assessment, isDown, type Member, type Moment, nextDeadlineMs } from './member.js';
+import { assess, type Assessment, countedAs, type Member, type Moment, nextDeadlineMs } from './member.js';
 import { brakesAt } from './pulse.js';
 
 /**
@@ -20,7 +20,7 @@ export class Members {
   private readonly waitingToEvict = new Set<Member>();
   private readonly deadlines = new DeadlineQueue<Member>();
   private changed = new Set<Member>();
-  private conditions = '';
+  private conditions: { hearing?: string; gate?: string; approvals?: Moment['approvals'] } = {};
   private knownShortestGraceMs?: number;
 
   get size(): number {
@@ -40,11 +40,11 @@ export class Members {
     return this.waitingToEvict.values();
   }
 
-  /** Undefined for an empty fleet. */
+  /** Of the accepted clusters. Undefined when there is none. */
   shortestGraceMs(): number | undefined {
     if (this.knownShortestGraceMs !== undefined) return this.knownShortestGraceMs;
     for (const { cluster } of this.byName.values())
-      this.knownShortestGraceMs = Math.min(this.knownShortestGraceMs ?? Infinity, cluster.policy.gracePeriodMs);
+      if (cluster.accepted) this.knownShortestGraceMs = Math.min(this.knownShortestGraceMs ?? Infinity, cluster.policy.gracePeriodMs);
     return this.knownShortestGraceMs;
   }
 
@@ -52,7 +52,7 @@ export class Members {
   upsert(cluster: Cluster, standing: Standing | undefined, drifted: boolean, nowMs: number | undefined): Member {
     const before = this.byName.get(cluster.name);
     if (before?.cluster.uid !== cluster.uid) this.remove(cluster.name);
-    if (before?.cluster.policy.gracePeriodMs !== cluster.policy.gracePeriodMs) this.knownShortestGraceMs = undefined;
+    if (before?.cluster.policy.gracePeriodMs !== cluster.policy.gracePeriodMs || before.cluster.accepted !== cluster.accepted) this.knownShortestGraceMs = undefined;
 
     const member = this.byName.get(cluster.name) ?? newMember(cluster);
     member.cluster = cluster;
@@ -77,28 +77,30 @@ export class Members {
 
   /** Takes in a stored beat. False if it was known already, as all are when the store is read again. */
   hear(member: Member, source: Source, report: Report, position: Position): boolean {
-    const { cluster, standing, sources } = member;
-    const previous = sources[source];
+    const previous = member.sources[source];
     if (previous && isSame(previous, position)) return false;
-    const beat = loneBeat(report, position);
-    const grace = graceMs(standing, cluster.policy, position.atMs);
-    sources[source] = previous ? nextBeat(previous, beat, standing?.clusterId, grace) : beat;
+    const { beat, replicas } = followBeat(member, source, report, position);
+    member.sources[source] = beat;
+    member.replicas = replicas ?? member.replicas;
     this.deadlines.wake(member);
     return true;
   }
 
-  /** Brings the counts up to this moment. A change of hearing, the pause or a brake concerns every member. */
+  /** Brings the counts up to this moment. A change of hearing concerns every member, and one of the gate those that are down. */
   advance(moment: Moment): void {
-    const { nowMs, pulse, paused } = moment;
-    const hearing = hearingAt(pulse, nowMs);
-    const conditions = JSON.stringify([hearing, pulse?.bridgeSinceMs, paused, brakesAt(pulse?.brakes, nowMs)]);
-    if (conditions !== this.conditions) for (const member of this.values()) this.deadlines.wake(member);
-    this.conditions = conditions;
+    const { nowMs, pulse, paused, approvals } = moment;
+    const hearing = JSON.stringify([hearingAt(pulse, nowMs), hearingAt(pulse, nowMs, 0), pulse?.bridgeSinceMs]);
+    if (hearing !== this.conditions.hearing) for (const member of this.values()) this.deadlines.wake(member);
+    const incidents = pulse?.incidents?.open.map(({ id, causes, fromMs, approvedFromMs }) => [id, causes.length, fromMs, approvedFromMs]);
+    const gate = JSON.stringify([paused, incidents ?? brakesAt(pulse?.brakes, nowMs)]);
+    if (gate !== this.conditions.gate || approvals !== this.conditions.approvals)
+      for (const member of [...this.counts.down.keys(), ...this.waitingToEvict]) this.deadlines.wake(member);
+    this.conditions = { hearing, gate, approvals };
 
     for (const member of this.deadlines.takeDue(nowMs)) {
       if (member.cluster.accepted) member.firstSeenMs = Math.min(member.firstSeenMs ?? nowMs, nowMs);
       const assessment = assess(member, moment);
-      this.counts.set(member, member.cluster.group, isDown(assessment), assessment.graceMs);
+      this.counts.set(member, countedAs(assessment));
       this.unjudged[assessment.overdue && member.standing?.verdict !== 'silent' ? 'add' : 'delete'](member);
       this.deadlines.set(member, nextDeadlineMs(assessment));
       this.changed.add(member);
@@ -125,4 +127,5 @@ const newMember = (cluster: Cluster): Member => ({
   drifted: false,
   firstSeenMs: undefined,
   sources: { nats: undefined, lease: undefined },
+  replicas: undefined,
 });

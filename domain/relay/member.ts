@@ -1,11 +1,14 @@
-import { gateDeadlines } from '../eviction/gate.js';
-import type { Beat } from '../liveness/beat.js';
-import { countedBeat, type Evidence, isFresh, isOverdue, overdueAfterMs, silentSinceMs } from '../liveness/evidence.js';
-import { hearingAt, keepingLease, withBridgeHearing } from '../liveness/hearing.js';
+import type { Counted } from '../eviction/brake.js';
+import { allowance, gateDeadlines, holdEndMs, obstacle } from '../eviction/gate.js';
+import { type Candidate, incidentEvidence } from '../eviction/incident.js';
+import { type Beat, checkIdentity } from '../liveness/beat.js';
+import { type Approval, countedBeat, type Evidence, isFresh, isOverdue, lastSignMs, overdueAfterMs, silentSinceMs } from '../liveness/evidence.js';
+import { bridgeHearingSinceMs, hearingAt, keepingLease, withBridgeHearing } from '../liveness/hearing.js';
 import { deadlines } from '../liveness/next.js';
 import { type Cluster, settingsHash } from '../liveness/policy.js';
+import type { Replicas } from '../liveness/replicas.js';
 import { combine, type Sources } from '../liveness/sources.js';
-import { graceMs, type Standing } from '../liveness/standing.js';
+import { evictionDueMs, graceMs, isDownVerdict, outageStartMs, type Standing, takenOutAtMs } from '../liveness/standing.js';
 import { brakeOn, type StoredPulse } from './pulse.js';
 
 /** One cluster as a hub replica sees it: its object from the roster, and its last beats from the store. */
@@ -16,6 +19,7 @@ export interface Member {
   drifted: boolean;
   firstSeenMs?: number;
   sources: Sources;
+  replicas?: Replicas;
 }
 
 /** What holds for the whole fleet at one moment of store time. */
@@ -24,16 +28,49 @@ export interface Moment {
   pulse?: StoredPulse;
   /** Absent when it was not read. */
   paused?: boolean;
+  /** By the object's UID. */
+  approvals?: ReadonlyMap<string, Approval>;
 }
 
 /** All evidence is put together here: the relay's from what it has followed, and a look's from what it has just read. */
-export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paused }: Moment): Evidence {
+export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paused, approvals }: Moment): Evidence {
   const { cluster, standing, sources, firstSeenMs } = member;
-  const grace = graceMs(standing, cluster.policy, nowMs);
-  const beat = keepingLease(combine(sources, cluster.policy, grace), standing, pulse?.bridgeSinceMs, grace);
-  const hearing = withBridgeHearing(hearingAt(pulse, nowMs), pulse?.bridgeSinceMs, cluster.policy, standing, beat);
-  return { nowMs, hearing, beat, firstSeenMs, paused, brake: brakeOn(pulse?.brakes, cluster.group, nowMs) };
+  const { policy } = cluster;
+  const grace = graceMs(standing, policy, nowMs);
+  const bridgeSinceMs = bridgeHearingSinceMs(pulse, policy.gracePeriodMs);
+  const beat = keepingLease(combine(sources, policy, grace), standing, bridgeSinceMs, grace);
+  const hearing = withBridgeHearing(hearingAt(pulse, nowMs, policy.gracePeriodMs), bridgeSinceMs, policy, standing, beat);
+  const evidence: Evidence = { nowMs, hearing, beat, firstSeenMs, paused };
+  if (beat?.healthy && standing?.verdict === 'ready' && !isOverdue(beat.atMs, standing, policy, nowMs)) return evidence;
+
+  const { nats, lease } = sources;
+  const well = nats && lease && checkIdentity(nats, standing?.clusterId).healthy && isFresh(nats, policy, grace, evidence);
+  const incidents = pulse?.incidents;
+  return {
+    ...evidence,
+    ...(incidents ? incidentEvidence(incidents, candidateOf(member, evidence)) : { brake: brakeOn(pulse?.brakes, cluster.group, nowMs) }),
+    approval: approvals?.get(cluster.uid),
+    otherAgentWell: (well && beat?.healthy === false) || undefined,
+    fleetDown: incidents?.down,
+  };
 }
+
+/** A member that is down, as incidents see it. The time is one that neither a deaf spell nor a restart moves. */
+function candidateOf({ cluster, standing }: Omit<Member, 'drifted'>, { beat, nowMs }: Evidence): Candidate {
+  const { group, policy } = cluster;
+  const lastWellMs = beat && (checkIdentity(beat, standing?.clusterId).healthy ? lastSignMs(beat, policy) : beat.sinceMs);
+  const verdictMs = (standing && outageStartMs(standing)) ?? nowMs;
+  return {
+    group,
+    wentDownMs: Math.min(lastWellMs ?? standing?.beatAtMs ?? nowMs, verdictMs),
+    intervalMs: 1.25 * policy.heartbeatIntervalMs,
+    exempt: isExempt(cluster, standing, nowMs),
+    named: standing?.incident,
+  };
+}
+
+const isExempt = (cluster: Cluster, standing: Standing | undefined, nowMs: number): boolean =>
+  cluster.policy.evictionDelayMs === 'never' || nowMs < holdEndMs(cluster, standing?.heldSinceMs ?? nowMs);
 
 /** What a replica makes of one member at one moment. Good for choosing what to do, never for doing it. */
 export interface Assessment {
@@ -75,21 +112,45 @@ function beatOf({ cluster, standing, firstSeenMs }: Member, evidence: Evidence):
 export function isSettled({ member: { cluster, standing, drifted }, beat, overdue }: Assessment): boolean {
   if (!standing || !beat?.healthy || overdue || drifted || standing.verdict !== 'ready') return false;
   const bound = beat.clusterId === undefined || standing.clusterId !== undefined;
-  return bound && beat.viaLease === standing.viaLease && settingsHash(cluster) === standing.terms;
+  const onPace = standing.gracePeriodMs === cluster.policy.gracePeriodMs && !standing.formerGrace;
+  return bound && onPace && beat.viaLease === standing.viaLease && settingsHash(cluster) === standing.terms;
+}
+
+/** When its eviction fell due, if that lacks nothing but a permit. */
+export function dueWithoutPermitMs({ cluster, standing }: Member, evidence: Evidence): number | undefined {
+  if (standing?.wait === undefined || cluster.deleting || !cluster.accepted || evidence.incidentClosed) return undefined;
+  const dueMs = evictionDueMs(standing, cluster.policy);
+  return dueMs === undefined || dueMs > evidence.nowMs || obstacle(standing, cluster, evidence) ? undefined : dueMs;
 }
 
 const forgetEvictedAfterMs = 24 * 3_600_000;
 
-/** Whether the store shows this member to be down. Undefined for one that the brake does not count. */
-export function isDown({ member, evidence, beat, graceMs, overdue }: Assessment): boolean | undefined {
+/** Whether the store shows it to be down. Overdue is enough, so that the restraint comes before any verdict. */
+export function isDown({ member: { cluster, standing }, evidence, beat, graceMs, overdue }: Assessment): boolean {
+  if (overdue || beat?.healthy === false) return true;
+  const wasDown = standing !== undefined && (isDownVerdict(standing) || standing.incident !== undefined);
+  return wasDown && !(beat && isFresh(beat, cluster.policy, graceMs, evidence));
+}
+
+/** How the brake counts this member, if at all. A person has already answered for one that was evicted on their word. */
+export function countedAs(assessment: Assessment): Counted | undefined {
+  const { member, evidence, beat } = assessment;
   const { cluster, standing } = member;
   if (!cluster.accepted || cluster.deleting || (!beat && !standing?.heard)) return undefined;
-  if (evidence.nowMs >= (standing?.evictedAtMs ?? Infinity) + forgetEvictedAfterMs) return undefined;
+  const outAtMs = takenOutAtMs(standing, cluster.policy);
+  const evicted = outAtMs !== undefined;
+  if (evicted && (standing?.allowedBy || evidence.nowMs >= outAtMs + forgetEvictedAfterMs)) return undefined;
 
-  // Overdue is enough: waiting for the verdicts would let running countdowns end in the first part of an outage.
-  if (overdue || beat?.healthy === false) return true;
-  const wasDown = standing?.verdict === 'silent' || standing?.verdict === 'unhealthy';
-  return wasDown && !(beat && isFresh(beat, cluster.policy, graceMs, evidence));
+  const counted = { group: cluster.group, exempt: isExempt(cluster, standing, evidence.nowMs) };
+  if (!evicted && !isDown(assessment)) return counted;
+  const down = {
+    ...candidateOf(member, evidence),
+    uid: cluster.uid,
+    hasVerdict: standing !== undefined && isDownVerdict(standing),
+    evicted,
+    needsBudget: dueWithoutPermitMs(member, evidence) !== undefined && !!standing && !allowance(standing, cluster, evidence),
+  };
+  return { ...counted, down };
 }
 
 /** When the passing of time alone may next change anything that is made of this member. */
@@ -97,6 +158,7 @@ export function nextDeadlineMs(assessment: Assessment): number {
   const { member, evidence, beat, graceMs, silentSinceMs = Infinity } = assessment;
   const { cluster, standing } = member;
   const moments = [silentSinceMs + overdueAfterMs(standing, cluster.policy, evidence.nowMs)];
+  if (cluster.hold) moments.push(cluster.hold.untilMs);
   if (standing?.formerGrace) moments.push(standing.formerGrace.untilMs);
   if (!isSettled(assessment)) {
     moments.push(
@@ -104,7 +166,7 @@ export function nextDeadlineMs(assessment: Assessment): number {
       ...(beat ? [beat.atMs, beat.atMs + graceMs] : []),
       ...(standing ? deadlines(standing, cluster, evidence).map(({ atMs }) => atMs) : []),
       ...(standing ? gateDeadlines(standing, cluster, evidence) : []),
-      (standing?.evictedAtMs ?? Infinity) + forgetEvictedAfterMs,
+      (takenOutAtMs(standing, cluster.policy) ?? Infinity) + forgetEvictedAfterMs,
     );
   }
   return Math.min(...moments.filter((atMs) => atMs > evidence.nowMs));

@@ -1,3 +1,4 @@
+import { groupOf, type Incidents } from '../eviction/incident.js';
 import type { Position } from '../liveness/beat.js';
 import type { Proof } from '../liveness/hearing.js';
 import type { Policy } from '../liveness/policy.js';
@@ -5,7 +6,7 @@ import type { Policy } from '../liveness/policy.js';
 export const pulsePeriodMs = 1_000;
 export const takeoverAfterMs = 3_000;
 
-/** Until when evictions are stopped, in store time: for the whole fleet, and for each group. */
+/** For readers of format 1: until when evictions are stopped, for the whole fleet and for each group. */
 export interface Brakes {
   fleetUntilMs?: number;
   groups: { name: string; untilMs: number }[];
@@ -18,6 +19,8 @@ export interface Pulse extends Proof {
   /** `ailing`: the holder cannot do its work, and a replica that can may take over. `released`: any may. */
   tenure: 'held' | 'ailing' | 'released';
   brakes: Brakes;
+  /** Absent from a pulse of format 1. */
+  incidents?: Incidents;
   hub?: HubFacts;
 }
 
@@ -26,6 +29,7 @@ export interface HubFacts {
   platform: string;
   defaults: Policy;
   brakeGroupLabel: string;
+  witnessSecretNamespaces?: string[];
   mirrorLeases: boolean;
   manageLifecycle: boolean;
   temporalUiUrl?: string;
@@ -39,6 +43,15 @@ export function shouldPulse(pulse: StoredPulse | undefined, replica: string, abl
   const ageMs = Math.abs(nowMs - pulse.atMs);
   if (pulse.holder === replica) return ageMs >= pulsePeriodMs;
   return ageMs >= takeoverAfterMs || (pulse.tenure === 'ailing' && able);
+}
+
+/** The scopes of the open incidents as brakes, each of which outlasts this pulse by a grace period. */
+export function brakesOf({ open }: Incidents, untilMs: number): Brakes {
+  const scopes = new Set(open.filter(({ membersOnly }) => !membersOnly).map(groupOf));
+  return {
+    fleetUntilMs: scopes.has(undefined) ? untilMs : undefined,
+    groups: [...new Set(open.flatMap(({ causes, membersOnly }) => (membersOnly ? [] : causes.flatMap(({ group }) => group ?? []))))].map((name) => ({ name, untilMs })),
+  };
 }
 
 /** The brakes that are on at store time `nowMs`. */

@@ -82,7 +82,7 @@ export class Relay {
     for (const member of this.deadlines.takeDue(clockMs)) due.add(member);
 
     const wasMassOverdue = this.massOverdue;
-    this.massOverdue = trips(members.unjudged.size, members.counts.fleet.counted, this.options.brakeThreshold);
+    this.massOverdue = trips(members.unjudged.size, members.counts.size, this.options.brakeThreshold);
     if (wasMassOverdue && !this.massOverdue) for (const member of members.unjudged) due.add(member);
 
     for (const member of due) this.consider(member, moment, clockMs);

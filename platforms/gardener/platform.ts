@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { longestTimingMs } from '../../domain/liveness/policy.js';
 import type { Platform, PlatformOptions, Right } from '../platform.js';
 import { besideStock, conditionsOf } from '../stock/adapter.js';
@@ -5,6 +6,8 @@ import { overridesOf } from '../stock/annotations.js';
 import { leaseRights, leasesIn } from '../stock/lease.js';
 import { leaseNamespace, readyCondition, seeds, shoots, unknownReason } from './resources.js';
 import { markShoots } from './shoots.js';
+
+const regionShape = z.object({ provider: z.object({ region: z.string() }) });
 
 const evictionRights: Right[] = [
   { group: shoots.group, resource: shoots.plural, verbs: ['list'] },
@@ -39,6 +42,8 @@ export const gardener = (options: PlatformOptions): Platform => ({
       overrides: { ...overrides, startupGracePeriod: undefined },
     };
   },
+
+  regionOf: ({ spec }) => regionShape.safeParse(spec).data?.provider.region,
 
   ...besideStock({
     condition: {

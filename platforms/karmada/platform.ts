@@ -1,12 +1,16 @@
+import { z } from 'zod';
 import { isOwnTaint, type Taint, taintsFor, withTaints } from '../edits.js';
 import type { Platform, PlatformOptions, Readiness } from '../platform.js';
 import { besideStock } from '../stock/adapter.js';
 import { overridesOf } from '../stock/annotations.js';
 import { leaseRights, leasesIn } from '../stock/lease.js';
+import { optionalText, secretRefShape } from '../witness.js';
 import { lifecycle, lifecycleRights } from './lifecycle.js';
 import { clusters, karmadaKeys, leaseNamespace, readyCondition, specOf } from './resources.js';
 
 const renewalsPerLease = 4;
+
+const placeShape = z.object({ region: optionalText, apiEndpoint: optionalText, secretRef: secretRefShape }).catch({});
 
 function stockTaints(readiness: Readiness | undefined): Taint[] {
   if (readiness?.status === 'True') return [];
@@ -41,6 +45,13 @@ export const karmada = (options: PlatformOptions): Platform => ({
     defaults,
     overrides: overridesOf(object),
   }),
+
+  regionOf: ({ spec }) => placeShape.parse(spec).region,
+  witnessOf({ spec }) {
+    const { apiEndpoint = '', secretRef } = placeShape.parse(spec);
+    // Karmada also takes a bare host and port.
+    return { url: apiEndpoint.replace(/^(?=.)(?!\w+:\/\/)/, 'https://'), secretRef };
+  },
 
   ...besideStock({
     condition: {

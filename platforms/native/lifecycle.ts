@@ -20,16 +20,17 @@ export function namespaceFor(cluster: string): string {
 export function reconcile(
   kube: ObjectCalls,
   object: KubeObject,
-  _standing: Standing,
+  standing: Standing,
   signal: AbortSignal,
 ): Promise<Reconciled> {
-  return object.metadata.deletionTimestamp === undefined ? join(kube, object, signal) : leave(kube, object, signal);
+  return object.metadata.deletionTimestamp === undefined ? join(kube, object, standing, signal) : leave(kube, object, signal);
 }
 
 /** The finalizer is on the object by now, so its deletion waits for the namespace. */
 async function join(
   kube: ObjectCalls,
   { metadata: { name, uid } }: KubeObject,
+  { restored }: Standing,
   signal: AbortSignal,
 ): Promise<Reconciled> {
   const ref = { resource: namespaces, name: namespaceFor(name) };
@@ -41,7 +42,12 @@ async function join(
   }
   if (existing.metadata.deletionTimestamp)
     return { unfinished: `the former namespace ${ref.name} is still terminating` };
-  if (existing.metadata.labels?.[keys.clusterUid] === uid) return {};
+  const owner = existing.metadata.labels?.[keys.clusterUid];
+  if (owner === uid) return {};
+  if (restored && owner !== undefined && existing.metadata.annotations?.[keys.clusterName] === name) {
+    await applyWrite(kube, namespaces, existing, { patch: { metadata: { labels: { [keys.clusterUid]: uid } } } }, signal);
+    return {};
+  }
   const message = `Namespace ${ref.name} is not this cluster's, so it is left alone. To adopt it, label it ${keys.clusterUid}=${uid}.`;
   return { warnings: [{ reason: 'NamespaceTaken', message }] };
 }

@@ -18,6 +18,7 @@ import {
   withTaints,
 } from '../edits.js';
 import type { Platform } from '../platform.js';
+import { optionalText, secretRefShape } from '../witness.js';
 import { clusterResource } from './crd.js';
 import { namespaces, reconcile } from './lifecycle.js';
 import { nativeDefaults } from './timings.js';
@@ -26,6 +27,8 @@ const shape = z.object({
   spec: z.looseObject({ accepted: z.boolean().nullish(), taints: taintsSchema }).nullish(),
   status: z.object({ conditions: conditionsSchema, standing: z.unknown().optional() }).nullish(),
 });
+
+const witnessShape = z.object({ apiServer: z.object({ url: z.string(), caBundle: optionalText, secretRef: secretRefShape }) });
 
 const statuses = { ready: 'True', unhealthy: 'False', silent: 'Unknown' } as const;
 
@@ -45,6 +48,10 @@ export const native: Platform = {
     return { accepted: spec?.accepted ?? true, defaults, overrides: { ...spec } as Record<string, unknown> };
   },
 
+  witnessOf(object) {
+    const given = witnessShape.safeParse(object.spec).data?.apiServer;
+    return given && { url: given.url, ca: given.caBundle, secretRef: given.secretRef };
+  },
   standingOf: (object) => parseStanding(shaped(shape, object).status?.standing),
   conditionOf: (object) => readinessIn(shaped(shape, object).status?.conditions, 'Ready'),
 
@@ -83,5 +90,5 @@ export const native: Platform = {
   rights: (mode) =>
     mode === 'observe'
       ? []
-      : [{ group: '', resource: 'namespaces', verbs: ['get', 'list', 'watch', 'create', 'delete'] }],
+      : [{ group: '', resource: 'namespaces', verbs: ['get', 'list', 'watch', 'create', 'patch', 'delete'] }],
 };

@@ -18,4 +18,5 @@ export const timingHelp: Record<TimingName, string> = {
   failureThreshold: 'How long a Ready cluster must report ill health before Ready is False.',
   recoveryThreshold: 'How long it must report good health before Ready is True again.',
   orphanEvictionDelay: 'From finding an orphaned work to deleting it, or never.',
+  agentDownDelay: 'From that verdict to the eviction of a cluster that a witness can still reach, or never.',
 };

@@ -5,12 +5,16 @@ import type { LeaseModel, Platform, PlatformOptions } from '../platform.js';
 import { besideStock, conditionsOf } from '../stock/adapter.js';
 import { overridesOf } from '../stock/annotations.js';
 import { leaseDraft, leaseRights } from '../stock/lease.js';
+import { optionalText } from '../witness.js';
 import { acceptedCondition, clusterNameLabel, leaseName, managedClusters, manifestWorks } from './resources.js';
 import { stockGraceInIntervals, timingsFor } from './timings.js';
 
 const shape = z.object({
   spec: z.object({ leaseDurationSeconds: z.int32().nullish(), taints: taintsSchema }).nullish(),
 });
+
+const configsShape = z.object({ managedClusterClientConfigs: z.array(z.object({ url: z.string(), caBundle: optionalText })) });
+const claimsShape = z.object({ clusterClaims: z.array(z.object({ name: optionalText, value: optionalText })) });
 
 const lease: LeaseModel = {
   selection: { fieldSelector: `metadata.name=${leaseName}` },
@@ -50,6 +54,15 @@ export const ocm = (options: PlatformOptions): Platform => ({
       overrides,
       ...timingsFor(shaped(shape, object).spec?.leaseDurationSeconds ?? 0, defaults, overrides),
     };
+  },
+
+  regionOf: ({ metadata, status }) =>
+    metadata.labels?.region ||
+    claimsShape.safeParse(status).data?.clusterClaims.find(({ name }) => name === 'region.open-cluster-management.io')?.value,
+  witnessOf({ spec }) {
+    const configs = configsShape.safeParse(spec).data?.managedClusterClientConfigs;
+    const config = configs?.find(({ caBundle }) => caBundle) ?? configs?.[0];
+    return config && { url: config.url, ca: config.caBundle };
   },
 
   ...besideStock({

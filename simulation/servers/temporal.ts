@@ -1,5 +1,6 @@
 import { fleetActivities } from '../../activities/fleet.js';
 import { look } from '../../activities/look.js';
+import { askWitness } from '../../activities/witness.js';
 import { describeError } from '../../clients/waiting.js';
 import { newFleet } from '../../domain/eviction/permits.js';
 import { localLookTimeoutMs, type LookReport, lookTimeoutMs } from '../../domain/protocol/looks.js';
@@ -145,6 +146,10 @@ export class VirtualTemporal {
         }
         if (outcome.result.outcome !== 'gone') this.onLooked?.(outcome.result);
         return { kind: 'looked', purpose, startedAtMs, result: outcome.result };
+      },
+      ask: async (): Promise<Input> => {
+        const outcome = await this.attempt(workflow, 12_000, async ({ core }) => ({ answer: await askWitness(core, cluster) }));
+        return { kind: 'asked', ...('result' in outcome ? outcome.result : outcome) };
       },
       deliver: async ({ transition }) => {
         await this.retried(workflow, host, ({ core }) => core.events.transition(transition).then(() => true));

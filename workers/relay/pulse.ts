@@ -3,11 +3,12 @@ import type { Clock } from '../../clients/clock.js';
 import type { Logger } from '../../clients/log.js';
 import type { BeatStore } from '../../clients/store.js';
 import { repeat } from '../../clients/waiting.js';
-import { type BrakeThreshold, nextBrakes } from '../../domain/eviction/brake.js';
-import { asPrevious, hearingAt, maxGapMs } from '../../domain/liveness/hearing.js';
+import { type IncidentSettings, IncidentTracker } from '../../domain/eviction/incidents.js';
+import { asPrevious, hearingAt, maxGapMs, nextBridge } from '../../domain/liveness/hearing.js';
+import { takenOutAtMs } from '../../domain/liveness/standing.js';
 import { pulseSubject } from '../../domain/protocol/names.js';
-import type { Moment } from '../../domain/relay/member.js';
-import { type HubFacts, type Pulse, pulsePeriodMs, shouldPulse } from '../../domain/relay/pulse.js';
+import type { Member, Moment } from '../../domain/relay/member.js';
+import { brakesOf, type HubFacts, type Pulse, pulsePeriodMs, shouldPulse } from '../../domain/relay/pulse.js';
 import type { View } from '../view/view.js';
 
 export interface PulseOptions {
@@ -15,7 +16,7 @@ export interface PulseOptions {
   clock: Clock;
   view: View;
   facts: HubFacts;
-  brakeThreshold: BrakeThreshold;
+  settings: IncidentSettings;
   /** Whether this replica can reach Temporal and the API server, and its Lease bridge, if any, hears. */
   isAble(): boolean;
   bridgeSinceMs?(moment: Moment): number | undefined;
@@ -27,12 +28,16 @@ const ailingAfterMs = 2_000;
 /** Writes the pulse while this replica holds it, and takes it over when its holder stops. */
 export class Pulser {
   private readonly replica: string;
+  private readonly incidents: IncidentTracker<Member>;
   private ableAtMs: number;
   private writtenAtMs = -Infinity;
-  private told = { active: false, hearing: false, brakes: '' };
+  private told = { active: false, hearing: false };
 
   constructor(private readonly options: PulseOptions) {
-    const { clock } = options;
+    const { clock, view: { members }, settings, facts } = options;
+    const isBack = (member: Member): boolean =>
+      members.get(member.cluster.name) === member && member.cluster.accepted && !members.counts.down.has(member) && !takenOutAtMs(member.standing, member.cluster.policy);
+    this.incidents = new IncidentTracker(members.counts, settings, facts.defaults.gracePeriodMs, isBack);
     this.replica = `${hostname()}-${Math.floor(clock.random() * 2 ** 32)
       .toString(16)
       .padStart(8, '0')}`;
@@ -81,38 +86,37 @@ export class Pulser {
   }
 
   private next(moment: Moment, tenure: Pulse['tenure']): Pulse {
-    const { view, facts, brakeThreshold } = this.options;
+    const { view, facts } = this.options;
+    const { pulse, nowMs } = moment;
     view.members.advance(moment);
+    const incidents = this.incidents.next(pulse?.incidents, nowMs);
+    const bridgeSinceMs = this.options.bridgeSinceMs?.(moment);
     return {
       version: 1,
       holder: this.replica,
       epoch: view.follower.epoch,
-      previous: asPrevious(moment.pulse),
+      previous: asPrevious(pulse),
       maxGapMs: maxGapMs(view.members.shortestGraceMs() ?? facts.defaults.gracePeriodMs),
       tenure,
-      brakes: nextBrakes(view.members.counts, moment.pulse?.brakes, brakeThreshold, moment.nowMs),
-      bridgeSinceMs: this.options.bridgeSinceMs?.(moment),
+      brakes: brakesOf(incidents, nowMs + facts.defaults.gracePeriodMs),
+      incidents,
+      bridgeSinceMs,
+      bridge: nextBridge(pulse, bridgeSinceMs, nowMs),
       hub: facts,
     };
   }
 
   private tellChanges(moment: Moment | undefined): void {
-    const { log, view } = this.options;
-    const { fleetUntilMs, groups = [] } = view.pulse?.brakes ?? {};
+    const { log } = this.options;
     const now = {
       active: this.isActive(),
       hearing: moment !== undefined && hearingAt(moment.pulse, moment.nowMs) !== undefined,
-      brakes: fleetUntilMs === undefined ? groups.map(({ name }) => name).join(', ') : 'the whole fleet',
     };
     if (now.active !== this.told.active)
       log.info({ replica: this.replica }, now.active ? 'this replica relays' : 'this replica stands by');
     if (now.hearing && !this.told.hearing) log.info('the hub is hearing');
     if (!now.hearing && this.told.hearing)
       log.warn('this replica cannot tell that the hub hears; no silence counts while it is deaf');
-    if (now.brakes !== this.told.brakes) {
-      if (now.brakes) log.warn({ braked: now.brakes }, 'the brake is stopping evictions');
-      else log.info('the brake is off');
-    }
     this.told = now;
   }
 }

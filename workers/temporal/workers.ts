@@ -8,7 +8,8 @@ import {
   type TemporalSettings,
 } from '../../clients/temporal-credentials.js';
 import { describeError, waitFor } from '../../clients/waiting.js';
-import { deliveryTaskQueue, releasedTaskQueue, taskQueue } from '../../domain/protocol/names.js';
+import { limits } from '../../domain/protocol/limits.js';
+import { deliveryTaskQueue, releasedTaskQueue, taskQueue, witnessTaskQueue } from '../../domain/protocol/names.js';
 import { bundles } from './bundles.js';
 
 /** Sends the SDK's logs, its native core's included, through pino. It must come before any worker. */
@@ -29,6 +30,9 @@ export function installRuntime(log: Logger): void {
   });
 }
 
+/** By task queue. */
+export type Activities = Record<'main' | 'deliveries' | 'witnesses', object>;
+
 export interface TemporalWorkers {
   /** Until `signal` aborts, with a worker for format 1 once `releasedNeeded` resolves. It rejects if one fails for good. */
   run(releasedNeeded: Promise<unknown>, signal: AbortSignal): Promise<void>;
@@ -38,7 +42,7 @@ export interface TemporalWorkers {
 
 export async function createWorkers(
   settings: TemporalSettings,
-  activities: { main: object; deliveries: object },
+  activities: Activities,
   log: Logger,
   starting: AbortSignal,
 ): Promise<TemporalWorkers> {
@@ -71,9 +75,17 @@ export async function createWorkers(
     maxConcurrentActivityTaskExecutions: 16,
     maxConcurrentActivityTaskPolls: 2,
   };
+  const witnesses = {
+    ...deliveries,
+    taskQueue: witnessTaskQueue,
+    activities: activities.witnesses,
+    maxConcurrentActivityTaskExecutions: limits.questionsAtOnce,
+    maxTaskQueueActivitiesPerSecond: limits.questionsPerSecond,
+  };
   const workers = [
     await waitFor('Temporal', () => Worker.create(main), log, starting),
     await waitFor('Temporal', () => Worker.create(deliveries), log, starting),
+    await waitFor('Temporal', () => Worker.create(witnesses), log, starting),
   ];
 
   async function reopen(rotated: typeof options): Promise<void> {

@@ -1,6 +1,8 @@
 import type { Series } from '../../clients/gauges.js';
 import type { Metrics } from '../../clients/metrics.js';
+import { witnessState, witnessStates } from '../../domain/eviction/trials.js';
 import { conditionStatuses, type Disagreement, disagreement } from '../../domain/leases/disagreement.js';
+import { doubts } from '../../domain/liveness/beat.js';
 import { hearingAt } from '../../domain/liveness/hearing.js';
 import { evictionDueMs, type State, stateOf, states, waitReasons } from '../../domain/liveness/standing.js';
 import type { Member } from '../../domain/relay/member.js';
@@ -37,11 +39,14 @@ function registerHubGauges(metrics: Metrics, { view, isActive, reading, settings
   metrics.single('paused', '1 while evictions are paused, or the pause cannot be read.', () => view.isPaused());
   metrics.single(
     'braked',
-    '1 while the brake stops evictions in the whole fleet.',
+    '1 while an incident covers the whole fleet.',
     () => view.pulse?.brakes.fleetUntilMs !== undefined,
   );
-  metrics.gauge('group_braked', '1 for each group whose brake is on.', ['group'], () =>
+  metrics.gauge('group_braked', '1 for each group that has tripped an open incident.', ['group'], () =>
     (view.pulse?.brakes.groups ?? []).map(({ name }) => [{ group: name }, 1]),
+  );
+  metrics.gauge('incident_clusters', 'Clusters in each open incident.', ['incident'], () =>
+    (view.pulse?.incidents?.open ?? []).filter(({ announced }) => announced).map(({ id, size }) => [{ incident: id }, size]),
   );
   metrics.credentialExpiry(settings);
 }
@@ -54,6 +59,15 @@ function registerFleetGauges(metrics: Metrics, { view }: Hub): void {
   metrics.gauge('clusters', 'Clusters in each state.', ['state'], () => tally('state', states, stateOfMember));
   metrics.gauge('evictions_waiting', 'Evictions that are due, by what they wait for.', ['reason'], () =>
     tally('reason', waitReasons, ({ standing }) => standing?.wait),
+  );
+  metrics.gauge('clusters_in_doubt', 'Clusters that are not Ready and will not be evicted, by reason.', ['reason'], () =>
+    tally('reason', doubts, ({ standing }) => standing?.reason),
+  );
+  metrics.gauge('clusters_still_answering', 'Clusters that are not Ready, by the witness that finds them alive.', ['witness'], () =>
+    tally('witness', ['direct', 'agent'], ({ standing }) => standing?.aliveBy),
+  );
+  metrics.gauge('witnesses', 'Clusters by what is known of their direct witness.', ['state'], () =>
+    tally('state', witnessStates, ({ cluster }) => witnessState(cluster, view.trials.get(cluster.name))),
   );
 }
 

@@ -1,7 +1,10 @@
+import type { KubeObject, Ref } from '../../clients/kubernetes/objects.js';
 import type { Objects } from '../../clients/kubernetes/port.js';
 import type { Watch } from '../../clients/kubernetes/watch.js';
 import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
+import { isSameData } from '../../domain/text/same-data.js';
+import { approvalsIn, approvalsRef } from '../../platforms/approvals.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
 import { pauseRef } from '../../platforms/pause.js';
 import { UnexpectedShape } from '../../platforms/platform.js';
@@ -21,7 +24,7 @@ export interface RosterOptions {
   log: Logger;
 }
 
-/** Watches the platform's cluster objects, what hangs on them, and the pause. */
+/** Watches the platform's cluster objects, what hangs on them, the pause and the approvals. */
 export function startRoster({ kube, reading, view, metrics, log }: RosterOptions): Roster {
   const { platform, defaults } = reading;
   const writes = defaults.mode !== 'observe';
@@ -49,18 +52,25 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
     },
   });
 
+  const watchOne = ({ resource, namespace, name }: Ref, onChange: (object: KubeObject | undefined) => void): Watch =>
+    kube.watch({ resource, namespace, fieldSelector: `metadata.name=${name}`, log, onUpsert: (object) => onChange(object), onDelete: () => onChange(undefined) });
+
   let paused = false;
-  const pause = kube.watch({
-    resource: pauseRef.resource,
-    namespace: pauseRef.namespace,
-    fieldSelector: `metadata.name=${pauseRef.name}`,
-    log,
-    onUpsert: () => (paused = true),
-    onDelete: () => (paused = false),
-  });
+  const pause = watchOne(pauseRef, (object) => (paused = object !== undefined));
   view.isPaused = () => paused || !pause.isFresh();
 
-  const watches = [clusters, pause];
+  const approvals = watchOne(approvalsRef, (object) => {
+    const before = view.approvals;
+    view.approvals = approvalsIn(object);
+    // An approved eviction claims a permit like any other. One that is ordered needs none, but a look.
+    for (const member of view.members.values()) {
+      const { uid } = member.cluster;
+      const approval = view.approvals.get(uid);
+      if (approval?.action === 'evict' && !isSameData(approval, before?.get(uid))) view.emit('object', member, 'drift');
+    }
+  });
+
+  const watches = [clusters, pause, approvals];
   if (writes && platform.dependents) watches.push(watchDependents(platform.dependents));
 
   function watchDependents(dependents: NonNullable<typeof platform.dependents>): Watch {

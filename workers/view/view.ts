@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
+import type { StoredTrial } from '../../domain/eviction/trials.js';
 import { parseReport, type Position, reasons } from '../../domain/liveness/beat.js';
 import type { Cluster } from '../../domain/liveness/policy.js';
 import type { Source } from '../../domain/liveness/sources.js';
@@ -9,7 +10,7 @@ import type { Standing } from '../../domain/liveness/standing.js';
 import { limits } from '../../domain/protocol/limits.js';
 import { prefixes, pulseSubject } from '../../domain/protocol/names.js';
 import type { Review } from '../../domain/protocol/signals.js';
-import { parsePulse, parseStanding } from '../../domain/protocol/wire.js';
+import { parsePulse, parseStanding, parseTrial } from '../../domain/protocol/wire.js';
 import { Members } from '../../domain/relay/fleet.js';
 import type { Member, Moment } from '../../domain/relay/member.js';
 import type { StoredPulse } from '../../domain/relay/pulse.js';
@@ -35,6 +36,10 @@ export class View extends EventEmitter<ViewEvents> {
   pulseSeq = 0;
   /** Replaced by the roster, which watches the pause. */
   isPaused = (): boolean => true;
+  /** The roster watches these too, and replaces the whole map at each change. */
+  approvals: Moment['approvals'];
+  /** The last trial of each cluster's witness. */
+  readonly trials = new Map<string, StoredTrial & { seq: number }>();
 
   /** Standings that `observe` mode keeps in the store. */
   private readonly observed = new Map<string, { standing: Standing; seq: number }>();
@@ -64,7 +69,7 @@ export class View extends EventEmitter<ViewEvents> {
   /** Undefined while this replica is behind the store. */
   moment(): Moment | undefined {
     const nowMs = this.follower.nowMs();
-    return nowMs === undefined ? undefined : { nowMs, pulse: this.pulse, paused: this.isPaused() };
+    return nowMs === undefined ? undefined : { nowMs, pulse: this.pulse, paused: this.isPaused(), approvals: this.approvals };
   }
 
   upsert(cluster: Cluster, onObject: Standing | undefined, drifted: boolean): void {
@@ -76,9 +81,10 @@ export class View extends EventEmitter<ViewEvents> {
     const member = this.members.get(name);
     if (!member) return;
     this.members.remove(name);
-    const left = { beat: member.sources.nats, lease: member.sources.lease, observed: this.observed.get(name) };
+    const left = { beat: member.sources.nats, lease: member.sources.lease, observed: this.observed.get(name), trial: this.trials.get(name) };
+    this.trials.delete(name);
     this.observed.delete(name);
-    for (const kind of ['beat', 'lease', 'observed'] as const) {
+    for (const kind of ['beat', 'lease', 'observed', 'trial'] as const) {
       if (left[kind]) this.emit('unknownName', name, prefixes[kind] + name, left[kind].seq);
     }
     this.emit('removed', member);
@@ -91,6 +97,7 @@ export class View extends EventEmitter<ViewEvents> {
       this.hear('lease', subject.slice(prefixes.lease.length), subject, data, position);
     else if (subject.startsWith(prefixes.observed))
       this.observe(subject.slice(prefixes.observed.length), subject, data, position);
+    else if (subject.startsWith(prefixes.trial)) this.noteTrial(subject.slice(prefixes.trial.length), subject, data, position);
     else if (subject === pulseSubject) {
       const pulse = parsePulse(data);
       this.pulse = pulse && { ...pulse, seq: position.seq, atMs: position.atMs };
@@ -128,6 +135,12 @@ export class View extends EventEmitter<ViewEvents> {
     const beats = before + (atMs - rate.atMs < 250 ? seq - this.lastSeq : 1);
     this.rates.set(member, Object.assign(rate, { second, beats, atMs }));
     return Math.max(0, beats - Math.max(before, limits.beatsPerSecond));
+  }
+
+  private noteTrial(name: string, subject: string, data: Uint8Array, { seq, atMs }: Position): void {
+    const trial = parseTrial(data);
+    if (!this.members.get(name)) this.emit('unknownName', name, subject, seq);
+    else if (trial) this.trials.set(name, { ...trial, seq, atMs });
   }
 
   private observe(name: string, subject: string, data: Uint8Array, { seq }: Position): void {

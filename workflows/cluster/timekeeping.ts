@@ -31,12 +31,27 @@ const own = (purpose: Purpose, atMs = 0): PlannedLook => ({
   timer: 'try again',
 });
 
-function firstDue({ permit, review, recheck }: ClusterState, known: Knowledge): PlannedLook {
+const askAgainAfterFailureMs = 5_000;
+
+const permitAwaitsAnswer = ({ known, permit, asked }: ClusterState): boolean =>
+  permit !== undefined && known?.next?.ask !== undefined && !asked?.sincePermit;
+
+/** When to ask the witness next, in workflow time. An answer that no look has taken in yet is not asked for again. */
+export function nextQuestionMs(state: ClusterState): number {
+  if (permitAwaitsAnswer(state)) return 0;
+  const { known, asked, recheck, failure } = state;
+  const againAfterMs = known?.next?.ask?.againAfterMs;
+  if (againAfterMs === undefined || recheck || failure) return Infinity;
+  return asked ? asked.atMs + (asked.failure ? askAgainAfterFailureMs : againAfterMs) : 0;
+}
+
+function firstDue(state: ClusterState, known: Knowledge): PlannedLook {
+  const { permit, review, recheck } = state;
   const { next, cluster, offsetMs, countdownFromMs = -Infinity, unfinished } = known;
   // A look that is due at once has `atMs` 0. One for a verdict goes before a permit, which it may make needless.
   const verdict = next?.looks.find(({ atMs, purpose }) => atMs === 0 && purpose !== 'check');
   if (verdict) return verdict;
-  if (permit) return { ...own('evict'), summary: 'evict: the governor gave a permit' };
+  if (permit && !permitAwaitsAnswer(state)) return { ...own('evict'), summary: 'evict: the governor gave a permit' };
   if (review) return own('review');
   if (recheck || !next) return own('check');
 
@@ -49,7 +64,7 @@ function firstDue({ permit, review, recheck }: ClusterState, known: Knowledge): 
 }
 
 /** What the workflow tells the look that it starts at workflow time `nowMs`. */
-export function lookRequest({ name, known, permit, failure, review }: ClusterState, nowMs: number): LookRequest {
+export function lookRequest({ name, known, permit, asked, failure, review }: ClusterState, nowMs: number): LookRequest {
   const sinceMs = known?.standing.notReadySinceMs;
   const fromMs = known?.countdownFromMs;
   return {
@@ -59,6 +74,8 @@ export function lookRequest({ name, known, permit, failure, review }: ClusterSta
     vouched: known?.next?.vouched,
     countdown: sinceMs === undefined || fromMs === undefined ? undefined : { sinceMs, elapsedMs: nowMs - fromMs },
     permit,
+    asks: true,
+    answer: asked?.answer,
     unfinished: known?.unfinished !== undefined || failure !== undefined || review === true || undefined,
   };
 }
@@ -77,8 +94,16 @@ export function takeIn(state: ClusterState, input: Input, nowMs: number): Cluste
         known: takeReport(state.known, result, startedAtMs, nowMs),
         review: (dropped && state.review) || undefined,
         permit: purpose === 'evict' && !dropped ? undefined : state.permit,
+        asked: result.next?.ask && state.asked,
         outbox: [...state.outbox, ...result.deliveries].slice(-outboxLength),
       };
+    }
+    case 'asked': {
+      const { answer = state.asked?.answer, failure } = input;
+      const known = state.known?.standing.reply;
+      const isNews = !failure && (!known || input.answer?.says !== known.says || input.answer.id !== known.id);
+      const asked = { atMs: nowMs, answer, failure, sincePermit: state.permit !== undefined };
+      return { ...state, asked, recheck: state.recheck || isNews || undefined };
     }
     case 'failed': {
       const attempts = (state.failure?.attempts ?? 0) + 1;
@@ -94,7 +119,7 @@ function takeSignal(before: ClusterState, signal: ClusterSignal, nowMs: number):
   const routine = signal.name === 'heartbeat' && signal.payload.why === 'checkpoint';
   const failure = before.failure && !routine ? { ...before.failure, retryAtMs: nowMs } : before.failure;
   const state = { ...before, failure, gone: undefined };
-  if (signal.name === 'permit') return { ...state, permit: signal.payload };
+  if (signal.name === 'permit') return { ...state, permit: signal.payload, asked: state.asked && { ...state.asked, sincePermit: false } };
   state.backlog = signal.payload.backlog;
   if (signal.name === 'roster') return { ...state, review: true };
   return state.known ? takeHeartbeat(state, state.known, signal.payload, nowMs) : state;

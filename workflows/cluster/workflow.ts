@@ -2,7 +2,6 @@ import type { SearchAttributeUpdatePair } from '@temporalio/common';
 import {
   continueAsNew,
   isCancellation,
-  log,
   proxyActivities,
   proxyLocalActivities,
   rootCause,
@@ -11,18 +10,19 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { ClusterActivities } from '../../activities/cluster.js';
-import type { DeliveryActivities } from '../../activities/deliveries.js';
+import type { WitnessActivities } from '../../activities/witness.js';
 import { localLookTimeoutMs, lookTimeoutMs, purposeWords } from '../../domain/protocol/looks.js';
-import { deliveryTaskQueue } from '../../domain/protocol/names.js';
+import { witnessTaskQueue } from '../../domain/protocol/names.js';
 import { searchAttributes } from '../../domain/protocol/search.js';
 import type { ClusterState } from '../../domain/protocol/state.js';
 import { codeSpan } from '../../domain/text/text.js';
+import { deliver } from '../deliveries.js';
 import { temporalHost } from '../host.js';
 import { type ClusterHost, runCluster } from './loop.js';
 
 /** One cluster's workflow: its loop, with Temporal's timers, activities and UI. */
 export async function cluster(carried: ClusterState): Promise<void> {
-  const state = await runCluster(carried, { ...temporalHost(), look, deliver, show });
+  const state = await runCluster(carried, { ...temporalHost(), look, ask, deliver: ({ sink, transition }) => deliver(sink, transition), show });
   if (state) await continueAsNew<typeof cluster>(state);
 }
 
@@ -40,26 +40,29 @@ const look: ClusterHost['look'] = async (purpose, request, { summary, local }) =
   }
 };
 
-const deliver: ClusterHost['deliver'] = async ({ sink, transition }) => {
-  const activities = proxyActivities<DeliveryActivities>({
-    taskQueue: deliveryTaskQueue,
-    startToCloseTimeout: '10s',
-    scheduleToCloseTimeout: '24h',
-    retry: { initialInterval: '1s', maximumInterval: '1m' },
-    summary: `tell the ${sink}: ${transition.kind}`,
-  });
-  await activities[sink === 'event' ? 'postEvent' : 'callWebhook'](transition).catch((error: unknown) => {
+const witnesses = proxyActivities<WitnessActivities>({
+  taskQueue: witnessTaskQueue,
+  startToCloseTimeout: '12s',
+  retry: { maximumAttempts: 1 },
+  summary: "ask the cluster's API server for /livez",
+});
+
+const ask: ClusterHost['ask'] = async (name) => {
+  try {
+    return { kind: 'asked', answer: (await witnesses.askWitness(name)) ?? undefined };
+  } catch (error) {
     if (isCancellation(error)) throw error;
-    log.error('gave up telling a transition', { sink, id: transition.id });
-  });
+    return { kind: 'asked', failure: rootCause(error) ?? 'unknown failure' };
+  }
 };
 
 /** Search attributes cost an event, so they wait until the workflow has nothing to do. */
-const show: ClusterHost['show'] = ({ known, failure }, busy) => {
+const show: ClusterHost['show'] = ({ known, asked, failure }, busy) => {
   const shown = known?.next?.show;
   const lines = [
     shown?.details ?? '- **State:** not enrolled',
     known?.unfinished && `- **Unfinished:** ${codeSpan(known.unfinished.what)}`,
+    asked?.failure && `- **Cannot ask its witness:** ${codeSpan(asked.failure)}`,
     failure &&
       `- **Failing:** ${purposeWords[failure.purpose]}, ${failure.attempts} times: ${codeSpan(failure.message)}`,
   ];
