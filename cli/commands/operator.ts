@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { addDoctorCommand } from './doctor.js';
 import { addHoldCommand, addReleaseCommand } from './hold.js';
 import { addImpactCommand } from './impact.js';
+import { addApproveCommand, addEvictCommand, addIncidentsCommand } from './incidents.js';
 import { addPauseCommand, addResumeCommand } from './pause.js';
 import { addRebindCommand } from './rebind.js';
 import { addStatusCommand } from './status.js';
@@ -15,6 +16,9 @@ export function addOperatorCommands(program: Command): void {
     addReleaseCommand,
     addPauseCommand,
     addResumeCommand,
+    addIncidentsCommand,
+    addApproveCommand,
+    addEvictCommand,
     addRebindCommand,
     addDoctorCommand,
     addUninstallCommand,

@@ -77,16 +77,39 @@ export const settings = {
   failureThreshold: { type: duration(range('failureThreshold')), ...about('failureThreshold') },
   recoveryThreshold: { type: duration(range('recoveryThreshold')), ...about('recoveryThreshold') },
   orphanEvictionDelay: { type: durationOr('never', range('orphanEvictionDelay')), ...about('orphanEvictionDelay') },
+  agentDownDelay: { type: durationOr('never', range('agentDownDelay')), help: timingHelp.agentDownDelay, defaultHelp: 'never' },
+  witnessSecretNamespaces: {
+    type: custom('namespaces, with commas between', (given) => {
+      const names = given.split(/[\s,]+/).filter(Boolean);
+      return names.every(isClusterName) ? names : undefined;
+    }),
+    help: "Where the Secrets that clusters' objects name may be read, to ask their API servers.",
+  },
 
   evictionsPerMinute: { type: number({ min: 0.01, max: 6_000 }), help: 'Clusters, fleet-wide.', default: '6' },
   brakeThreshold: {
     type: numberOr('off', { min: 0.01, max: 1 }),
-    help: 'The share not Ready, and at least 3 clusters, at which evictions stop.',
+    help: 'An incident opens when this share of the fleet or of a group, and 3 at least, is down. off opens none at all.',
     default: '0.55',
+  },
+  togetherThreshold: {
+    type: number({ min: 0.01, max: 1 }),
+    help: 'And when this share of the fleet, and 3 at least, went down within one grace period.',
+    default: '0.25',
+  },
+  evictionBudget: {
+    type: number({ min: 0, max: 1 }),
+    help: 'And when more than this share of the fleet, and more than 3, would be evicted in a day without approval.',
+    default: '0.2',
+  },
+  incidentDelay: {
+    type: durationOr('never', { maxMs: longestTimingMs }),
+    help: 'From the opening of an incident until it approves itself, or never.',
+    default: 'never',
   },
   brakeGroupLabel: {
     type: text({ pattern: /^([a-z0-9.-]+\/)?[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$/, allowed: "a label's key" }),
-    help: 'The brake also applies within each value of this label.',
+    help: "A cluster's group is its value of this label, else its region on the platform.",
     default: 'topology.kubernetes.io/region',
   },
   maxHold: {

@@ -1,4 +1,6 @@
 import { describeWait, holdEndMs } from '../../domain/eviction/gate.js';
+import { type WitnessState, witnessState } from '../../domain/eviction/trials.js';
+import { diagnosisOf } from '../../domain/eviction/witnesses.js';
 import { type Disagreement, disagreement } from '../../domain/leases/disagreement.js';
 import { checkIdentity, reasons } from '../../domain/liveness/beat.js';
 import { evictionDueMs, type State, stateOf, type WaitReason } from '../../domain/liveness/standing.js';
@@ -20,6 +22,10 @@ export interface ClusterStatus {
   agentVersion?: string;
   evictionDue?: string;
   waiting?: { reason: WaitReason; message?: string };
+  diagnosis?: string;
+  /** `tried` and `detail` are of the last trial, which is made while the cluster is Ready. */
+  witness: { state: WitnessState; url?: string; tried?: string; detail?: string };
+  incident?: string;
   hold?: { until: string; reason?: string };
   disagreement?: Disagreement;
   problems: string[];
@@ -28,7 +34,7 @@ export interface ClusterStatus {
 export const timeOf = (ms: number | undefined): string | undefined => (ms === undefined ? undefined : formatTime(ms));
 
 export function clusterStatus(
-  { object, cluster, standing, beat }: Listed,
+  { object, cluster, standing, beat, trial }: Listed,
   platform: Platform,
   nowMs: number,
 ): ClusterStatus {
@@ -50,6 +56,9 @@ export function clusterStatus(
     agentVersion: beat?.agentVersion,
     evictionDue: timeOf(standing && evictionDueMs(standing, policy)),
     waiting: standing?.wait && { reason: standing.wait, message: describeWait(standing, cluster) },
+    diagnosis: standing && diagnosisOf(standing, cluster),
+    witness: { state: witnessState(cluster, trial), url: cluster.witness?.url, tried: timeOf(trial?.atMs), detail: trial?.detail },
+    incident: standing?.incident?.id,
     hold:
       heldUntilMs !== undefined && heldUntilMs > nowMs
         ? { until: formatTime(heldUntilMs), reason: hold?.reason }

@@ -1,10 +1,11 @@
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import { type StoredTrial, trialOf } from '../../domain/eviction/trials.js';
 import { type Beat, loneBeat, parseReport } from '../../domain/liveness/beat.js';
 import type { Cluster } from '../../domain/liveness/policy.js';
-import { combine } from '../../domain/liveness/sources.js';
+import { combine, type Sources } from '../../domain/liveness/sources.js';
 import { latestStanding, type Standing } from '../../domain/liveness/standing.js';
 import { prefixes } from '../../domain/protocol/names.js';
-import { parseStanding } from '../../domain/protocol/wire.js';
+import { parseStanding, parseTrial } from '../../domain/protocol/wire.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
 import { UnexpectedShape } from '../../platforms/platform.js';
 import type { Snapshot } from './snapshot.js';
@@ -14,7 +15,10 @@ export interface Listed {
   object: KubeObject;
   cluster: Cluster;
   standing?: Standing;
+  sources: Sources;
   beat?: Beat;
+  /** The last trial of its witness. */
+  trial?: StoredTrial;
 }
 
 export interface Fleet {
@@ -27,7 +31,7 @@ export interface Fleet {
 export function readFleet(reading: Reading, objects: KubeObject[], snapshot: Snapshot | undefined): Fleet {
   function beatAt(subject: string): Beat | undefined {
     const stored = snapshot?.bySubject.get(subject);
-    return stored && loneBeat(parseReport(stored.data), { ...stored, epoch: 0 });
+    return stored && loneBeat(parseReport(stored.data), { ...stored, epoch: snapshot?.pulse?.epoch ?? 0 });
   }
   function readEntry(object: KubeObject): Listed {
     const cluster = readCluster(reading, object);
@@ -37,11 +41,15 @@ export function readFleet(reading: Reading, objects: KubeObject[], snapshot: Sna
         ? parseStanding(snapshot?.bySubject.get(prefixes.observed + name)?.data)
         : reading.platform.standingOf(object);
     const sources = { nats: beatAt(prefixes.beat + name), lease: beatAt(prefixes.lease + name) };
+    const tried = snapshot?.bySubject.get(prefixes.trial + name);
+    const trial = parseTrial(tried?.data);
     return {
       object,
       cluster,
       standing: latestStanding(uid, kept),
+      sources,
       beat: combine(sources, policy, policy.gracePeriodMs),
+      trial: tried && trial && trialOf(cluster, { ...trial, atMs: tried.atMs }),
     };
   }
 

@@ -3,9 +3,12 @@ import type { PendingOrphans } from '../../clients/orphans.js';
 import { hearingAt } from '../../domain/liveness/hearing.js';
 import type { Mode } from '../../domain/liveness/policy.js';
 import type { State } from '../../domain/liveness/standing.js';
+import type { Moment } from '../../domain/relay/member.js';
 import type { HubFacts, StoredPulse } from '../../domain/relay/pulse.js';
 import { formatTime } from '../../domain/text/text.js';
+import type { Approvals } from '../../platforms/approvals.js';
 import type { Reading } from '../../platforms/cluster.js';
+import { incidentsStatus, type IncidentStatus } from '../incidents.js';
 import { type ClusterStatus, clusterStatus, timeOf, worstFirst, worstStatesFirst } from './clusters.js';
 import { type Fleet, readFleet } from './fleet.js';
 import { type OrphansStatus, orphansStatus } from './orphans.js';
@@ -41,7 +44,8 @@ export interface HubStatus {
 export interface FleetStatus {
   time: string;
   hub: HubStatus;
-  counts: Record<State | 'total' | 'held' | 'disagreeing', number>;
+  counts: Record<State | 'total' | 'held' | 'disagreeing' | 'unwitnessed', number>;
+  incidents: IncidentStatus[];
   clusters: ClusterStatus[];
   orphans: OrphansStatus;
   skipped: Fleet['skipped'];
@@ -59,6 +63,7 @@ export interface Readings {
   objects: KubeObject[];
   snapshot: Snapshot | 'no stream' | 'unknown';
   pause: Pause | 'none' | 'unknown';
+  approvals?: Approvals;
   orphans?: PendingOrphans;
 }
 
@@ -80,10 +85,22 @@ function hubStatus({ source, facts }: KnownHub, { nowMs, snapshot, pause }: Read
   };
 }
 
+export const momentOf = ({ nowMs, snapshot, pause, approvals }: Readings): Moment => ({
+  nowMs,
+  pulse: typeof snapshot === 'object' ? snapshot.pulse : undefined,
+  paused: pause !== 'none',
+  approvals,
+});
+
 export function fleetStatus(hub: KnownHub, readings: Readings, { state, disagreeing }: Filters): FleetStatus {
   const { nowMs, objects, snapshot, orphans } = readings;
   const { listed, skipped } = readFleet(hub.reading, objects, typeof snapshot === 'object' ? snapshot : undefined);
-  const all = listed.map((entry) => clusterStatus(entry, hub.reading.platform, nowMs));
+  const incidents = incidentsStatus(listed, momentOf(readings)).open;
+  // A standing names its incident only from the next look on.
+  const incidentOf = new Map(incidents.flatMap(({ id, clusters }) => clusters.map(({ name }) => [name, id])));
+  const all = listed
+    .map((entry) => clusterStatus(entry, hub.reading.platform, nowMs))
+    .map((each) => ({ ...each, incident: incidentOf.get(each.name) ?? each.incident }));
   const count = (matches: (cluster: ClusterStatus) => unknown): number => all.filter(matches).length;
   const byState = worstStatesFirst.map((each) => [each, count((cluster) => cluster.state === each)]);
 
@@ -99,7 +116,9 @@ export function fleetStatus(hub: KnownHub, readings: Readings, { state, disagree
       ...(Object.fromEntries(byState) as Record<State, number>),
       held: count(({ hold }) => hold),
       disagreeing: count(({ disagreement }) => disagreement),
+      unwitnessed: count(({ accepted, witness }) => accepted && (witness.state === 'none' || witness.state === 'fails')),
     },
+    incidents,
     clusters,
     orphans: orphansStatus(orphans, shown),
     skipped,

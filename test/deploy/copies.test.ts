@@ -10,6 +10,7 @@ import { platformNamed } from '../../platforms/index.js';
 import { clusterCrd } from '../../platforms/native/crd.js';
 import { type PlatformName, platformNames } from '../../platforms/platform.js';
 import { hubRights } from '../../platforms/rights.js';
+import { witnessRights } from '../../platforms/witness.js';
 import { argocdRights } from '../../workers/features/argocd.js';
 import { type Chart, chartPath } from './helm.js';
 
@@ -46,7 +47,7 @@ it("the hub's chart lists the rights of each platform and mode", async () => {
       modes: Object.fromEntries(modes.map((mode) => [mode, needs(name, mode)])),
     },
   ]);
-  const rights = { platforms: Object.fromEntries(platforms), argocd: argocdRights('argocdNamespace') };
+  const rights = { platforms: Object.fromEntries(platforms), argocd: argocdRights('argocdNamespace'), witness: witnessRights(['each'])[0] };
   await expect(asYaml(rights)).toMatchFileSnapshot(inChart('hub', 'files/rights.yaml'));
 });
 

@@ -3,6 +3,7 @@ import type { KubeObject } from '../../../clients/kubernetes/objects.js';
 import { readPendingOrphans } from '../../../clients/orphans.js';
 import { describeError } from '../../../clients/waiting.js';
 import { keys } from '../../../domain/protocol/names.js';
+import { readApprovals } from '../../../platforms/approvals.js';
 import { readPause } from '../../../reports/status/pause.js';
 import { type Filters, fleetStatus, type FleetStatus, type KnownHub } from '../../../reports/status/report.js';
 import { readSnapshot } from '../../../reports/status/snapshot.js';
@@ -33,13 +34,15 @@ export async function readStatus(
 ): Promise<Report> {
   const warnings: string[] = [];
   const unknown = (error: unknown): 'unknown' => (warnings.push(describeError(error)), 'unknown');
-  const [objects, snapshot, pause] = await Promise.all([
+  const [objects, snapshot, pause, approvals] = await Promise.all([
     listed,
     servers
       .store()
       .then(async (store) => (await readSnapshot(store)) ?? ('no stream' as const))
       .catch(unknown),
     readPause(kube).then((found) => found ?? ('none' as const), unknown),
+    // Rights that were enough for format 1 still are, and the approvals are then left out.
+    readApprovals(kube).catch(() => undefined),
   ]);
 
   if (snapshot === 'unknown' && hub.reading.defaults.mode === 'observe') {
@@ -57,7 +60,7 @@ export async function readStatus(
     void warnings.push(`pending orphans are left out, since they cannot be read: ${describeError(error)}`);
   const orphans =
     typeof snapshot === 'object' ? await servers.store().then(readPendingOrphans).catch(leaveOut) : undefined;
-  return { status: fleetStatus(hub, { nowMs, objects, snapshot, pause, orphans }, filters), warnings };
+  return { status: fleetStatus(hub, { nowMs, objects, snapshot, pause, approvals, orphans }, filters), warnings };
 }
 
 export async function showStatus(servers: Servers<HubValues>, options: StatusOptions): Promise<void> {

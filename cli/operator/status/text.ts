@@ -45,14 +45,16 @@ function evictionsCell({ paused, pause, braked, brakedGroups, state, mode }: Hub
   return remarks.length > 0 ? { text: remarks.join('; '), colour: 'yellow' } : 'running';
 }
 
-function summary({ hub, counts, orphans }: FleetStatus, clock: Clock): Cell[][] {
+function summary({ hub, counts, incidents, orphans }: FleetStatus, clock: Clock): Cell[][] {
   const present = worstStatesFirst.filter((state) => counts[state] > 0).map((state) => `${counts[state]} ${state}`);
   const clusters = `${counts.total}${present.length > 0 ? `: ${present.join(', ')}` : ''}`;
   return [
     ['Platform', hub.mode ? `${hub.platform}, mode ${hub.mode}` : hub.platform],
     ['Hub', hearingCell(hub, clock)],
     ['Evictions', evictionsCell(hub, clock)],
+    ...incidents.map(({ id, message, clusters }): Cell[] => ['Incident', { text: `${id}, ${clusters.length} in it. ${message}`, colour: 'red' }]),
     ['Clusters', counts.held > 0 ? `${clusters}; ${counts.held} held` : clusters],
+    ...(counts.unwitnessed > 0 ? [['Witnesses', `${counts.unwitnessed} of ${counts.total} have none that works; rollcall doctor names them`]] : []),
     ...(hub.mode === 'observe' ? [['Disagreeing', `${counts.disagreeing} with the stock controller`]] : []),
     ...(orphans.count > 0
       ? [['Orphans', `${orphans.count} pending${orphans.braked ? '; their deletion is BRAKED' : ''}`]]
@@ -61,7 +63,7 @@ function summary({ hub, counts, orphans }: FleetStatus, clock: Clock): Cell[][] 
 }
 
 function notes(
-  { accepted, deleting, hold, disagreement, state, message, problems }: ClusterStatus,
+  { accepted, deleting, hold, disagreement, state, message, diagnosis, witness, incident, problems }: ClusterStatus,
   clock: Clock,
 ): string {
   return [
@@ -69,7 +71,10 @@ function notes(
     !accepted && 'not accepted',
     disagreement && `the stock controller says ${disagreement.stock}`,
     hold && `hold ends ${clock.relative(hold.until)}${hold.reason ? ` (${hold.reason})` : ''}`,
+    incident && `in incident ${incident}`,
     state === 'unhealthy' && message,
+    witness.state !== 'none' && diagnosis,
+    witness.state === 'fails' && state === 'ready' && `its witness fails: ${witness.detail}`,
     ...problems,
   ]
     .filter(Boolean)

@@ -5,6 +5,7 @@ import type { KubeObject, Resource } from '../../../clients/kubernetes/objects.j
 import { nodeConditionType } from '../../../domain/nodes/report.js';
 import { limits } from '../../../domain/protocol/limits.js';
 import { keys } from '../../../domain/protocol/names.js';
+import { approvalsRef } from '../../../platforms/approvals.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import { namespaces } from '../../../platforms/native/lifecycle.js';
 import { pauseRef } from '../../../platforms/pause.js';
@@ -30,12 +31,10 @@ export async function objectSteps(kube: Kube, platform: Platform): Promise<Step[
   const others = platform.lease
     ? await stepsFor(kube, leaseResource, platform.lease.selection)
     : await stepsFor(kube, namespaces, { labelSelector: keys.clusterUid });
-  const pause: Step = {
-    subject: `ConfigMap ${pauseRef.namespace}/${pauseRef.name}`,
-    done: 'deleted',
-    run: () => kube.delete(pauseRef),
-  };
-  return [...clusters, ...others, ...((await kube.get(pauseRef)) ? [pause] : [])];
+  const controls: Step[] = [];
+  for (const ref of [pauseRef, approvalsRef])
+    if (await kube.get(ref)) controls.push({ subject: `ConfigMap ${ref.namespace}/${ref.name}`, done: 'deleted', run: () => kube.delete(ref) });
+  return [...clusters, ...others, ...controls];
 }
 
 async function stepsFor(kube: Kube, resource: Resource, selection: Selection, own?: OwnStatus): Promise<Step[]> {

@@ -17,4 +17,7 @@
 {{- if and $settings.argocdNamespace (ne $mode "observe") -}}
 {{- range $all.argocd }}{{ $rights = append $rights (set . "namespace" $settings.argocdNamespace) }}{{ end -}}
 {{- end -}}
+{{- range regexFindAll "[^\\s,]+" (toString (default "" $settings.witnessSecretNamespaces)) -1 -}}
+{{- $rights = append $rights (set (deepCopy $all.witness) "namespace" .) -}}
+{{- end -}}
 {{ include "rollcall.rbac" (dict "root" . "name" (include "rollcall.name" .) "rights" $rights) }}
