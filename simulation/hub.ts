@@ -4,6 +4,7 @@ import { Metrics } from '../clients/metrics.js';
 import { type Replica, wireReplica } from '../workers/replica.js';
 import { Process } from './process.js';
 import type { VirtualApiServer } from './servers/api-server.js';
+import type { VirtualMembers } from './servers/members.js';
 import type { VirtualStore } from './servers/store.js';
 import type { VirtualTemporal, Worker } from './servers/temporal.js';
 import { settingsFor } from './setup.js';
@@ -20,7 +21,7 @@ export class Hub implements Worker {
   private readonly down: Spell;
 
   constructor(
-    private readonly world: Stage & { store: VirtualStore; api: VirtualApiServer; temporal: VirtualTemporal },
+    private readonly world: Stage & { store: VirtualStore; api: VirtualApiServer; members: VirtualMembers; temporal: VirtualTemporal },
     readonly name: string,
   ) {
     this.followerStalled = new Spell(world.time);
@@ -46,13 +47,13 @@ export class Hub implements Worker {
   }
 
   private async start(): Promise<void> {
-    const { store, api, temporal, setup } = this.world;
+    const { store, api, members, temporal, setup } = this.world;
     const clock = (this.process = new Process(this.world));
     const ports = {
       clock,
       store: store.portFor(clock, this.followerStalled),
       kube: api.portFor(clock),
-      askServer: () => Promise.reject(new Error('no simulated cluster has a witness')),
+      askServer: members.portFor(clock),
       signals: temporal.portFor(clock, this.cutFromTemporal),
     };
     const replica = wireReplica(settingsFor(setup), ports, new Metrics(), this.logger());

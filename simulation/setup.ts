@@ -1,4 +1,5 @@
 import type { BrakeThreshold } from '../domain/eviction/brake.js';
+import type { IncidentSettings } from '../domain/eviction/incidents.js';
 import type { Policy } from '../domain/liveness/policy.js';
 import type { CheckpointInterval } from '../domain/relay/checkpoint.js';
 import { platformNamed } from '../platforms/index.js';
@@ -16,6 +17,8 @@ export interface Setup {
   defaults: Policy;
   evictionsPerMinute: number;
   brakeThreshold: BrakeThreshold;
+  /** Those that are absent have the hub's defaults. */
+  incidents?: Partial<IncidentSettings>;
   checkpointInterval: CheckpointInterval;
   /** Signals tell of a backlog, as they would in a fleet larger than any here. */
   backlog: boolean;
@@ -35,7 +38,7 @@ export function settingsFor(setup: Setup): ReplicaSettings {
   const defaults = { ...setup.defaults, hasLease: platform.defaults.hasLease };
   const reading = { platform, defaults, brakeGroupLabel: groupLabel };
   const incidents = { togetherThreshold: 0.25, evictionBudget: 0.2, incidentDelay: 'never' } as const;
-  return { ...setup, ...options, ...incidents, reading, streamReplicas: 1, temporalNamespace: 'default' };
+  return { ...setup, ...options, ...incidents, ...setup.incidents, reading, streamReplicas: 1, temporalNamespace: 'default' };
 }
 
 export function drawPace(random: Random): Pick<Policy, 'heartbeatIntervalMs' | 'gracePeriodMs'> {

@@ -2,6 +2,7 @@ import type { Agent } from './agent.js';
 import { Clusters } from './clusters.js';
 import { Hub } from './hub.js';
 import { VirtualApiServer } from './servers/api-server.js';
+import { VirtualMembers } from './servers/members.js';
 import { VirtualStore } from './servers/store.js';
 import { VirtualTemporal } from './servers/temporal.js';
 import { Stage } from './stage.js';
@@ -13,6 +14,7 @@ export class World extends Stage {
   readonly looksFreeze = new Spell(this.time);
   readonly store: VirtualStore = new VirtualStore(this);
   readonly api: VirtualApiServer = new VirtualApiServer(this);
+  readonly members: VirtualMembers = new VirtualMembers();
   readonly temporal: VirtualTemporal = new VirtualTemporal(this);
   readonly clusters: Clusters = new Clusters(this);
   readonly hubs: Hub[] = Array.from({ length: this.setup.replicas }, (_, index) => new Hub(this, `hub${index}`));

@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { type Granted, tick } from '../../domain/eviction/permits.js';
+import { type Claim, type Granted, tick as tickWithin } from '../../domain/eviction/permits.js';
 import { at, seeded } from './fixtures.js';
 
+const tick = (claims: Claim[], granted: Granted, rate: number, nowMs: number, room = Infinity) =>
+  tickWithin(claims, granted, rate, nowMs, { room, inFlight: [] });
 const claim = (workflowId: string, dueSecond: number) => ({ workflowId, uid: workflowId, dueMs: at(dueSecond) });
 const winners = ({ grants }: ReturnType<typeof tick>) => grants.map(({ workflowId }) => workflowId);
 
@@ -26,6 +28,11 @@ describe('a tick', () => {
 
   it("does not wait for a grant from before the store's clock stepped back", () => {
     expect(winners(tick([claim('a', 0)], { a: at(9_000) }, 6, at(100)))).toEqual(['a']);
+  });
+
+  it('gives no more than the budget has room for, apart from those that need none', () => {
+    const all = [...['a', 'b', 'c'].map((name) => ({ ...claim(name, 0), needsBudget: true })), claim('approved', 9)];
+    expect(winners(tick(all, {}, 600, at(100), 2))).toEqual(['a', 'b', 'approved']);
   });
 
   it('keeps to any rate, and serves every claim', () => {

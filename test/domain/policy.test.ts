@@ -10,13 +10,23 @@ describe("a cluster's own settings", () => {
     expect(applyOverrides(defaults, given)).toEqual({ policy, problems: [] });
   });
 
-  it.each(['0s', '-5s', '40', 40, 'never', '29s', '999999h', {}])(
+  it.each(['0s', '29s'])(
     'a grace period of %j is named and ignored',
     (gracePeriod) => {
       const problems = [expect.stringMatching(/^gracePeriod is .*using the default, 40s$/)];
       expect(applyOverrides(defaults, { gracePeriod })).toEqual({ policy: defaults, problems });
     },
   );
+
+  it.each(['40', 40, 'never', '1d', '999999h', {}])('a grace period of %j may have meant any time, and stops eviction', (gracePeriod) => {
+    const problems = [expect.stringMatching(/^gracePeriod is .*using the default, 40s, and never evicting$/)];
+    expect(applyOverrides(defaults, { gracePeriod })).toEqual({ policy: { ...defaults, evictionDelayMs: 'never' }, problems });
+  });
+
+  it.each(['evictionDelay', 'orphanEvictionDelay', 'agentDownDelay'])('a bad %s reads as never', (name) => {
+    const { policy, problems } = applyOverrides({ ...defaults, agentDownDelayMs: 1_000 }, { [name]: '1d' });
+    expect([policy[`${name}Ms`], problems]).toEqual(['never', [expect.stringMatching(/using never$/)]]);
+  });
 
   it('always leave room for three beats in a grace period', () => {
     const value = fc.oneof(

@@ -1,9 +1,12 @@
+import { witnessAnnotations } from '../../dist/simulation/servers/members.js';
+import type { IncidentSettings } from '../../domain/eviction/incidents.js';
 import type { Cluster, Policy } from '../../domain/liveness/policy.js';
 import { type Standing, stateOf } from '../../domain/liveness/standing.js';
 import type { LookReport } from '../../domain/protocol/looks.js';
 import { prefixes } from '../../domain/protocol/names.js';
 import { Random } from '../../dist/simulation/random.js';
 import { World } from '../../dist/simulation/world.js';
+import { approvalsRef } from '../../platforms/approvals.js';
 import { clusterOf, defaults, startMs } from './fixtures.js';
 
 /** The hub is up and hearing by second 0. */
@@ -24,12 +27,12 @@ export class Timeline {
   constructor(
     policy: Partial<Policy> = {},
     readonly names = ['a'],
-    brakeThreshold: number | 'off' = 0.55,
+    incidents: Partial<IncidentSettings> = {},
   ) {
     const hub = { platform: 'native', replicas: 1, mirrorLeases: false, checkpointInterval: 'auto' } as const;
     const fleet = { clusters: names.length, regions: 0, defaults: { ...defaults, ...policy } };
     const quiet = { backlog: false, longestLatencyMs: 0, timerTickMs: 500, tasksPerRun: 5 };
-    this.world = new World({ ...hub, ...fleet, ...quiet, brakeThreshold, evictionsPerMinute: 6 }, new Random(1));
+    this.world = new World({ ...hub, ...fleet, ...quiet, brakeThreshold: 0.55, incidents, evictionsPerMinute: 6 }, new Random(1));
     this.world.store.offsetMs = startMs - bootMs;
     this.world.temporal.onLooked = (report) => this.tell(report);
     this.steps = this.world.time.runUntil(bootMs);
@@ -75,6 +78,43 @@ export class Timeline {
       clusters.remove(name);
       clusters.create(settings);
     });
+  }
+
+  /** Deletes the objects, and makes them again from a backup, with new UIDs. */
+  restore({ withStatus }: { withStatus: boolean }, names = this.names) {
+    return this.each(names, (name) => {
+      const { api, clusters } = this.world;
+      const { status, ...object } = api.get(this.ref(name))!;
+      api.remove(this.ref(name));
+      api.create(clusters.resource, withStatus ? { ...object, status } : object);
+    });
+  }
+
+  patch(patch: object, name = 'a') {
+    return this.step(({ api }) => api.patch(this.ref(name), patch));
+  }
+
+  /** These clusters have a witness, and their API servers answer with this status, or not at all. */
+  answer(status: number | undefined, names = this.names) {
+    return this.each(names, (name) => {
+      this.world.members.answer(name, status);
+      this.world.api.patch(this.ref(name), { metadata: { annotations: witnessAnnotations(name) } });
+    });
+  }
+
+  /** For the outages that these clusters are in now. */
+  allow(action: 'approve' | 'evict', names = this.names) {
+    return this.each(names, (name) => {
+      const { api, clusters } = this.world;
+      const { uid, downSinceMs } = clusters.shown(name).standing!;
+      const { resource, ...metadata } = approvalsRef;
+      if (!api.get(approvalsRef)) api.create(resource, { metadata });
+      api.patch(approvalsRef, { data: { [uid]: `${action} ${new Date(downSinceMs!).toISOString()}` } });
+    });
+  }
+
+  stopTemporalFor(seconds: number) {
+    return this.step(({ temporal }) => temporal.down.begin(seconds * 1000));
   }
 
   pauseFor(seconds: number) {
@@ -138,10 +178,29 @@ export class Timeline {
     return this.standings.get(name);
   }
 
+  async object(name = 'a'): Promise<any> {
+    await this.steps;
+    return this.world.api.get(this.ref(name));
+  }
+
+  async incidents() {
+    await this.steps;
+    return this.world.hubs[0]!.replica!.core.view.pulse!.incidents!;
+  }
+
+  async questions() {
+    await this.steps;
+    return this.world.members.questions;
+  }
+
   /** The looks so far, and how often each standing has changed. */
   async work() {
     await this.steps;
     return { looks: this.world.counts.looks, revisions: [...this.standings.values()].map(({ revision }) => revision) };
+  }
+
+  private ref(name: string) {
+    return { resource: this.world.clusters.resource, name };
   }
 
   private step(step: (world: World) => unknown) {
