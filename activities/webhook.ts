@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { unescape } from 'node:querystring';
-import type { Transition } from '../domain/liveness/transition.js';
+import type { Told } from './deliveries.js';
 
 export interface Webhook {
   url: string;
@@ -11,13 +11,13 @@ export interface Webhook {
 
 const timeoutMs = 5_000;
 
-function cloudEvent({ id, kind, atMs, ...data }: Transition, platform: string): object {
+function cloudEvent({ id, kind, atMs, ...data }: Told, platform: string): object {
   return {
     specversion: '1.0',
     id,
     source: `/rollcall/${platform}`,
-    type: `dev.rollcall.cluster.${kind}`,
-    subject: data.cluster,
+    type: `dev.rollcall.${'incident' in data ? 'incident' : 'cluster'}.${kind}`,
+    subject: 'incident' in data ? data.incident : data.cluster,
     time: new Date(atMs).toISOString(),
     datacontenttype: 'application/json',
     data,
@@ -34,12 +34,12 @@ export async function readSecrets(path: string): Promise<Buffer[]> {
   return secrets;
 }
 
-/** Posts a transition as a structured CloudEvent, signed by the Standard Webhooks scheme. */
-export async function sendWebhook({ url, secretFile, platform }: Webhook, transition: Transition): Promise<void> {
-  const body = JSON.stringify(cloudEvent(transition, platform));
+/** Posts a transition, or an incident's opening or close, as a structured CloudEvent, signed by the Standard Webhooks scheme. */
+export async function sendWebhook({ url, secretFile, platform }: Webhook, told: Told): Promise<void> {
+  const body = JSON.stringify(cloudEvent(told, platform));
   const timestamp = String(Math.floor(Date.now() / 1000));
   const signatures = (await readSecrets(secretFile)).map(
-    (secret) => `v1,${createHmac('sha256', secret).update(`${transition.id}.${timestamp}.${body}`).digest('base64')}`,
+    (secret) => `v1,${createHmac('sha256', secret).update(`${told.id}.${timestamp}.${body}`).digest('base64')}`,
   );
   // The URL may hold a secret, and errors go into workflow histories: no message may repeat it.
   const target = new URL(url);
@@ -54,7 +54,7 @@ export async function sendWebhook({ url, secretFile, platform }: Webhook, transi
     signal: AbortSignal.timeout(timeoutMs),
     headers: {
       'content-type': 'application/cloudevents+json; charset=utf-8',
-      'webhook-id': transition.id,
+      'webhook-id': told.id,
       'webhook-timestamp': timestamp,
       'webhook-signature': signatures.join(' '),
       ...authorization,
