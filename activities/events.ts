@@ -50,8 +50,18 @@ export class Events {
   }
 
   async incident({ id, kind, incident, clusters: [first], message, atMs }: IncidentNotice): Promise<void> {
-    const [type, reason] = kind === 'opened' ? (['Warning', 'IncidentOpened'] as const) : (['Normal', 'IncidentClosed'] as const);
-    if (first) await this.post(first, { id, type, action: 'Restrain', reason, message, atMs, workflowId: incidentWorkflowId(incident) });
+    const [type, reason] =
+      kind === 'opened' ? (['Warning', 'IncidentOpened'] as const) : (['Normal', 'IncidentClosed'] as const);
+    if (first)
+      await this.post(first, {
+        id,
+        type,
+        action: 'Restrain',
+        reason,
+        message,
+        atMs,
+        workflowId: incidentWorkflowId(incident),
+      });
   }
 
   warn(cluster: { name: string; uid: string }, { reason, message }: Warning, signal?: AbortSignal): Promise<void> {

@@ -54,5 +54,8 @@ export async function readEvidence(
     (beat) => beat && beat.seq > storeTime.seq && beat.epoch === pulse?.epoch,
   );
   const nowMs = Math.max(storeTime.atMs, ...later.map((beat) => beat?.atMs ?? 0));
-  return evidenceOf({ cluster, standing, sources, firstSeenMs: member?.firstSeenMs }, { nowMs, pulse, approvals: approvals() });
+  return evidenceOf(
+    { cluster, standing, sources, firstSeenMs: member?.firstSeenMs },
+    { nowMs, pulse, approvals: approvals() },
+  );
 }

@@ -20,7 +20,13 @@ export function fleetActivities(fleet: Governed): FleetActivities {
     async choosePermits(granted) {
       const moment = fleet.moment();
       if (!moment) throw new Error('this replica is behind the beat store');
-      const chosen = tick(fleet.claims(moment), granted, fleet.evictionsPerMinute, moment.nowMs, fleet.budget(granted, moment));
+      const chosen = tick(
+        fleet.claims(moment),
+        granted,
+        fleet.evictionsPerMinute,
+        moment.nowMs,
+        fleet.budget(granted, moment),
+      );
       // An object that waits only for a permit lags behind nothing, so the relay cannot tell that its workflow is gone.
       await Promise.all(chosen.grants.map(({ workflowId }) => fleet.revive(workflowId)));
       return chosen;

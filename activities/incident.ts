@@ -16,7 +16,10 @@ export function clustersIn(id: string, incidents: Incidents, members: Members): 
     .map(([{ cluster }]) => cluster);
 }
 
-export const incidentActivities = (store: BeatStore, view: { members: Members; moment(): Moment | undefined }): IncidentActivities => ({
+export const incidentActivities = (
+  store: BeatStore,
+  view: { members: Members; moment(): Moment | undefined },
+): IncidentActivities => ({
   async readIncident(opened) {
     // From the stream's leader: a replica that has not read of the opening yet must not call it closed.
     const incidents = (await store.lastPulse())?.incidents;

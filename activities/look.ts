@@ -105,7 +105,12 @@ async function attempt(
     const earlyMs = (silenceDeadlineMs(before, cluster.policy, evidence) ?? Infinity) - evidence.nowMs;
     if (earlyMs > 0 && earlyMs <= limits.earlyLookMs) throw new TooEarly(earlyMs);
   }
-  const decision = await decideWithControls(kube, evidence, (read) => decide(purpose, request, cluster, stored, read), signal);
+  const decision = await decideWithControls(
+    kube,
+    evidence,
+    (read) => decide(purpose, request, cluster, stored, read),
+    signal,
+  );
   const { standing, dropped } = decision;
   const observed = { cluster, standing, evidence: decision.evidence };
   const forMs = vouchForMs(context.checkpointInterval, readers.members.size, cluster.policy.gracePeriodMs);

@@ -36,7 +36,8 @@ export async function askWitness(context: WitnessContext, name: string): Promise
 
   const server = await withCredentials(kube, address, settings.witnessSecretNamespaces ?? [], signal);
   const askedAtMs = clock.monotonicMs();
-  const reply = 'lacking' in server ? { says: 'unasked' as const, detail: server.lacking } : await context.askServer(server);
+  const reply =
+    'lacking' in server ? { says: 'unasked' as const, detail: server.lacking } : await context.askServer(server);
   const { atMs } = await store.readStoreTime();
   // A process that was frozen has not been listening, and its time-out proves nothing.
   if (clock.monotonicMs() - askedAtMs > limits.questionMs + limits.evidenceAgeMs)
@@ -49,7 +50,10 @@ export const witnessActivities = (context: WitnessContext): WitnessActivities =>
   askWitness: (cluster) =>
     askWitness(context, cluster).catch((error: unknown) => {
       context.metrics.failedLooks.inc({ activity: 'askWitness' });
-      context.log.warn({ cluster, why: describeError(error) }, 'cannot ask a witness, so its cluster is not evicted yet');
+      context.log.warn(
+        { cluster, why: describeError(error) },
+        'cannot ask a witness, so its cluster is not evicted yet',
+      );
       throw asFailure(error);
     }),
 });

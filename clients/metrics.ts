@@ -22,7 +22,11 @@ export class Metrics extends Gauges {
     'Attempts to tell a transition that failed.',
     'sink',
   );
-  readonly questions = this.counter('witness_questions_total', "Questions to clusters' API servers, trials too.", 'reply');
+  readonly questions = this.counter(
+    'witness_questions_total',
+    "Questions to clusters' API servers, trials too.",
+    'reply',
+  );
   readonly skippedObjects = this.counter('objects_skipped_total', 'Objects of an unexpected shape.');
 
   readonly verdictLag = new Histogram({

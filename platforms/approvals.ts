@@ -56,7 +56,9 @@ export async function addApprovals(
     }
     const data = Object.fromEntries([...after].map(([uid, approval]) => [uid, asText(approval)]));
     if (Buffer.byteLength(JSON.stringify(data)) > mostBytes)
-      throw new Error(`${after.size} approvals do not fit in ${namespace}/${name}. Approve fewer at a time, or give a shorter reason.`);
+      throw new Error(
+        `${after.size} approvals do not fit in ${namespace}/${name}. Approve fewer at a time, or give a shorter reason.`,
+      );
     try {
       if (!object) return void (await kube.create(resource, { metadata: { name, namespace }, data }, options));
       const lapsed = Object.fromEntries([...before.keys()].map((uid) => [uid, null]));

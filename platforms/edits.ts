@@ -99,7 +99,10 @@ export function ownMetadata(
 ): Record<'labels' | 'annotations', Record<string, unknown>> {
   return {
     labels: { [keys.state]: stateOf(standing) },
-    annotations: { [keys.evictionWaiting]: describeWait(standing, cluster), [keys.diagnosis]: diagnosisOf(standing, cluster) },
+    annotations: {
+      [keys.evictionWaiting]: describeWait(standing, cluster),
+      [keys.diagnosis]: diagnosisOf(standing, cluster),
+    },
   };
 }
 

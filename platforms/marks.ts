@@ -12,7 +12,8 @@ export function marksOf(platform: Platform, object: KubeObject): Marks | undefin
   const { labels = {}, annotations = {}, finalizers = [] } = object.metadata;
   const former = platform.standingOf(object);
   const state = labels[keys.state];
-  const tainted = (key: string): boolean => specShape.parse(object.spec).taints?.some((taint) => taint.key === key) ?? false;
+  const tainted = (key: string): boolean =>
+    specShape.parse(object.spec).taints?.some((taint) => taint.key === key) ?? false;
   const evicted = state === 'evicted' || tainted(keys.evicted);
   // A cluster that was never heard is `silent` too, but has no diagnosis and no eviction to wait for.
   const heard =

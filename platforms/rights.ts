@@ -16,7 +16,13 @@ export function hubRights(platform: Platform, mode: Mode): Right[] {
   ];
   return [
     { group, resource: plural, verbs: read },
-    ...[pauseRef, approvalsRef].map(({ namespace, name }) => ({ group: '', resource: 'configmaps', verbs: read, namespace, name })),
+    ...[pauseRef, approvalsRef].map(({ namespace, name }) => ({
+      group: '',
+      resource: 'configmaps',
+      verbs: read,
+      namespace,
+      name,
+    })),
     ...(mode === 'observe' ? [] : writes),
     ...platform.rights(mode),
   ];

@@ -37,7 +37,9 @@ export interface Witness {
 export function witnessOf(platform: Platform, object: KubeObject): Witness {
   const { annotations = {} } = object.metadata;
   const own = platform.witnessOf?.(object);
-  const [annotatedUrl, annotatedCa] = [keys.apiServerUrl, keys.apiServerCa].map((key) => annotations[key]?.trim() || undefined);
+  const [annotatedUrl, annotatedCa] = [keys.apiServerUrl, keys.apiServerCa].map(
+    (key) => annotations[key]?.trim() || undefined,
+  );
   const url = annotatedUrl ?? own?.url.trim();
   if (!url) return {};
   const meant = annotatedUrl !== undefined || annotatedCa !== undefined || platform.name === 'native';
@@ -64,7 +66,8 @@ export async function withCredentials(
 ): Promise<ApiServer | { lacking: string }> {
   const anonymously = (lacking: string): ApiServer | { lacking: string } => (ca ? { url, ca } : { lacking });
   if (!secretRef || !isClusterName(secretRef.name)) return anonymously('it has no CA');
-  if (!namespaces.includes(secretRef.namespace)) return anonymously("its Secret's namespace is not in witnessSecretNamespaces");
+  if (!namespaces.includes(secretRef.namespace))
+    return anonymously("its Secret's namespace is not in witnessSecretNamespaces");
 
   const secret = await kube.get({ resource: secrets, ...secretRef }, { signal }).catch((error: unknown) => {
     if (!isStatus(error, 403)) throw error;

@@ -47,7 +47,13 @@ export function incidentsStatus(listed: Listed[], moment: Moment): IncidentsStat
   const members = new Map(open.map(({ id }): [string, IncidentMember[]] => [id, []]));
   for (const entry of open.length > 0 ? listed : []) {
     const { cluster, standing, sources } = entry;
-    if (!standing?.heard || !cluster.accepted || cluster.deleting || takenOutAtMs(standing, cluster.policy) !== undefined) continue;
+    if (
+      !standing?.heard ||
+      !cluster.accepted ||
+      cluster.deleting ||
+      takenOutAtMs(standing, cluster.policy) !== undefined
+    )
+      continue;
     const assessment = assess({ cluster, standing, sources, drifted: false }, moment);
     const { evidence } = assessment;
     if (!evidence.incident || !isDown(assessment)) continue;
@@ -73,7 +79,12 @@ export function incidentsStatus(listed: Listed[], moment: Moment): IncidentsStat
         approvedFrom: timeOf(incident.approvedFromMs),
         clusters: (members.get(incident.id) ?? []).sort((a, b) => (a.name < b.name ? -1 : 1)),
       })),
-    closed: closed.map((each) => ({ id: each.id, closed: formatTime(each.atMs), message: describeEnding(each), into: each.into })),
+    closed: closed.map((each) => ({
+      id: each.id,
+      closed: formatTime(each.atMs),
+      message: describeEnding(each),
+      into: each.into,
+    })),
   };
 }
 
@@ -91,7 +102,13 @@ function outlook(
 
   const approval: Approval = { action: 'approve', outageMs };
   const wait = obstacle(standing, cluster, { ...evidence, approval });
-  if (wait) return kept(`kept while ${describeWait({ ...standing, wait, heldSinceMs: standing.heldSinceMs ?? evidence.nowMs }, cluster)}`);
+  if (wait)
+    return kept(
+      `kept while ${describeWait({ ...standing, wait, heldSinceMs: standing.heldSinceMs ?? evidence.nowMs }, cluster)}`,
+    );
   if (cluster.policy.mode !== 'enforce') return kept(`only announced, in mode ${cluster.policy.mode}`);
-  return { evictedOnApproval: true, onApproval: dueMs > evidence.nowMs ? `evicted from ${formatTime(dueMs)}` : 'evicted' };
+  return {
+    evictedOnApproval: true,
+    onApproval: dueMs > evidence.nowMs ? `evicted from ${formatTime(dueMs)}` : 'evicted',
+  };
 }

@@ -21,7 +21,12 @@ export class Hub implements Worker {
   private readonly down: Spell;
 
   constructor(
-    private readonly world: Stage & { store: VirtualStore; api: VirtualApiServer; members: VirtualMembers; temporal: VirtualTemporal },
+    private readonly world: Stage & {
+      store: VirtualStore;
+      api: VirtualApiServer;
+      members: VirtualMembers;
+      temporal: VirtualTemporal;
+    },
     readonly name: string,
   ) {
     this.followerStalled = new Spell(world.time);

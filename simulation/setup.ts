@@ -38,7 +38,15 @@ export function settingsFor(setup: Setup): ReplicaSettings {
   const defaults = { ...setup.defaults, hasLease: platform.defaults.hasLease };
   const reading = { platform, defaults, brakeGroupLabel: groupLabel };
   const incidents = { togetherThreshold: 0.25, evictionBudget: 0.2, incidentDelay: 'never' } as const;
-  return { ...setup, ...options, ...incidents, ...setup.incidents, reading, streamReplicas: 1, temporalNamespace: 'default' };
+  return {
+    ...setup,
+    ...options,
+    ...incidents,
+    ...setup.incidents,
+    reading,
+    streamReplicas: 1,
+    temporalNamespace: 'default',
+  };
 }
 
 export function drawPace(random: Random): Pick<Policy, 'heartbeatIntervalMs' | 'gracePeriodMs'> {

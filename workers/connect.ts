@@ -35,7 +35,10 @@ export async function connectHubKubernetes(
       throw new Misconfigured(`Cannot run on platform ${platform.name}: ${describeError(error)}${hint}`);
     }
     // The review is itself a request to create, and `observe` makes none.
-    const missing = defaults.mode === 'observe' ? [] : await missingRights(kube, [...hubRights(platform, defaults.mode), ...witnessRights(witnessSecretNamespaces)]);
+    const missing =
+      defaults.mode === 'observe'
+        ? []
+        : await missingRights(kube, [...hubRights(platform, defaults.mode), ...witnessRights(witnessSecretNamespaces)]);
     if (missing.length > 0)
       log.error({ missing }, `missing rights on the API server for mode ${defaults.mode}; what needs them will fail`);
   }

@@ -47,7 +47,15 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
 
   const pulser: Pulser = new Pulser({
     ...core,
-    facts: { platform: platform.name, defaults, brakeGroupLabel, mirrorLeases, manageLifecycle, temporalUiUrl, witnessSecretNamespaces },
+    facts: {
+      platform: platform.name,
+      defaults,
+      brakeGroupLabel,
+      mirrorLeases,
+      manageLifecycle,
+      temporalUiUrl,
+      witnessSecretNamespaces,
+    },
     isAble: () => signals.isReachable() && roster.isFresh() && parts.every((part) => part.isAble?.() ?? true),
     bridgeSinceMs: (moment) => parts.find((part) => part.bridgeSinceMs !== undefined)?.bridgeSinceMs?.(moment),
   });
@@ -72,7 +80,12 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
   const looks: LookContext = {
     ...core,
     standings: observing ? standingsInStore(store) : standingsOnObjects(kube, platform),
-    readers: { store, members: view.members, approvals: () => view.approvals, rereadLease: parts.find((part) => part.rereadLease)?.rereadLease },
+    readers: {
+      store,
+      members: view.members,
+      approvals: () => view.approvals,
+      rereadLease: parts.find((part) => part.rereadLease)?.rereadLease,
+    },
     sinks: settings.webhook ? ['webhook'] : [],
     checkpointInterval: settings.checkpointInterval,
   };

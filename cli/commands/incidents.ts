@@ -8,7 +8,9 @@ import { settings } from '../settings/table.js';
 const load = (): Promise<typeof import('../operator/incidents.js')> => import('../operator/incidents.js');
 
 export function addIncidentsCommand(program: Command): void {
-  const command = program.command('incidents').description('List the open incidents, and what approval would do to each cluster.');
+  const command = program
+    .command('incidents')
+    .description('List the open incidents, and what approval would do to each cluster.');
   addSettingFlags(addOutputFlag(command), settings, hubFlagKeys).action(() =>
     withHubServers(command, async (servers) => (await load()).showIncidents(servers, wantsJson(command))),
   );
@@ -22,8 +24,9 @@ export function addApproveCommand(program: Command): void {
     .addOption(selectorFlag())
     .addOption(reasonFlag())
     .option('-y, --yes', 'Do not ask.');
-  addSettingFlags(command, settings, hubFlagKeys).action((id: string, options: { selector?: string; reason?: string; yes?: boolean }) =>
-    withHubServers(command, async (servers) => (await load()).approve(servers, id, options)),
+  addSettingFlags(command, settings, hubFlagKeys).action(
+    (id: string, options: { selector?: string; reason?: string; yes?: boolean }) =>
+      withHubServers(command, async (servers) => (await load()).approve(servers, id, options)),
   );
 }
 

@@ -22,9 +22,17 @@ export interface Outages {
 /** The whole fleet, uncached. Incidents are in the pulse, so this needs NATS. */
 export async function readOutages(servers: Servers<HubValues>): Promise<Outages> {
   const [kube, store, hub] = await Promise.all([servers.kube(), servers.store(), servers.hub()]);
-  const [objects, snapshot, pause, approvals] = await Promise.all([listClusters(kube, hub), readSnapshot(store), readPause(kube), readApprovals(kube)]);
+  const [objects, snapshot, pause, approvals] = await Promise.all([
+    listClusters(kube, hub),
+    readSnapshot(store),
+    readPause(kube),
+    readApprovals(kube),
+  ]);
   if (!snapshot?.pulse) throw new Error('There is no pulse on this NATS. Is the hub running, and is NATS_URL its own?');
-  if (!snapshot.pulse.incidents) throw new Error('The active replica is of an earlier release, which knows no incidents or approvals. Finish the upgrade first.');
+  if (!snapshot.pulse.incidents)
+    throw new Error(
+      'The active replica is of an earlier release, which knows no incidents or approvals. Finish the upgrade first.',
+    );
   const moment = momentOf({ nowMs: snapshot.nowMs, objects, snapshot, pause: pause ?? 'none', approvals });
   return { listed: readFleet(hub.reading, objects, snapshot).listed, moment };
 }
@@ -35,7 +43,12 @@ export interface Plan {
   commit(): Promise<void>;
 }
 
-function planFor(servers: Servers<HubValues>, { listed, moment }: Outages, chosen: Listed[], leave: Omit<Approval, 'outageMs'>): Plan {
+function planFor(
+  servers: Servers<HubValues>,
+  { listed, moment }: Outages,
+  chosen: Listed[],
+  leave: Omit<Approval, 'outageMs'>,
+): Plan {
   const outageOf = ({ standing }: Listed): number | undefined =>
     standing?.evictedAtMs === undefined ? standing && outageStartMs(standing) : undefined;
   const outages = new Map(listed.map((entry) => [entry.cluster.uid, outageOf(entry)]));
@@ -57,7 +70,8 @@ export async function planApproval(
   { selector, reason }: { selector?: string; reason?: string },
 ): Promise<Plan & { incident: IncidentStatus }> {
   const outages = await readOutages(servers);
-  const matching = selector === undefined ? undefined : await findClusters(await servers.kube(), await servers.hub(), { selector });
+  const matching =
+    selector === undefined ? undefined : await findClusters(await servers.kube(), await servers.hub(), { selector });
   const uids = matching && new Set(matching.map(({ metadata }) => metadata.uid));
   const listed = outages.listed.filter(({ cluster }) => uids?.has(cluster.uid) ?? true);
   const { open, closed } = incidentsStatus(listed, outages.moment);
@@ -65,26 +79,45 @@ export async function planApproval(
   const incident = open.find((each) => each.id === id);
   const ended = closed.find((each) => each.id === id);
   if (ended && !incident) throw new Error(`Incident ${id} closed at ${ended.closed}: ${ended.message}.`);
-  if (!incident) throw new Error(`There is no open incident ${id}.${didYouMean(id, open.map((each) => each.id))} See: rollcall incidents`);
+  if (!incident)
+    throw new Error(
+      `There is no open incident ${id}.${didYouMean(
+        id,
+        open.map((each) => each.id),
+      )} See: rollcall incidents`,
+    );
   const names = new Set(incident.clusters.map(({ name }) => name));
-  const plan = planFor(servers, outages, listed.filter(({ cluster }) => names.has(cluster.name)), { action: 'approve', reason });
+  const plan = planFor(
+    servers,
+    outages,
+    listed.filter(({ cluster }) => names.has(cluster.name)),
+    { action: 'approve', reason },
+  );
   if (plan.approvals.size === 0)
-    throw new Error(`No cluster in incident ${id} ${uids ? `matches the selector ${selector} and ` : ''}has a verdict yet.`);
+    throw new Error(
+      `No cluster in incident ${id} ${uids ? `matches the selector ${selector} and ` : ''}has a verdict yet.`,
+    );
   return { ...plan, incident };
 }
 
 /** `remarks` say what the order overrides, and what it must wait for. */
-export async function planEviction(servers: Servers<HubValues>, name: string, reason: string): Promise<Plan & { remarks: string[] }> {
+export async function planEviction(
+  servers: Servers<HubValues>,
+  name: string,
+  reason: string,
+): Promise<Plan & { remarks: string[] }> {
   const [object] = await findClusters(await servers.kube(), await servers.hub(), choiceOf([name], undefined));
   const outages = await readOutages(servers);
   const entry = outages.listed.find(({ cluster }) => cluster.uid === object?.metadata.uid);
   if (!entry?.standing) throw new Error(`The hub has not judged ${name}.`);
   const { cluster, standing } = entry;
-  if (cluster.policy.mode !== 'enforce') throw new Error(`The hub's mode is ${cluster.policy.mode}, and only enforce evicts.`);
+  if (cluster.policy.mode !== 'enforce')
+    throw new Error(`The hub's mode is ${cluster.policy.mode}, and only enforce evicts.`);
   if (cluster.deleting) throw new Error(`${name} is being deleted.`);
   if (standing.evictedAtMs !== undefined) throw new Error(`${name} is evicted already.`);
   const plan = planFor(servers, outages, [entry], { action: 'evict', reason });
-  if (plan.approvals.size === 0) throw new Error(`${name} is ${stateOf(standing)}. Only a cluster that is silent or unhealthy can be evicted.`);
+  if (plan.approvals.size === 0)
+    throw new Error(`${name} is ${stateOf(standing)}. Only a cluster that is silent or unhealthy can be evicted.`);
 
   const wait = obstacle(standing, cluster, evidenceOf(entry, { ...outages.moment, approvals: plan.approvals }));
   if (wait === 'Recovering') throw new Error(`${name} is sending healthy beats again.`);

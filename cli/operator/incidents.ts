@@ -11,7 +11,14 @@ import { planApproval, planEviction, readOutages } from './approvals.js';
 const memberLines = (members: IncidentMember[]): string[] =>
   formatTable(
     ['NAME', 'STATE', 'REASON', 'GROUP', 'APPROVED', 'ON APPROVAL'],
-    members.map(({ name, state, reason, group, approved, onApproval }) => [name, { text: state, colour: stateColours[state] }, reason, group, approved ? 'yes' : 'no', onApproval]),
+    members.map(({ name, state, reason, group, approved, onApproval }) => [
+      name,
+      { text: state, colour: stateColours[state] },
+      reason,
+      group,
+      approved ? 'yes' : 'no',
+      onApproval,
+    ]),
     painterFor(),
   );
 
@@ -43,14 +50,22 @@ async function isConfirmed(question: string): Promise<boolean> {
   throw new SettingError('There was no answer, so nothing is approved. In a script, give --yes.');
 }
 
-export async function approve(servers: Servers<HubValues>, id: string, options: { selector?: string; reason?: string; yes?: boolean }): Promise<void> {
-  if (options.selector?.trim() === '') throw new SettingError('The selector is empty. Leave it out to approve the whole incident.');
+export async function approve(
+  servers: Servers<HubValues>,
+  id: string,
+  options: { selector?: string; reason?: string; yes?: boolean },
+): Promise<void> {
+  if (options.selector?.trim() === '')
+    throw new SettingError('The selector is empty. Leave it out to approve the whole incident.');
   const plan = await planApproval(servers, id, options);
   const { clusters } = plan.incident;
   printLines(memberLines(clusters));
   const approved = counted(plan.approvals.size, 'cluster');
   const evicted = clusters.filter(({ evictedOnApproval }) => evictedOnApproval).length;
-  if (!options.yes && !(await isConfirmed(`Approve the eviction of ${approved}? As things stand, ${evicted} will be evicted.`)))
+  if (
+    !options.yes &&
+    !(await isConfirmed(`Approve the eviction of ${approved}? As things stand, ${evicted} will be evicted.`))
+  )
     throw new Error('Nothing is approved.');
   await plan.commit();
   printLines([`Approved ${approved} of incident ${id}. Each is checked again first, and the rate limit holds.`]);

@@ -77,7 +77,11 @@ export const settings = {
   failureThreshold: { type: duration(range('failureThreshold')), ...about('failureThreshold') },
   recoveryThreshold: { type: duration(range('recoveryThreshold')), ...about('recoveryThreshold') },
   orphanEvictionDelay: { type: durationOr('never', range('orphanEvictionDelay')), ...about('orphanEvictionDelay') },
-  agentDownDelay: { type: durationOr('never', range('agentDownDelay')), help: timingHelp.agentDownDelay, defaultHelp: 'never' },
+  agentDownDelay: {
+    type: durationOr('never', range('agentDownDelay')),
+    help: timingHelp.agentDownDelay,
+    defaultHelp: 'never',
+  },
   witnessSecretNamespaces: {
     type: custom('namespaces, with commas between', (given) => {
       const names = given.split(/[\s,]+/).filter(Boolean);

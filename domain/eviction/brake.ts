@@ -53,7 +53,8 @@ export class BrakeCounts<Key> {
 
   set(key: Key, entry: Counted | undefined): void {
     const before = this.entries.get(key);
-    if (before && entry && before.group === entry.group && before.exempt === entry.exempt && before.down === entry.down) return;
+    if (before && entry && before.group === entry.group && before.exempt === entry.exempt && before.down === entry.down)
+      return;
     this.delete(key);
     if (!entry) return;
     this.entries.set(key, entry);
@@ -107,7 +108,12 @@ export function trippedRules<Key>(counts: BrakeCounts<Key>, settings: BrakeSetti
   };
 
   const byGroup = new Map<string, Down[]>();
-  for (const each of down) if (each.group !== undefined) byGroup.set(each.group, byGroup.get(each.group) ?? []).get(each.group)?.push(each);
+  for (const each of down)
+    if (each.group !== undefined)
+      byGroup
+        .set(each.group, byGroup.get(each.group) ?? [])
+        .get(each.group)
+        ?.push(each);
   for (const [group, all] of byGroup) {
     const of = counts.sizeOf(group);
     if (trips(all.length, of, brakeThreshold)) trip({ rule: 'share', group, down: all.length, of }, all);

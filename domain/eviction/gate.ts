@@ -1,7 +1,15 @@
 import { isDoubt } from '../liveness/beat.js';
 import { countedBeat, type Evidence, isFresh } from '../liveness/evidence.js';
 import type { Cluster } from '../liveness/policy.js';
-import { evictionDueMs, graceMs, isDownVerdict, type Membership, outageStartMs, type Standing, type WaitReason } from '../liveness/standing.js';
+import {
+  evictionDueMs,
+  graceMs,
+  isDownVerdict,
+  type Membership,
+  outageStartMs,
+  type Standing,
+  type WaitReason,
+} from '../liveness/standing.js';
 import { formatTime } from '../text/text.js';
 import { stillAnswersUntilMs } from './witnesses.js';
 
@@ -11,7 +19,13 @@ export const clockToleranceMs = 2_000;
 /** Evicts a cluster whose delay has passed, or notes why it must wait. */
 export function judgeEviction(standing: Standing, cluster: Cluster, evidence: Evidence): Standing {
   const allowedBefore = standing.evictedAtMs === undefined ? undefined : standing.allowedBy;
-  const idle = { ...standing, wait: undefined, heldSinceMs: undefined, announcedAtMs: undefined, allowedBy: allowedBefore };
+  const idle = {
+    ...standing,
+    wait: undefined,
+    heldSinceMs: undefined,
+    announcedAtMs: undefined,
+    allowedBy: allowedBefore,
+  };
   const allowedBy = allowance(standing, cluster, evidence);
   const ordered = allowedBy === 'operator';
   if (!ordered && !isDue(standing, cluster, evidence)) return idle;
@@ -24,12 +38,17 @@ export function judgeEviction(standing: Standing, cluster: Cluster, evidence: Ev
 
   const permitted = (ordered || nowMs < (evidence.permitUntilMs ?? -Infinity)) && evidence.paused === false;
   if (!permitted) return { ...due, wait: 'RateLimited' };
-  if (cluster.policy.mode === 'enforce') return { ...idle, evictedAtMs: nowMs, allowedBy, incident: undefined, aliveBy: undefined, aliveUntilMs: undefined };
+  if (cluster.policy.mode === 'enforce')
+    return { ...idle, evictedAtMs: nowMs, allowedBy, incident: undefined, aliveBy: undefined, aliveUntilMs: undefined };
   return { ...due, wait: 'Announced', announcedAtMs: nowMs, allowedBy, incident: undefined };
 }
 
 /** Who has allowed the eviction for this very outage, if anyone. */
-export function allowance(standing: Standing, { policy, deleting }: Cluster, { nowMs, approval, incident }: Evidence): Standing['allowedBy'] {
+export function allowance(
+  standing: Standing,
+  { policy, deleting }: Cluster,
+  { nowMs, approval, incident }: Evidence,
+): Standing['allowedBy'] {
   if (standing.evictedAtMs !== undefined || deleting) return undefined;
   if (approval && approval.outageMs === outageStartMs(standing)) {
     if (approval.action === 'approve') return 'approval';
@@ -83,7 +102,11 @@ export function gate<Brake extends string>(
 }
 
 /** The moments at which the passing of time alone may make an eviction due, or take an obstacle away. */
-export function gateDeadlines(standing: Standing, cluster: Cluster, { nowMs, hearing, beat, incident }: Evidence): number[] {
+export function gateDeadlines(
+  standing: Standing,
+  cluster: Cluster,
+  { nowMs, hearing, beat, incident }: Evidence,
+): number[] {
   if (!isDownVerdict(standing) || standing.evictedAtMs !== undefined) return [];
   const dueMs = evictionDueMs(standing, cluster.policy) ?? Infinity;
   const grace = graceMs(standing, cluster.policy, nowMs);
@@ -91,7 +114,13 @@ export function gateDeadlines(standing: Standing, cluster: Cluster, { nowMs, hea
     ms === undefined ? [] : ms + grace,
   );
   const holdEnds = cluster.hold ? [cluster.hold.untilMs, holdEndMs(cluster, standing.heldSinceMs ?? dueMs)] : [];
-  return [dueMs, ...afterGrace, ...holdEnds, stillAnswersUntilMs(standing, cluster), incident?.approvedFromMs ?? Infinity];
+  return [
+    dueMs,
+    ...afterGrace,
+    ...holdEnds,
+    stillAnswersUntilMs(standing, cluster),
+    incident?.approvedFromMs ?? Infinity,
+  ];
 }
 
 export function describeMembership({ id, rule, group }: Membership): string {

@@ -64,8 +64,12 @@ function covers({ rule, group }: Cause, fromMs: number, cluster: Candidate): boo
 }
 
 /** The incident that a cluster's standing names, or that took that one in; else the oldest whose scope it is in. */
-export function incidentOf({ open, closed }: Incidents, cluster: Candidate): { incident: Incident; cause: Cause } | undefined {
-  const coveringCause = ({ causes, fromMs }: Incident): Cause | undefined => causes.find((cause) => covers(cause, fromMs, cluster));
+export function incidentOf(
+  { open, closed }: Incidents,
+  cluster: Candidate,
+): { incident: Incident; cause: Cause } | undefined {
+  const coveringCause = ({ causes, fromMs }: Incident): Cause | undefined =>
+    causes.find((cause) => covers(cause, fromMs, cluster));
   const { named } = cluster;
   const id = named && (closed.find((each) => each.id === named.id)?.into ?? named.id);
   const joinable = (incident: Incident): boolean => !incident.membersOnly && coveringCause(incident) !== undefined;
@@ -78,11 +82,16 @@ export function incidentOf({ open, closed }: Incidents, cluster: Candidate): { i
 }
 
 /** What a pulse's incidents mean for one cluster. */
-export function incidentEvidence(incidents: Incidents, cluster: Candidate): Pick<Evidence, 'incident' | 'incidentClosed'> {
+export function incidentEvidence(
+  incidents: Incidents,
+  cluster: Candidate,
+): Pick<Evidence, 'incident' | 'incidentClosed'> {
   const found = incidentOf(incidents, cluster);
   if (found) {
     const { incident, cause } = found;
-    return { incident: { id: incident.id, rule: cause.rule, group: cause.group, approvedFromMs: incident.approvedFromMs } };
+    return {
+      incident: { id: incident.id, rule: cause.rule, group: cause.group, approvedFromMs: incident.approvedFromMs },
+    };
   }
   return incidents.closed.some(({ id }) => id === cluster.named?.id) ? { incidentClosed: true } : {};
 }

@@ -1,7 +1,15 @@
 import type { Delay } from '../liveness/policy.js';
 import { limits } from '../protocol/limits.js';
 import { formatTime, hash } from '../text/text.js';
-import { type BrakeCounts, type BrakeSettings, budgetOf, type Down, fewestClusters, type Tripped, trippedRules } from './brake.js';
+import {
+  type BrakeCounts,
+  type BrakeSettings,
+  budgetOf,
+  type Down,
+  fewestClusters,
+  type Tripped,
+  trippedRules,
+} from './brake.js';
 import { type Cause, type Closed, type Incident, incidentOf, type Incidents } from './incident.js';
 
 export interface IncidentSettings extends BrakeSettings {
@@ -44,8 +52,14 @@ export class IncidentTracker<Key> {
       down: down.length,
     };
 
-    this.adopt(state, down.map(([, each]) => each), nowMs);
-    const tripping = new Set(trippedRules(this.counts, this.settings, this.graceMs).map((rule) => this.open(state, rule, nowMs)));
+    this.adopt(
+      state,
+      down.map(([, each]) => each),
+      nowMs,
+    );
+    const tripping = new Set(
+      trippedRules(this.counts, this.settings, this.graceMs).map((rule) => this.open(state, rule, nowMs)),
+    );
     this.count(state, down, nowMs);
     for (const incident of state.open) {
       const why = this.ending(incident, tripping.has(incident.id), nowMs);
@@ -61,12 +75,19 @@ export class IncidentTracker<Key> {
     const lost = new Map<string, Down[]>();
     for (const each of down) {
       const id = each.named?.id;
-      if (id !== undefined && !known.has(id)) lost.set(id, lost.get(id) ?? []).get(id)?.push(each);
+      if (id !== undefined && !known.has(id))
+        lost
+          .set(id, lost.get(id) ?? [])
+          .get(id)
+          ?.push(each);
     }
     for (const [id, members] of [...lost].slice(0, Math.max(0, limits.incidents - state.open.length))) {
       const { rule = 'share', group } = members[0]?.named ?? {};
       const { allowed, spent } = budgetOf(this.counts, this.settings);
-      const figures = rule === 'budget' && allowed < Infinity ? { down: spent.length, of: allowed } : { down: members.length, of: this.counts.sizeOf(group) };
+      const figures =
+        rule === 'budget' && allowed < Infinity
+          ? { down: spent.length, of: allowed }
+          : { down: members.length, of: this.counts.sizeOf(group) };
       const agreeing = members.filter(({ named }) => named?.rule === rule && named.group === group);
       const fromMs = members.reduce((first, { wentDownMs }) => Math.min(first, wentDownMs), nowMs);
       const membersOnly = agreeing.length < fewestClusters || undefined;
@@ -78,11 +99,19 @@ export class IncidentTracker<Key> {
   private open(state: Incidents, { cause, clusters, fromMs }: Tripped, nowMs: number): string {
     const shared = new Set(clusters.map((cluster) => incidentOf(state, cluster)?.incident));
     // A lone cluster's marks must not give the others their incident's id, or its approval.
-    const [first, ...rest] = state.open.filter((each) => shared.has(each)).sort((a, b) => Number(a.membersOnly ?? 0) - Number(b.membersOnly ?? 0));
+    const [first, ...rest] = state.open
+      .filter((each) => shared.has(each))
+      .sort((a, b) => Number(a.membersOnly ?? 0) - Number(b.membersOnly ?? 0));
     if (!first) {
       const crowded = state.open.length >= limits.incidents && cause.group !== undefined;
       const id = `${formatTime(nowMs).replace(/[-:Z]/g, '').replace('T', '-')}-${hash(`${nowMs} ${cause.rule} ${cause.group}`).toString(36).slice(-4)}`;
-      state.open.push({ id, causes: [crowded ? { ...cause, group: undefined } : cause], openedMs: nowMs, fromMs, size: 0 });
+      state.open.push({
+        id,
+        causes: [crowded ? { ...cause, group: undefined } : cause],
+        openedMs: nowMs,
+        fromMs,
+        size: 0,
+      });
       return id;
     }
     const causes = [first, ...rest].flatMap((each) => (each.membersOnly ? [] : each.causes));
@@ -124,7 +153,11 @@ export class IncidentTracker<Key> {
     }
   }
 
-  private ending({ size, causes, returnedMs = Infinity }: Incident, tripping: boolean, nowMs: number): Closed['why'] | undefined {
+  private ending(
+    { size, causes, returnedMs = Infinity }: Incident,
+    tripping: boolean,
+    nowMs: number,
+  ): Closed['why'] | undefined {
     if (this.settings.brakeThreshold === 'off') return 'off';
     if (size === 0) return 'empty';
     if (tripping) return undefined;
@@ -138,7 +171,8 @@ export class IncidentTracker<Key> {
   private close(state: Incidents, closed: Closed): void {
     state.open = state.open.filter(({ id }) => id !== closed.id);
     // Those that were merged into it go where it goes.
-    const follow = (each: Closed): Closed => (each.into === closed.id ? { ...each, into: closed.into ?? each.into } : each);
+    const follow = (each: Closed): Closed =>
+      each.into === closed.id ? { ...each, into: closed.into ?? each.into } : each;
     state.closed = [...state.closed.map(follow), closed];
   }
 }

@@ -30,16 +30,25 @@ export function openingOf(incident: Incident, members: Cluster[], mode: Mode): I
 }
 
 /** How the incident that began with this notice stands now. */
-export function reportOn(opened: IncidentNotice, { open, closed }: Incidents, members: Cluster[], nowMs: number): IncidentReport {
+export function reportOn(
+  opened: IncidentNotice,
+  { open, closed }: Incidents,
+  members: Cluster[],
+  nowMs: number,
+): IncidentReport {
   const id = opened.incident;
-  const list = (...lines: string[]): string => [`**Opened:** ${formatTime(opened.atMs)}`, ...lines].map((line) => `- ${line}`).join('\n');
+  const list = (...lines: string[]): string =>
+    [`**Opened:** ${formatTime(opened.atMs)}`, ...lines].map((line) => `- ${line}`).join('\n');
   const incident = open.find((each) => each.id === id);
   if (!incident) {
     const ending = closed.find((each) => each.id === id);
     const atMs = ending?.atMs ?? nowMs;
     const message = `Incident ${id} is closed: ${describeEnding(ending)}.`;
     return {
-      details: list(`**Cause:** ${codeSpan(opened.message)}`, `**Closed:** ${formatTime(atMs)}, since ${describeEnding(ending)}`),
+      details: list(
+        `**Cause:** ${codeSpan(opened.message)}`,
+        `**Closed:** ${formatTime(atMs)}, since ${describeEnding(ending)}`,
+      ),
       closed: { ...opened, id: `${id}-closed`, kind: 'closed', message, atMs },
     };
   }

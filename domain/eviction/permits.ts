@@ -77,7 +77,13 @@ export function budgetLeft(members: Members, settings: BrakeSettings, granted: G
  * One tick of the fleet workflow: the longest-due claim gets a permit. One that could not use its last permit goes to
  * the back, so that a cluster whose write keeps failing holds up no other.
  */
-export function tick(claims: Claim[], before: Granted, evictionsPerMinute: number, nowMs: number, budget: Budget): Tick {
+export function tick(
+  claims: Claim[],
+  before: Granted,
+  evictionsPerMinute: number,
+  nowMs: number,
+  budget: Budget,
+): Tick {
   // Temporal's timers are coarse below a second, so a higher rate takes several permits a tick.
   const batch = Math.ceil(evictionsPerMinute / 60);
   const claiming = new Set(claims.map(({ workflowId }) => workflowId));

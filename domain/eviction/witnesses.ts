@@ -36,7 +36,8 @@ export function judgeWitnesses(standing: Standing, cluster: Cluster, evidence: E
   const answer = answerOf({ cluster, standing, evidence });
   const kept = standing.reply?.id === cluster.witness?.id ? standing.reply : undefined;
   // The wording of a failure may differ each time, and is not worth a write.
-  const reply = answer && answer.says !== kept?.says ? { id: answer.id, says: answer.says, detail: answer.detail } : kept;
+  const reply =
+    answer && answer.says !== kept?.says ? { id: answer.id, says: answer.says, detail: answer.detail } : kept;
   const overruling = overruledBy(reasonOf(standing, cluster, evidence));
   const byAgent = evidence.otherAgentWell && overruling.length > 0;
   const aliveBy = reply && overruling.includes(reply.says) ? 'direct' : byAgent ? 'agent' : undefined;
@@ -94,7 +95,8 @@ export function diagnosisOf(standing: Standing, { witness }: Pick<Cluster, 'witn
   const { reason, reply, aliveBy } = standing;
   if (standing.notReadySinceMs === undefined || isDoubt(reason)) return undefined;
   const agent = reason === reasons.stopped ? 'the agent is silent' : `the agent reports ${reason}`;
-  if (aliveBy === 'agent') return `AgentDown: the stock agent reports ${reason}, but rollcall's agent finds the API server well`;
+  if (aliveBy === 'agent')
+    return `AgentDown: the stock agent reports ${reason}, but rollcall's agent finds the API server well`;
   if (overruledBy(reason).length === 0) return `NoWitness: ${agent}, which no witness can overrule`;
   if (!witness) return `NoWitness: ${agent}, and the hub has no address and CA for the API server`;
   switch (reply?.says) {

@@ -74,7 +74,11 @@ export function parseReport(body: Uint8Array): Report {
   const refused = reason === reasons.apiServerUnhealthy && /^\/\w+ answered (401|403|429):/.test(told ?? '');
   return {
     healthy: healthy !== false,
-    reason: refused ? reasons.cannotCheck : typeof reason === 'string' ? cleanReason(reason, limits.reasonLength) : undefined,
+    reason: refused
+      ? reasons.cannotCheck
+      : typeof reason === 'string'
+        ? cleanReason(reason, limits.reasonLength)
+        : undefined,
     message: told,
     clusterId: optionalText(clusterId, limits.identifierLength),
     agentVersion: optionalText(agentVersion, limits.identifierLength),
@@ -120,7 +124,13 @@ export const loneBeat = (report: Report, { epoch, seq, atMs }: Position): Beat =
 });
 
 /** The beat that directly follows `previous`. A change of health, or a silence, begins a new run. */
-export function nextBeat(previous: Beat, beat: Beat, boundId: string | undefined, graceMs: number, policy: Timings): Beat {
+export function nextBeat(
+  previous: Beat,
+  beat: Beat,
+  boundId: string | undefined,
+  graceMs: number,
+  policy: Timings,
+): Beat {
   const gapMs = beat.atMs - previous.atMs;
   const wasHealthy = checkIdentity(previous, boundId).healthy;
   const unbroken = wasHealthy === checkIdentity(beat, boundId).healthy && gapMs >= 0 && gapMs < graceMs;

@@ -56,7 +56,11 @@ function provenHearing(pulse: StoredProof, forgivenMs: number): Hearing {
 }
 
 /** The hearing at store time `nowMs`, for this grace period or else the hub's own. Undefined when the hub is deaf. */
-export function hearingAt(pulse: StoredProof | undefined, nowMs: number, graceMs = pulse?.hub?.defaults.gracePeriodMs): Hearing | undefined {
+export function hearingAt(
+  pulse: StoredProof | undefined,
+  nowMs: number,
+  graceMs = pulse?.hub?.defaults.gracePeriodMs,
+): Hearing | undefined {
   if (!pulse) return undefined;
   const forgivenMs = graceMs === undefined ? pulse.maxGapMs : maxGapMs(graceMs);
   if (Math.abs(nowMs - pulse.atMs) > forgivenMs) return undefined;

@@ -7,7 +7,17 @@ import { countedBeat, type Evidence, isFresh, mayBind, silentSinceMs } from './e
 import { type Cluster, intervalsPerGrace, type Policy, settingsHash } from './policy.js';
 import { replicaPatienceMs } from './replicas.js';
 import { firstStanding } from './restore.js';
-import { graceMs, isDownVerdict, lastRevision, outageStartMs, takenOutAtMs, type Standing, stateOf, type Verdict, whatChanged } from './standing.js';
+import {
+  graceMs,
+  isDownVerdict,
+  lastRevision,
+  outageStartMs,
+  takenOutAtMs,
+  type Standing,
+  stateOf,
+  type Verdict,
+  whatChanged,
+} from './standing.js';
 
 /**
  * The liveness rules: the standing that this evidence calls for. A look writes it, `next` plans the look that will,
@@ -73,7 +83,8 @@ const longestGraceInIntervals = 5;
 /** A shorter grace period waits for the old one only while the agent may still be on a slower interval. */
 function graceWhileSpeedingUp(before: Standing, policy: Policy, nowMs: number): Standing['formerGrace'] {
   const { formerGrace, gracePeriodMs, intervalMs = gracePeriodMs / intervalsPerGrace } = before;
-  const quicker = before.intervalMs === undefined ? policy.gracePeriodMs < gracePeriodMs : policy.heartbeatIntervalMs < intervalMs;
+  const quicker =
+    before.intervalMs === undefined ? policy.gracePeriodMs < gracePeriodMs : policy.heartbeatIntervalMs < intervalMs;
   if (!quicker) return formerGrace;
   const running = formerGrace && nowMs < formerGrace.untilMs ? formerGrace.periodMs : 0;
   const periodMs = Math.max(running, Math.min(gracePeriodMs, longestGraceInIntervals * intervalMs));

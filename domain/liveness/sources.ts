@@ -15,11 +15,17 @@ export function followBeat(
   stored: Report,
   position: Position,
 ): { beat: Beat; replicas?: Replicas } {
-  const { cluster: { policy }, standing } = known;
+  const {
+    cluster: { policy },
+    standing,
+  } = known;
   const { report, replicas } = agreeAmong(known.replicas, stored, position.atMs, policy);
   const [previous, beat] = [known.sources[source], loneBeat(report, position)];
   if (!previous) return { beat, replicas };
-  return { beat: nextBeat(previous, beat, standing?.clusterId, graceMs(standing, policy, position.atMs), policy), replicas };
+  return {
+    beat: nextBeat(previous, beat, standing?.clusterId, graceMs(standing, policy, position.atMs), policy),
+    replicas,
+  };
 }
 
 /** One beat that speaks for all sources. A cluster is silent only when each is, and ill when a live one says so. */

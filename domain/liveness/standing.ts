@@ -9,7 +9,16 @@ export type Verdict = (typeof verdicts)[number];
 export const states = [...verdicts, 'evicted'] as const;
 export type State = (typeof states)[number];
 
-export const waitReasons = ['Recovering', 'HubDeaf', 'StillAnswers', 'Held', 'Paused', 'Braked', 'RateLimited', 'Announced'] as const;
+export const waitReasons = [
+  'Recovering',
+  'HubDeaf',
+  'StillAnswers',
+  'Held',
+  'Paused',
+  'Braked',
+  'RateLimited',
+  'Announced',
+] as const;
 export type WaitReason = (typeof waitReasons)[number];
 
 /** What came of asking a cluster's API server. `refused` is 401, 403 or 429; `unasked`, that there was no way to ask. */
@@ -96,7 +105,8 @@ export const lastRevision = 1e12;
 export const stateOf = (standing: Standing): State =>
   standing.evictedAtMs === undefined ? standing.verdict : 'evicted';
 
-export const isDownVerdict = ({ verdict }: Pick<Standing, 'verdict'>): boolean => verdict === 'unhealthy' || verdict === 'silent';
+export const isDownVerdict = ({ verdict }: Pick<Standing, 'verdict'>): boolean =>
+  verdict === 'unhealthy' || verdict === 'silent';
 
 /** When the present outage began. A standing of format 1 has no field for it. */
 export const outageStartMs = (standing: Standing): number | undefined =>

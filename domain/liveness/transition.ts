@@ -45,7 +45,8 @@ export function lastTransition(standing: Standing, cluster: Cluster): Transition
 
   if (standing.evictedAtMs === atMs) {
     const how = standing.allowedBy && allowanceWords[standing.allowedBy];
-    const why = standing.allowedBy === 'operator' ? `${how} (${standing.reason})` : how ? `${cause}, and ${how}` : cause;
+    const why =
+      standing.allowedBy === 'operator' ? `${how} (${standing.reason})` : how ? `${cause}, and ${how}` : cause;
     return { ...base, kind: 'evicted', reason: 'Evicted', message: `Evicted: ${why}.` };
   }
   if (standing.announcedAtMs === atMs) {

@@ -1,7 +1,15 @@
 import { z } from 'zod';
 import { endings } from '../eviction/incident.js';
 import { modes } from '../liveness/policy.js';
-import { incidentRules, lastRevision, replies, type Standing, states, verdicts, waitReasons } from '../liveness/standing.js';
+import {
+  incidentRules,
+  lastRevision,
+  replies,
+  type Standing,
+  states,
+  verdicts,
+  waitReasons,
+} from '../liveness/standing.js';
 import type { Pulse } from '../relay/pulse.js';
 
 /** Schemas of what the hub stores outside Temporal. A later release may add fields to any of them. */
@@ -96,7 +104,10 @@ const standingSchema: z.ZodType<Standing> = z.looseObject({
   restored: z.boolean().optional(),
   downSinceMs: time.optional(),
   incident: z.looseObject({ id: incidentId, rule: rule.catch('share'), group }).optional(),
-  reply: z.looseObject({ id: z.string().max(64), says: z.enum(replies), detail: z.string().max(256) }).optional().catch(undefined),
+  reply: z
+    .looseObject({ id: z.string().max(64), says: z.enum(replies), detail: z.string().max(256) })
+    .optional()
+    .catch(undefined),
   aliveBy: z.enum(['direct', 'agent']).optional().catch('direct'),
   aliveUntilMs: time.optional(),
   notReadySinceMs: time.optional(),
@@ -122,6 +133,12 @@ export const parsePulse = (input: unknown): Pulse | undefined => parseWith(pulse
 export const parseStanding = (input: unknown): Standing | undefined => parseWith(standingSchema, input);
 
 /** What came of the last trial of a cluster's witness. Its time is that of the stored message. */
-const trialSchema = z.object({ uid: z.string(), id: z.string(), says: z.enum(replies), detail: z.string(), failures: z.number() });
+const trialSchema = z.object({
+  uid: z.string(),
+  id: z.string(),
+  says: z.enum(replies),
+  detail: z.string(),
+  failures: z.number(),
+});
 export type Trial = z.infer<typeof trialSchema>;
 export const parseTrial = (input: unknown): Trial | undefined => parseWith(trialSchema, input);

@@ -44,7 +44,8 @@ export class Members {
   shortestGraceMs(): number | undefined {
     if (this.knownShortestGraceMs !== undefined) return this.knownShortestGraceMs;
     for (const { cluster } of this.byName.values())
-      if (cluster.accepted) this.knownShortestGraceMs = Math.min(this.knownShortestGraceMs ?? Infinity, cluster.policy.gracePeriodMs);
+      if (cluster.accepted)
+        this.knownShortestGraceMs = Math.min(this.knownShortestGraceMs ?? Infinity, cluster.policy.gracePeriodMs);
     return this.knownShortestGraceMs;
   }
 
@@ -52,7 +53,11 @@ export class Members {
   upsert(cluster: Cluster, standing: Standing | undefined, drifted: boolean, nowMs: number | undefined): Member {
     const before = this.byName.get(cluster.name);
     if (before?.cluster.uid !== cluster.uid) this.remove(cluster.name);
-    if (before?.cluster.policy.gracePeriodMs !== cluster.policy.gracePeriodMs || before.cluster.accepted !== cluster.accepted) this.knownShortestGraceMs = undefined;
+    if (
+      before?.cluster.policy.gracePeriodMs !== cluster.policy.gracePeriodMs ||
+      before.cluster.accepted !== cluster.accepted
+    )
+      this.knownShortestGraceMs = undefined;
 
     const member = this.byName.get(cluster.name) ?? newMember(cluster);
     member.cluster = cluster;
@@ -91,7 +96,12 @@ export class Members {
     const { nowMs, pulse, paused, approvals } = moment;
     const hearing = JSON.stringify([hearingAt(pulse, nowMs), hearingAt(pulse, nowMs, 0), pulse?.bridgeSinceMs]);
     if (hearing !== this.conditions.hearing) for (const member of this.values()) this.deadlines.wake(member);
-    const incidents = pulse?.incidents?.open.map(({ id, causes, fromMs, approvedFromMs }) => [id, causes.length, fromMs, approvedFromMs]);
+    const incidents = pulse?.incidents?.open.map(({ id, causes, fromMs, approvedFromMs }) => [
+      id,
+      causes.length,
+      fromMs,
+      approvedFromMs,
+    ]);
     const gate = JSON.stringify([paused, incidents ?? brakesAt(pulse?.brakes, nowMs)]);
     if (gate !== this.conditions.gate || approvals !== this.conditions.approvals)
       for (const member of [...this.counts.down.keys(), ...this.waitingToEvict]) this.deadlines.wake(member);

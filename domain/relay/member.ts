@@ -2,13 +2,29 @@ import type { Counted } from '../eviction/brake.js';
 import { allowance, gateDeadlines, holdEndMs, obstacle } from '../eviction/gate.js';
 import { type Candidate, incidentEvidence } from '../eviction/incident.js';
 import { type Beat, checkIdentity } from '../liveness/beat.js';
-import { type Approval, countedBeat, type Evidence, isFresh, isOverdue, lastSignMs, overdueAfterMs, silentSinceMs } from '../liveness/evidence.js';
+import {
+  type Approval,
+  countedBeat,
+  type Evidence,
+  isFresh,
+  isOverdue,
+  lastSignMs,
+  overdueAfterMs,
+  silentSinceMs,
+} from '../liveness/evidence.js';
 import { bridgeHearingSinceMs, hearingAt, keepingLease, withBridgeHearing } from '../liveness/hearing.js';
 import { deadlines } from '../liveness/next.js';
 import { type Cluster, settingsHash } from '../liveness/policy.js';
 import type { Replicas } from '../liveness/replicas.js';
 import { combine, type Sources } from '../liveness/sources.js';
-import { evictionDueMs, graceMs, isDownVerdict, outageStartMs, type Standing, takenOutAtMs } from '../liveness/standing.js';
+import {
+  evictionDueMs,
+  graceMs,
+  isDownVerdict,
+  outageStartMs,
+  type Standing,
+  takenOutAtMs,
+} from '../liveness/standing.js';
 import { brakeOn, type StoredPulse } from './pulse.js';
 
 /** One cluster as a hub replica sees it: its object from the roster, and its last beats from the store. */
@@ -39,16 +55,25 @@ export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paus
   const grace = graceMs(standing, policy, nowMs);
   const bridgeSinceMs = bridgeHearingSinceMs(pulse, policy.gracePeriodMs);
   const beat = keepingLease(combine(sources, policy, grace), standing, bridgeSinceMs, grace);
-  const hearing = withBridgeHearing(hearingAt(pulse, nowMs, policy.gracePeriodMs), bridgeSinceMs, policy, standing, beat);
+  const hearing = withBridgeHearing(
+    hearingAt(pulse, nowMs, policy.gracePeriodMs),
+    bridgeSinceMs,
+    policy,
+    standing,
+    beat,
+  );
   const evidence: Evidence = { nowMs, hearing, beat, firstSeenMs, paused };
   if (beat?.healthy && standing?.verdict === 'ready' && !isOverdue(beat.atMs, standing, policy, nowMs)) return evidence;
 
   const { nats, lease } = sources;
-  const well = nats && lease && checkIdentity(nats, standing?.clusterId).healthy && isFresh(nats, policy, grace, evidence);
+  const well =
+    nats && lease && checkIdentity(nats, standing?.clusterId).healthy && isFresh(nats, policy, grace, evidence);
   const incidents = pulse?.incidents;
   return {
     ...evidence,
-    ...(incidents ? incidentEvidence(incidents, candidateOf(member, evidence)) : { brake: brakeOn(pulse?.brakes, cluster.group, nowMs) }),
+    ...(incidents
+      ? incidentEvidence(incidents, candidateOf(member, evidence))
+      : { brake: brakeOn(pulse?.brakes, cluster.group, nowMs) }),
     approval: approvals?.get(cluster.uid),
     otherAgentWell: (well && beat?.healthy === false) || undefined,
     fleetDown: incidents?.down,
@@ -58,7 +83,8 @@ export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paus
 /** A member that is down, as incidents see it. The time is one that neither a deaf spell nor a restart moves. */
 function candidateOf({ cluster, standing }: Omit<Member, 'drifted'>, { beat, nowMs }: Evidence): Candidate {
   const { group, policy } = cluster;
-  const lastWellMs = beat && (checkIdentity(beat, standing?.clusterId).healthy ? lastSignMs(beat, policy) : beat.sinceMs);
+  const lastWellMs =
+    beat && (checkIdentity(beat, standing?.clusterId).healthy ? lastSignMs(beat, policy) : beat.sinceMs);
   const verdictMs = (standing && outageStartMs(standing)) ?? nowMs;
   return {
     group,
@@ -118,7 +144,8 @@ export function isSettled({ member: { cluster, standing, drifted }, beat, overdu
 
 /** When its eviction fell due, if that lacks nothing but a permit. */
 export function dueWithoutPermitMs({ cluster, standing }: Member, evidence: Evidence): number | undefined {
-  if (standing?.wait === undefined || cluster.deleting || !cluster.accepted || evidence.incidentClosed) return undefined;
+  if (standing?.wait === undefined || cluster.deleting || !cluster.accepted || evidence.incidentClosed)
+    return undefined;
   const dueMs = evictionDueMs(standing, cluster.policy);
   return dueMs === undefined || dueMs > evidence.nowMs || obstacle(standing, cluster, evidence) ? undefined : dueMs;
 }
@@ -148,7 +175,8 @@ export function countedAs(assessment: Assessment): Counted | undefined {
     uid: cluster.uid,
     hasVerdict: standing !== undefined && isDownVerdict(standing),
     evicted,
-    needsBudget: dueWithoutPermitMs(member, evidence) !== undefined && !!standing && !allowance(standing, cluster, evidence),
+    needsBudget:
+      dueWithoutPermitMs(member, evidence) !== undefined && !!standing && !allowance(standing, cluster, evidence),
   };
   return { ...counted, down };
 }

@@ -50,7 +50,11 @@ export function brakesOf({ open }: Incidents, untilMs: number): Brakes {
   const scopes = new Set(open.filter(({ membersOnly }) => !membersOnly).map(groupOf));
   return {
     fleetUntilMs: scopes.has(undefined) ? untilMs : undefined,
-    groups: [...new Set(open.flatMap(({ causes, membersOnly }) => (membersOnly ? [] : causes.flatMap(({ group }) => group ?? []))))].map((name) => ({ name, untilMs })),
+    groups: [
+      ...new Set(
+        open.flatMap(({ causes, membersOnly }) => (membersOnly ? [] : causes.flatMap(({ group }) => group ?? []))),
+      ),
+    ].map((name) => ({ name, untilMs })),
   };
 }
 

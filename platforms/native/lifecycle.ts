@@ -23,7 +23,9 @@ export function reconcile(
   standing: Standing,
   signal: AbortSignal,
 ): Promise<Reconciled> {
-  return object.metadata.deletionTimestamp === undefined ? join(kube, object, standing, signal) : leave(kube, object, signal);
+  return object.metadata.deletionTimestamp === undefined
+    ? join(kube, object, standing, signal)
+    : leave(kube, object, signal);
 }
 
 /** The finalizer is on the object by now, so its deletion waits for the namespace. */
@@ -45,7 +47,13 @@ async function join(
   const owner = existing.metadata.labels?.[keys.clusterUid];
   if (owner === uid) return {};
   if (restored && owner !== undefined && existing.metadata.annotations?.[keys.clusterName] === name) {
-    await applyWrite(kube, namespaces, existing, { patch: { metadata: { labels: { [keys.clusterUid]: uid } } } }, signal);
+    await applyWrite(
+      kube,
+      namespaces,
+      existing,
+      { patch: { metadata: { labels: { [keys.clusterUid]: uid } } } },
+      signal,
+    );
     return {};
   }
   const message = `Namespace ${ref.name} is not this cluster's, so it is left alone. To adopt it, label it ${keys.clusterUid}=${uid}.`;

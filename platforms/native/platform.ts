@@ -28,7 +28,9 @@ const shape = z.object({
   status: z.object({ conditions: conditionsSchema, standing: z.unknown().optional() }).nullish(),
 });
 
-const witnessShape = z.object({ apiServer: z.object({ url: z.string(), caBundle: optionalText, secretRef: secretRefShape }) });
+const witnessShape = z.object({
+  apiServer: z.object({ url: z.string(), caBundle: optionalText, secretRef: secretRefShape }),
+});
 
 const statuses = { ready: 'True', unhealthy: 'False', silent: 'Unknown' } as const;
 

@@ -13,7 +13,9 @@ const shape = z.object({
   spec: z.object({ leaseDurationSeconds: z.int32().nullish(), taints: taintsSchema }).nullish(),
 });
 
-const configsShape = z.object({ managedClusterClientConfigs: z.array(z.object({ url: z.string(), caBundle: optionalText })) });
+const configsShape = z.object({
+  managedClusterClientConfigs: z.array(z.object({ url: z.string(), caBundle: optionalText })),
+});
 const claimsShape = z.object({ clusterClaims: z.array(z.object({ name: optionalText, value: optionalText })) });
 
 const lease: LeaseModel = {
@@ -58,7 +60,8 @@ export const ocm = (options: PlatformOptions): Platform => ({
 
   regionOf: ({ metadata, status }) =>
     metadata.labels?.region ||
-    claimsShape.safeParse(status).data?.clusterClaims.find(({ name }) => name === 'region.open-cluster-management.io')?.value,
+    claimsShape.safeParse(status).data?.clusterClaims.find(({ name }) => name === 'region.open-cluster-management.io')
+      ?.value,
   witnessOf({ spec }) {
     const configs = configsShape.safeParse(spec).data?.managedClusterClientConfigs;
     const config = configs?.find(({ caBundle }) => caBundle) ?? configs?.[0];

@@ -57,7 +57,12 @@ export function clusterStatus(
     evictionDue: timeOf(standing && evictionDueMs(standing, policy)),
     waiting: standing?.wait && { reason: standing.wait, message: describeWait(standing, cluster) },
     diagnosis: standing && diagnosisOf(standing, cluster),
-    witness: { state: witnessState(cluster, trial), url: cluster.witness?.url, tried: timeOf(trial?.atMs), detail: trial?.detail },
+    witness: {
+      state: witnessState(cluster, trial),
+      url: cluster.witness?.url,
+      tried: timeOf(trial?.atMs),
+      detail: trial?.detail,
+    },
     incident: standing?.incident?.id,
     hold:
       heldUntilMs !== undefined && heldUntilMs > nowMs

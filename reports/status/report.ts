@@ -116,7 +116,9 @@ export function fleetStatus(hub: KnownHub, readings: Readings, { state, disagree
       ...(Object.fromEntries(byState) as Record<State, number>),
       held: count(({ hold }) => hold),
       disagreeing: count(({ disagreement }) => disagreement),
-      unwitnessed: count(({ accepted, witness }) => accepted && (witness.state === 'none' || witness.state === 'fails')),
+      unwitnessed: count(
+        ({ accepted, witness }) => accepted && (witness.state === 'none' || witness.state === 'fails'),
+      ),
     },
     incidents,
     clusters,

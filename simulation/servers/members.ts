@@ -27,7 +27,10 @@ export class VirtualMembers {
       this.questions += 1;
       const status = (): number => this.statuses.get(url) ?? 0;
       return process
-        .call({ reachable: () => status() > 0, timeoutMs: limits.questionMs }, () => ({ says: replyTo(status()), detail: String(status()) }))
+        .call({ reachable: () => status() > 0, timeoutMs: limits.questionMs }, () => ({
+          says: replyTo(status()),
+          detail: String(status()),
+        }))
         .catch(() => ({ says: 'none', detail: 'none in time' }));
     };
   }

@@ -148,7 +148,9 @@ export class VirtualTemporal {
         return { kind: 'looked', purpose, startedAtMs, result: outcome.result };
       },
       ask: async (): Promise<Input> => {
-        const outcome = await this.attempt(workflow, 12_000, async ({ core }) => ({ answer: await askWitness(core, cluster) }));
+        const outcome = await this.attempt(workflow, 12_000, async ({ core }) => ({
+          answer: await askWitness(core, cluster),
+        }));
         return { kind: 'asked', ...('result' in outcome ? outcome.result : outcome) };
       },
       deliver: async ({ transition }) => {

@@ -47,7 +47,11 @@ it("the hub's chart lists the rights of each platform and mode", async () => {
       modes: Object.fromEntries(modes.map((mode) => [mode, needs(name, mode)])),
     },
   ]);
-  const rights = { platforms: Object.fromEntries(platforms), argocd: argocdRights('argocdNamespace'), witness: witnessRights(['each'])[0] };
+  const rights = {
+    platforms: Object.fromEntries(platforms),
+    argocd: argocdRights('argocdNamespace'),
+    witness: witnessRights(['each'])[0],
+  };
   await expect(asYaml(rights)).toMatchFileSnapshot(inChart('hub', 'files/rights.yaml'));
 });
 

@@ -70,7 +70,11 @@ describe('an incident opens', () => {
   it('for a group that is down, and no other', async () => {
     const hub = fleet(20).edit({ group: 'west' }).edit({ group: 'east' }, fleetOf(4));
     hub.until(100).die(['c0', 'c1', 'c2', 'c11']).until(600);
-    expect([await last(hub, 'c0'), await last(hub, 'c11'), await rules(hub)]).toEqual(['440 Braked', '440 evicted', [['east', 3]]]);
+    expect([await last(hub, 'c0'), await last(hub, 'c11'), await rules(hub)]).toEqual([
+      '440 Braked',
+      '440 evicted',
+      [['east', 3]],
+    ]);
   });
 
   it('and keeps its id when it widens', async () => {
@@ -84,7 +88,10 @@ describe('an incident opens', () => {
     const hub = oneByOne(fleet(15), fleetOf(5)).until(900);
     expect([await hub.evictions(), await rules(hub)]).toEqual([[440, 500, 560], [['budget', 2]]]);
     hub.beat({}, ['c0']).until(1_300);
-    expect([(await hub.evictions()).slice(3), await rules(hub)]).toEqual([[expect.closeTo(1_203, -1)], [['budget', 1]]]);
+    expect([(await hub.evictions()).slice(3), await rules(hub)]).toEqual([
+      [expect.closeTo(1_203, -1)],
+      [['budget', 1]],
+    ]);
   });
 
   it('for the budget only within a day of the evictions', async () => {
@@ -95,15 +102,20 @@ describe('an incident opens', () => {
   });
 
   it('never with brakeThreshold off', async () => {
-    expect(await fleet(4, { brakeThreshold: 'off' }).until(100).die().until(500).evictions()).toEqual([440, 450, 460, 470]);
+    expect(await fleet(4, { brakeThreshold: 'off' }).until(100).die().until(500).evictions()).toEqual([
+      440, 450, 460, 470,
+    ]);
   });
 });
 
 describe('the counts leave out', () => {
-  it.each([{ deleting: true }, { accepted: false }, { hold: { untilMs: at(9_000) } }])('clusters with %j', async (change) => {
-    const hub = fleet(30).until(50).die(fleetOf(20)).edit(change, fleetOf(20));
-    expect(await hub.until(100).die(['c29']).until(500).evictions()).toEqual([440]);
-  });
+  it.each([{ deleting: true }, { accepted: false }, { hold: { untilMs: at(9_000) } }])(
+    'clusters with %j',
+    async (change) => {
+      const hub = fleet(30).until(50).die(fleetOf(20)).edit(change, fleetOf(20));
+      expect(await hub.until(100).die(['c29']).until(500).evictions()).toEqual([440]);
+    },
+  );
 
   it('clusters that are never evicted', async () => {
     const hub = fleet(20);
@@ -134,12 +146,22 @@ describe('an open incident', () => {
 
   it('is not kept open by a cluster that flaps', async () => {
     const hub = outage().until(600).beat({}, fleetOf(6));
-    for (const second of [605, 635, 665, 695]) hub.until(second).beat({ healthy: false }, ['c0']).until(second + 15).beat({}, ['c0']);
+    for (const second of [605, 635, 665, 695])
+      hub
+        .until(second)
+        .beat({ healthy: false }, ['c0'])
+        .until(second + 15)
+        .beat({}, ['c0']);
     expect(await hub.until(1_000).evictions()).toEqual([expect.closeTo(945, -1)]);
   });
 
   it('keeps members whose neighbours are held later', async () => {
-    expect(await outage().edit({ hold: { untilMs: at(9_000) } }, fleetOf(6)).until(1_500).evictions()).toEqual([]);
+    expect(
+      await outage()
+        .edit({ hold: { untilMs: at(9_000) } }, fleetOf(6))
+        .until(1_500)
+        .evictions(),
+    ).toEqual([]);
   });
 
   it('outlasts the stream, the workflows and the hub, though its rule no longer trips', async () => {
@@ -156,13 +178,24 @@ describe('an open incident', () => {
   });
 
   it('forgets an approval when its cluster has recovered', async () => {
-    const hub = outage().pauseFor(100).until(505).allow('approve', ['c0']).until(510).beat({}, ['c0']).until(520).die(['c0']);
+    const hub = outage()
+      .pauseFor(100)
+      .until(505)
+      .allow('approve', ['c0'])
+      .until(510)
+      .beat({}, ['c0'])
+      .until(520)
+      .die(['c0']);
     expect([await last(hub.until(1_200), 'c0'), await hub.evictions()]).toEqual(['860 Braked', []]);
   });
 
   it('does not let an approval past a hold or a witness', async () => {
     const hub = fleet(10).answer(200, ['c0']).until(100).die(fleetOf(7)).until(500);
-    hub.edit({ hold: { untilMs: at(9_000) } }, ['c1']).until(505).allow('approve', fleetOf(3)).until(700);
+    hub
+      .edit({ hold: { untilMs: at(9_000) } }, ['c1'])
+      .until(505)
+      .allow('approve', fleetOf(3))
+      .until(700);
     expect(await hub.evictions()).toEqual([505]);
   });
 
@@ -175,12 +208,17 @@ describe('an order to evict', () => {
   const down = (policy = {}) => new Timeline(policy).beat().until(100).die().until(200);
 
   it('overrides the delay, a hold and a witness', async () => {
-    const hub = down({ evictionDelayMs: 'never' }).answer(200).edit({ hold: { untilMs: at(9_000) } }).until(210);
+    const hub = down({ evictionDelayMs: 'never' })
+      .answer(200)
+      .edit({ hold: { untilMs: at(9_000) } })
+      .until(210);
     expect(await hub.allow('evict').until(250).evictions()).toEqual([210]);
   });
 
   it('waits for the pause and for a deaf hub', async () => {
-    expect(await down().pauseFor(60).until(201).allow('evict').until(300).evictions()).toEqual([expect.closeTo(263, -1)]);
+    expect(await down().pauseFor(60).until(201).allow('evict').until(300).evictions()).toEqual([
+      expect.closeTo(263, -1),
+    ]);
     const [deaf] = await down().deafFor(30).until(215).allow('evict').until(330).evictions();
     expect(deaf).toBeGreaterThanOrEqual(270);
   });

@@ -34,38 +34,55 @@ it.each(['1d', '5min', '90', 'PT5M', 'off'])('an evictionDelay of %s reads as ne
 });
 
 it('a grace period of 12h that is put back after two seconds delays no verdict', async () => {
-  const hub = new Timeline().beat().until(50).set({ gracePeriodMs: 43_200_000 }).until(52).set({ gracePeriodMs: 40_000 });
+  const hub = new Timeline()
+    .beat()
+    .until(50)
+    .set({ gracePeriodMs: 43_200_000 })
+    .until(52)
+    .set({ gracePeriodMs: 40_000 });
   expect(await hub.until(60).die().until(200).story()).toEqual(['0 ready', '100 silent HeartbeatStopped']);
 });
 
-it.each([true, false])("one cluster's short grace period does not make the hub deaf to another. Accepted: %s", async (accepted) => {
-  const hub = new Timeline({}, ['a', 'b']).set({ gracePeriodMs: 6_000, heartbeatIntervalMs: 1_000 }, 'b').edit({ accepted }, ['b']);
-  hub.beat({}, ['a']);
-  for (let second = 15; second < 500; second += 20) {
-    if (second === 115) hub.until(100).die(['a']);
-    hub.until(second).deafFor(2.5);
-  }
-  expect(await hub.evictions()).toEqual([440]);
-});
+it.each([true, false])(
+  "one cluster's short grace period does not make the hub deaf to another. Accepted: %s",
+  async (accepted) => {
+    const hub = new Timeline({}, ['a', 'b'])
+      .set({ gracePeriodMs: 6_000, heartbeatIntervalMs: 1_000 }, 'b')
+      .edit({ accepted }, ['b']);
+    hub.beat({}, ['a']);
+    for (let second = 15; second < 500; second += 20) {
+      if (second === 115) hub.until(100).die(['a']);
+      hub.until(second).deafFor(2.5);
+    }
+    expect(await hub.evictions()).toEqual([440]);
+  },
+);
 
 it('a recovery that the hub could not act on still restarts the delay', async () => {
-  const hub = new Timeline({ evictionDelayMs: 40_000, failureThresholdMs: 0 }).beat().until(100).beat({ healthy: false });
+  const hub = new Timeline({ evictionDelayMs: 40_000, failureThresholdMs: 0 })
+    .beat()
+    .until(100)
+    .beat({ healthy: false });
   hub.until(105).stopTemporalFor(50).until(110).beat().until(150).beat({ healthy: false });
   const [evictedAt] = await hub.until(300).evictions();
   expect(evictedAt).toBeGreaterThanOrEqual(190);
 });
 
-it.each([{ revision: 1e12 }, { revision: 1e15 }, { gracePeriodMs: 1e14 }, { formerGrace: { periodMs: 1e13, untilMs: 1e14 } }, { aliveBy: 'direct' }])(
-  'a standing that is edited to %j does not save a dead cluster',
-  async (standing) => {
-    const hub = new Timeline().beat().until(50).patch({ status: { standing } }).until(100).die();
-    expect(await hub.until(600).evictions()).toEqual([440]);
-  },
-);
+it.each([
+  { revision: 1e12 },
+  { revision: 1e15 },
+  { gracePeriodMs: 1e14 },
+  { formerGrace: { periodMs: 1e13, untilMs: 1e14 } },
+  { aliveBy: 'direct' },
+])('a standing that is edited to %j does not save a dead cluster', async (standing) => {
+  const hub = new Timeline().beat().until(50).patch({ status: { standing } }).until(100).die();
+  expect(await hub.until(600).evictions()).toEqual([440]);
+});
 
 it("one replica's trouble does not make its cluster flap, and both together are believed", async () => {
   let beats = 0;
-  const inTurn = (first: object, second: object) => () => (beats++ % 2 ? { ...first, replica: 'one' } : { ...second, replica: 'two' });
+  const inTurn = (first: object, second: object) => () =>
+    beats++ % 2 ? { ...first, replica: 'one' } : { ...second, replica: 'two' };
   const ill = { healthy: false, reason: 'APIServerUnreachable' };
   const hub = new Timeline({ failureThresholdMs: 0 }).beat(inTurn({}, {}), ['a'], 5).until(100);
   hub.beat(inTurn({}, ill), ['a'], 5).until(300).beat(inTurn(ill, ill), ['a'], 5).until(400);

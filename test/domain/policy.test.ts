@@ -10,18 +10,21 @@ describe("a cluster's own settings", () => {
     expect(applyOverrides(defaults, given)).toEqual({ policy, problems: [] });
   });
 
-  it.each(['0s', '29s'])(
-    'a grace period of %j is named and ignored',
+  it.each(['0s', '29s'])('a grace period of %j is named and ignored', (gracePeriod) => {
+    const problems = [expect.stringMatching(/^gracePeriod is .*using the default, 40s$/)];
+    expect(applyOverrides(defaults, { gracePeriod })).toEqual({ policy: defaults, problems });
+  });
+
+  it.each(['40', 40, 'never', '1d', '999999h', {}])(
+    'a grace period of %j may have meant any time, and stops eviction',
     (gracePeriod) => {
-      const problems = [expect.stringMatching(/^gracePeriod is .*using the default, 40s$/)];
-      expect(applyOverrides(defaults, { gracePeriod })).toEqual({ policy: defaults, problems });
+      const problems = [expect.stringMatching(/^gracePeriod is .*using the default, 40s, and never evicting$/)];
+      expect(applyOverrides(defaults, { gracePeriod })).toEqual({
+        policy: { ...defaults, evictionDelayMs: 'never' },
+        problems,
+      });
     },
   );
-
-  it.each(['40', 40, 'never', '1d', '999999h', {}])('a grace period of %j may have meant any time, and stops eviction', (gracePeriod) => {
-    const problems = [expect.stringMatching(/^gracePeriod is .*using the default, 40s, and never evicting$/)];
-    expect(applyOverrides(defaults, { gracePeriod })).toEqual({ policy: { ...defaults, evictionDelayMs: 'never' }, problems });
-  });
 
   it.each(['evictionDelay', 'orphanEvictionDelay', 'agentDownDelay'])('a bad %s reads as never', (name) => {
     const { policy, problems } = applyOverrides({ ...defaults, agentDownDelayMs: 1_000 }, { [name]: '1d' });

@@ -32,7 +32,10 @@ export class Timeline {
     const hub = { platform: 'native', replicas: 1, mirrorLeases: false, checkpointInterval: 'auto' } as const;
     const fleet = { clusters: names.length, regions: 0, defaults: { ...defaults, ...policy } };
     const quiet = { backlog: false, longestLatencyMs: 0, timerTickMs: 500, tasksPerRun: 5 };
-    this.world = new World({ ...hub, ...fleet, ...quiet, brakeThreshold: 0.55, incidents, evictionsPerMinute: 6 }, new Random(1));
+    this.world = new World(
+      { ...hub, ...fleet, ...quiet, brakeThreshold: 0.55, incidents, evictionsPerMinute: 6 },
+      new Random(1),
+    );
     this.world.store.offsetMs = startMs - bootMs;
     this.world.temporal.onLooked = (report) => this.tell(report);
     this.steps = this.world.time.runUntil(bootMs);

@@ -8,13 +8,16 @@ import { at, beatAt, clusterOf, evidenceAt, fleetOf, seeded } from './fixtures.j
 import { Timeline } from './timeline.js';
 
 const diagnosis = async (hub: Timeline) => (await hub.object()).metadata.annotations['rollcall.dev/diagnosis'];
-const agentDies = (status: number | undefined, policy = {}) => new Timeline(policy).answer(status).beat().until(100).die();
+const agentDies = (status: number | undefined, policy = {}) =>
+  new Timeline(policy).answer(status).beat().until(100).die();
 
 describe('a cluster whose agent has stopped', () => {
   it.each([200, 401, 403, 429])('is kept while its API server answers %i', async (status) => {
     const hub = agentDies(status).until(1_000);
     expect(await hub.story()).toEqual(['0 ready', '140 silent HeartbeatStopped', '440 StillAnswers']);
-    expect(await diagnosis(hub)).toBe(`AgentDown: the agent is silent, but https://a.example answered the hub ${status}`);
+    expect(await diagnosis(hub)).toBe(
+      `AgentDown: the agent is silent, but https://a.example answered the hub ${status}`,
+    );
     // At the verdict, and each grace period after it.
     expect(await hub.questions()).toBe(22);
   });
@@ -102,10 +105,13 @@ it('a witness is tried at once, hourly while it works, sooner while it fails, an
 });
 
 describe("an API server's address", () => {
-  it.each(['https://api.example:6443', 'https://127.0.0.1/', 'https://10.0.0.1', 'https://[::1]:6443', 'https://[fd12::1]'])(
-    'may be %s',
-    (url) => expect(String(livezOf(url))).toBe(`${url.replace(/\/$/, '')}/livez`),
-  );
+  it.each([
+    'https://api.example:6443',
+    'https://127.0.0.1/',
+    'https://10.0.0.1',
+    'https://[::1]:6443',
+    'https://[fd12::1]',
+  ])('may be %s', (url) => expect(String(livezOf(url))).toBe(`${url.replace(/\/$/, '')}/livez`));
 
   it.each([
     'http://api.example',
@@ -130,10 +136,16 @@ describe("an API server's address", () => {
 
   it('is judged alike as IPv4 and mapped into IPv6', () => {
     fc.assert(
-      fc.property(fc.oneof(fc.ipV4(), fc.nat(255).map((last) => `169.254.0.${last}`)), (address) => {
-        expect(mayConnectTo(`::ffff:${address}`)).toBe(mayConnectTo(address));
-        if (address.startsWith('169.254.')) expect(mayConnectTo(address)).toBe(false);
-      }),
+      fc.property(
+        fc.oneof(
+          fc.ipV4(),
+          fc.nat(255).map((last) => `169.254.0.${last}`),
+        ),
+        (address) => {
+          expect(mayConnectTo(`::ffff:${address}`)).toBe(mayConnectTo(address));
+          if (address.startsWith('169.254.')) expect(mayConnectTo(address)).toBe(false);
+        },
+      ),
       seeded,
     );
   });

@@ -39,7 +39,8 @@ export function incidentWorkflows({ view, store, temporal, reading, clock, isAct
           })
         : temporal.workflow.getHandle(workflowId).signal('changed');
     await within(temporal, 5_000, send).catch((error: unknown) => {
-      if (!(error instanceof WorkflowNotFoundError || error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      if (!(error instanceof WorkflowNotFoundError || error instanceof WorkflowExecutionAlreadyStartedError))
+        throw error;
     });
   }
 
@@ -63,7 +64,10 @@ export function incidentWorkflows({ view, store, temporal, reading, clock, isAct
       await signal(id, each.opened);
       each.signalled = incident && { atMs: clock.monotonicMs(), as: outline(incident) };
       if (incident) continue;
-      log.info({ incident: id, why: describeEnding(incidents.closed.find((ending) => ending.id === id)) }, 'an incident has closed');
+      log.info(
+        { incident: id, why: describeEnding(incidents.closed.find((ending) => ending.id === id)) },
+        'an incident has closed',
+      );
       followed.delete(id);
       endingsSignalled.add(id);
     }

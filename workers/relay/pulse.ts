@@ -34,9 +34,17 @@ export class Pulser {
   private told = { active: false, hearing: false };
 
   constructor(private readonly options: PulseOptions) {
-    const { clock, view: { members }, settings, facts } = options;
+    const {
+      clock,
+      view: { members },
+      settings,
+      facts,
+    } = options;
     const isBack = (member: Member): boolean =>
-      members.get(member.cluster.name) === member && member.cluster.accepted && !members.counts.down.has(member) && !takenOutAtMs(member.standing, member.cluster.policy);
+      members.get(member.cluster.name) === member &&
+      member.cluster.accepted &&
+      !members.counts.down.has(member) &&
+      !takenOutAtMs(member.standing, member.cluster.policy);
     this.incidents = new IncidentTracker(members.counts, settings, facts.defaults.gracePeriodMs, isBack);
     this.replica = `${hostname()}-${Math.floor(clock.random() * 2 ** 32)
       .toString(16)

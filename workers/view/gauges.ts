@@ -46,7 +46,9 @@ function registerHubGauges(metrics: Metrics, { view, isActive, reading, settings
     (view.pulse?.brakes.groups ?? []).map(({ name }) => [{ group: name }, 1]),
   );
   metrics.gauge('incident_clusters', 'Clusters in each open incident.', ['incident'], () =>
-    (view.pulse?.incidents?.open ?? []).filter(({ announced }) => announced).map(({ id, size }) => [{ incident: id }, size]),
+    (view.pulse?.incidents?.open ?? [])
+      .filter(({ announced }) => announced)
+      .map(({ id, size }) => [{ incident: id }, size]),
   );
   metrics.credentialExpiry(settings);
 }
@@ -60,11 +62,17 @@ function registerFleetGauges(metrics: Metrics, { view }: Hub): void {
   metrics.gauge('evictions_waiting', 'Evictions that are due, by what they wait for.', ['reason'], () =>
     tally('reason', waitReasons, ({ standing }) => standing?.wait),
   );
-  metrics.gauge('clusters_in_doubt', 'Clusters that are not Ready and will not be evicted, by reason.', ['reason'], () =>
-    tally('reason', doubts, ({ standing }) => standing?.reason),
+  metrics.gauge(
+    'clusters_in_doubt',
+    'Clusters that are not Ready and will not be evicted, by reason.',
+    ['reason'],
+    () => tally('reason', doubts, ({ standing }) => standing?.reason),
   );
-  metrics.gauge('clusters_still_answering', 'Clusters that are not Ready, by the witness that finds them alive.', ['witness'], () =>
-    tally('witness', ['direct', 'agent'], ({ standing }) => standing?.aliveBy),
+  metrics.gauge(
+    'clusters_still_answering',
+    'Clusters that are not Ready, by the witness that finds them alive.',
+    ['witness'],
+    () => tally('witness', ['direct', 'agent'], ({ standing }) => standing?.aliveBy),
   );
   metrics.gauge('witnesses', 'Clusters by what is known of their direct witness.', ['state'], () =>
     tally('state', witnessStates, ({ cluster }) => witnessState(cluster, view.trials.get(cluster.name))),

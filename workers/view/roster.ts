@@ -53,7 +53,14 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
   });
 
   const watchOne = ({ resource, namespace, name }: Ref, onChange: (object: KubeObject | undefined) => void): Watch =>
-    kube.watch({ resource, namespace, fieldSelector: `metadata.name=${name}`, log, onUpsert: (object) => onChange(object), onDelete: () => onChange(undefined) });
+    kube.watch({
+      resource,
+      namespace,
+      fieldSelector: `metadata.name=${name}`,
+      log,
+      onUpsert: (object) => onChange(object),
+      onDelete: () => onChange(undefined),
+    });
 
   let paused = false;
   const pause = watchOne(pauseRef, (object) => (paused = object !== undefined));

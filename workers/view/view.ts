@@ -69,7 +69,9 @@ export class View extends EventEmitter<ViewEvents> {
   /** Undefined while this replica is behind the store. */
   moment(): Moment | undefined {
     const nowMs = this.follower.nowMs();
-    return nowMs === undefined ? undefined : { nowMs, pulse: this.pulse, paused: this.isPaused(), approvals: this.approvals };
+    return nowMs === undefined
+      ? undefined
+      : { nowMs, pulse: this.pulse, paused: this.isPaused(), approvals: this.approvals };
   }
 
   upsert(cluster: Cluster, onObject: Standing | undefined, drifted: boolean): void {
@@ -81,7 +83,12 @@ export class View extends EventEmitter<ViewEvents> {
     const member = this.members.get(name);
     if (!member) return;
     this.members.remove(name);
-    const left = { beat: member.sources.nats, lease: member.sources.lease, observed: this.observed.get(name), trial: this.trials.get(name) };
+    const left = {
+      beat: member.sources.nats,
+      lease: member.sources.lease,
+      observed: this.observed.get(name),
+      trial: this.trials.get(name),
+    };
     this.trials.delete(name);
     this.observed.delete(name);
     for (const kind of ['beat', 'lease', 'observed', 'trial'] as const) {
@@ -97,7 +104,8 @@ export class View extends EventEmitter<ViewEvents> {
       this.hear('lease', subject.slice(prefixes.lease.length), subject, data, position);
     else if (subject.startsWith(prefixes.observed))
       this.observe(subject.slice(prefixes.observed.length), subject, data, position);
-    else if (subject.startsWith(prefixes.trial)) this.noteTrial(subject.slice(prefixes.trial.length), subject, data, position);
+    else if (subject.startsWith(prefixes.trial))
+      this.noteTrial(subject.slice(prefixes.trial.length), subject, data, position);
     else if (subject === pulseSubject) {
       const pulse = parsePulse(data);
       this.pulse = pulse && { ...pulse, seq: position.seq, atMs: position.atMs };

@@ -66,7 +66,12 @@ export async function runCluster(carried: ClusterState, host: ClusterHost): Prom
     const askInMs = asking ? Infinity : nextQuestionMs(state) - host.nowMs();
     host.show(state, inMs <= 0);
     if (!next) await host.wait(() => inbox.length > 0 || state.outbox.length === 0, inMs, 'tell the last transitions');
-    else if (inMs > 0) await host.wait(() => inbox.length > 0, Math.min(inMs, askInMs), askInMs < inMs ? 'ask the witness again' : next.timer);
+    else if (inMs > 0)
+      await host.wait(
+        () => inbox.length > 0,
+        Math.min(inMs, askInMs),
+        askInMs < inMs ? 'ask the witness again' : next.timer,
+      );
     else {
       // An eviction's attempt must be on record before it is made, and a retry may hang again.
       const local = state.backlog === true && next.purpose !== 'evict' && !state.failure;

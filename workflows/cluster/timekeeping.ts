@@ -119,7 +119,8 @@ function takeSignal(before: ClusterState, signal: ClusterSignal, nowMs: number):
   const routine = signal.name === 'heartbeat' && signal.payload.why === 'checkpoint';
   const failure = before.failure && !routine ? { ...before.failure, retryAtMs: nowMs } : before.failure;
   const state = { ...before, failure, gone: undefined };
-  if (signal.name === 'permit') return { ...state, permit: signal.payload, asked: state.asked && { ...state.asked, sincePermit: false } };
+  if (signal.name === 'permit')
+    return { ...state, permit: signal.payload, asked: state.asked && { ...state.asked, sincePermit: false } };
   state.backlog = signal.payload.backlog;
   if (signal.name === 'roster') return { ...state, review: true };
   return state.known ? takeHeartbeat(state, state.known, signal.payload, nowMs) : state;

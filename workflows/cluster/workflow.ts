@@ -22,7 +22,13 @@ import { type ClusterHost, runCluster } from './loop.js';
 
 /** One cluster's workflow: its loop, with Temporal's timers, activities and UI. */
 export async function cluster(carried: ClusterState): Promise<void> {
-  const state = await runCluster(carried, { ...temporalHost(), look, ask, deliver: ({ sink, transition }) => deliver(sink, transition), show });
+  const state = await runCluster(carried, {
+    ...temporalHost(),
+    look,
+    ask,
+    deliver: ({ sink, transition }) => deliver(sink, transition),
+    show,
+  });
   if (state) await continueAsNew<typeof cluster>(state);
 }
 

@@ -12,7 +12,8 @@ const nameOf = ({ cluster }: Listed): string => cluster.name;
 
 export function checkWitnesses({ listed }: Fleet): Finding[] {
   const accepted = listed.filter(({ cluster }) => cluster.accepted);
-  const inState = (state: WitnessState): Listed[] => accepted.filter(({ cluster, trial }) => witnessState(cluster, trial) === state);
+  const inState = (state: WitnessState): Listed[] =>
+    accepted.filter(({ cluster, trial }) => witnessState(cluster, trial) === state);
   const ifAny = (found: Listed[], finding: (clusters: string, found: Listed[]) => Finding): Finding[] =>
     found.length > 0 ? [finding(counted(found.length, 'cluster'), found)] : [];
   return [
@@ -20,7 +21,7 @@ export function checkWitnesses({ listed }: Fleet): Finding[] {
     ...ifAny(inState('none'), (clusters, found) =>
       warning(
         `the hub has no witness for ${clusters}, and there cannot tell a dead agent from a dead cluster`,
-        "Give each the URL and the CA of its API server, if the hub can reach it. See Witnesses in docs/operating.md.",
+        'Give each the URL and the CA of its API server, if the hub can reach it. See Witnesses in docs/operating.md.',
         found.map(nameOf),
       ),
     ),
@@ -32,11 +33,20 @@ export function checkWitnesses({ listed }: Fleet): Finding[] {
       ),
     ),
     ...ifAny(inState('untried'), (clusters, found) =>
-      unchecked(`the witness of ${clusters} has not been tried`, 'Run doctor again once they are Ready.', found.map(nameOf)),
+      unchecked(
+        `the witness of ${clusters} has not been tried`,
+        'Run doctor again once they are Ready.',
+        found.map(nameOf),
+      ),
     ),
     ...ifAny(
       accepted.filter(({ standing }) => standing?.aliveBy !== undefined || standing?.reason === reasons.cannotCheck),
-      (clusters, found) => warning(`the agent of ${clusters} has stopped or cannot check`, 'Mend the agent. Until then the cluster gets no new work, and is not evicted.', found.map(nameOf)),
+      (clusters, found) =>
+        warning(
+          `the agent of ${clusters} has stopped or cannot check`,
+          'Mend the agent. Until then the cluster gets no new work, and is not evicted.',
+          found.map(nameOf),
+        ),
     ),
   ];
 }
@@ -46,6 +56,10 @@ export function checkIncidents({ listed }: Fleet, snapshot: Snapshot | undefined
   const { open } = incidentsStatus(listed, snapshot);
   if (open.length === 0) return [ok('no incident is open')];
   return open.map(({ id, message, clusters }) =>
-    warning(`incident ${id} is open. ${message}`, `Mend the common cause. If the clusters are really gone, run rollcall approve ${id}.`, clusters.map(({ name }) => name)),
+    warning(
+      `incident ${id} is open. ${message}`,
+      `Mend the common cause. If the clusters are really gone, run rollcall approve ${id}.`,
+      clusters.map(({ name }) => name),
+    ),
   );
 }

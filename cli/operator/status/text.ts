@@ -52,9 +52,14 @@ function summary({ hub, counts, incidents, orphans }: FleetStatus, clock: Clock)
     ['Platform', hub.mode ? `${hub.platform}, mode ${hub.mode}` : hub.platform],
     ['Hub', hearingCell(hub, clock)],
     ['Evictions', evictionsCell(hub, clock)],
-    ...incidents.map(({ id, message, clusters }): Cell[] => ['Incident', { text: `${id}, ${clusters.length} in it. ${message}`, colour: 'red' }]),
+    ...incidents.map(({ id, message, clusters }): Cell[] => [
+      'Incident',
+      { text: `${id}, ${clusters.length} in it. ${message}`, colour: 'red' },
+    ]),
     ['Clusters', counts.held > 0 ? `${clusters}; ${counts.held} held` : clusters],
-    ...(counts.unwitnessed > 0 ? [['Witnesses', `${counts.unwitnessed} of ${counts.total} have none that works; rollcall doctor names them`]] : []),
+    ...(counts.unwitnessed > 0
+      ? [['Witnesses', `${counts.unwitnessed} of ${counts.total} have none that works; rollcall doctor names them`]]
+      : []),
     ...(hub.mode === 'observe' ? [['Disagreeing', `${counts.disagreeing} with the stock controller`]] : []),
     ...(orphans.count > 0
       ? [['Orphans', `${orphans.count} pending${orphans.braked ? '; their deletion is BRAKED' : ''}`]]

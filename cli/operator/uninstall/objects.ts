@@ -33,7 +33,12 @@ export async function objectSteps(kube: Kube, platform: Platform): Promise<Step[
     : await stepsFor(kube, namespaces, { labelSelector: keys.clusterUid });
   const controls: Step[] = [];
   for (const ref of [pauseRef, approvalsRef])
-    if (await kube.get(ref)) controls.push({ subject: `ConfigMap ${ref.namespace}/${ref.name}`, done: 'deleted', run: () => kube.delete(ref) });
+    if (await kube.get(ref))
+      controls.push({
+        subject: `ConfigMap ${ref.namespace}/${ref.name}`,
+        done: 'deleted',
+        run: () => kube.delete(ref),
+      });
   return [...clusters, ...others, ...controls];
 }
 
