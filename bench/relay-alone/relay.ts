@@ -67,7 +67,8 @@ const relay = {
 
     const common = { view, clock, log, brakeThreshold: 0.55 };
     const facts = { ...reading, platform: native.name, mirrorLeases: false, manageLifecycle: false };
-    const pulser = new Pulser({ ...common, store, facts, isAble: () => true });
+    const settings = { ...common, togetherThreshold: 0.25, evictionBudget: 0.2, incidentDelay: 'never' } as const;
+    const pulser = new Pulser({ ...common, settings, store, facts, isAble: () => true });
     const worker = new RelayWorker({
       ...common,
       signals,

@@ -227,6 +227,72 @@ tests:
               summary: A cluster was evicted in the last 10 minutes.
               runbook: docs/runbook.md#rollcallclusterevicted
 
+  - name: an incident's alert ends with its series
+    interval: 1m
+    input_series:
+      - series: rollcall_incident_clusters{job="hub", instance="a", incident="i1"}
+        values: 7x2 stale
+    alert_rule_test:
+      - { alertname: RollcallIncidentOpen, eval_time: 4m }
+      - alertname: RollcallIncidentOpen
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { job: hub, incident: i1, severity: critical }
+            exp_annotations:
+              summary: 7 clusters wait in incident i1.
+              runbook: docs/runbook.md#rollcallincidentopen
+
+  - name: both witnesses count, and each replica once
+    interval: 1m
+    input_series:
+      - series: rollcall_clusters_still_answering{job="hub", instance="a", witness="direct"}
+        values: 0 1x4
+      - series: rollcall_clusters_still_answering{job="hub", instance="a", witness="agent"}
+        values: 0 1x4
+      - series: rollcall_clusters_still_answering{job="hub", instance="b", witness="direct"}
+        values: 0 1x4
+    alert_rule_test:
+      - { alertname: RollcallAgentDown, eval_time: 1m }
+      - alertname: RollcallAgentDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { job: hub, severity: warning }
+            exp_annotations:
+              summary: 2 clusters are not Ready but still answer. Their agents need mending.
+              runbook: docs/runbook.md#rollcallagentdown
+
+  - name: doubt must last
+    interval: 1m
+    input_series:
+      - series: rollcall_clusters_in_doubt{job="hub", instance="a", reason="AgentCannotCheck"}
+        values: 2x7
+    alert_rule_test:
+      - { alertname: RollcallClusterInDoubt, eval_time: 4m }
+      - alertname: RollcallClusterInDoubt
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { job: hub, reason: AgentCannotCheck, severity: warning }
+            exp_annotations:
+              summary: 2 clusters cannot be judged, for the reason AgentCannotCheck.
+              runbook: docs/runbook.md#rollcallclusterindoubt
+
+  - name: a witness must keep failing
+    interval: 1m
+    input_series:
+      - series: rollcall_witnesses{job="hub", instance="a", state="fails"}
+        values: 3x32
+      - series: rollcall_witnesses{job="hub", instance="a", state="none"}
+        values: 3x32
+    alert_rule_test:
+      - { alertname: RollcallWitnessFails, eval_time: 29m }
+      - alertname: RollcallWitnessFails
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: { job: hub, severity: warning }
+            exp_annotations:
+              summary: The hub cannot ask the API server of 3 clusters that name one.
+              runbook: docs/runbook.md#rollcallwitnessfails
+
   - name: the brake must stay on
     interval: 1m
     input_series:
@@ -239,7 +305,7 @@ tests:
         exp_alerts:
           - exp_labels: { job: hub, severity: critical }
             exp_annotations:
-              summary: So much of the fleet is down that the brake stops all evictions.
+              summary: An incident covers the whole fleet, and its evictions wait for approval.
               runbook: docs/runbook.md#rollcallbraked
 
   - name: a group's alert ends with its series
@@ -254,7 +320,7 @@ tests:
         exp_alerts:
           - exp_labels: { job: hub, group: eu-west, severity: critical }
             exp_annotations:
-              summary: So much of eu-west is down that the brake stops evictions there.
+              summary: So much of eu-west is down that its evictions wait for approval.
               runbook: docs/runbook.md#rollcallgroupbraked
 
   - name: the orphans' brake must stay on

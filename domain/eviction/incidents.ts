@@ -27,7 +27,7 @@ const isSameCause = (a: Omit<Cause, 'down' | 'of'>, b: Cause): boolean => a.rule
  */
 export class IncidentTracker<Key> {
   private members = new Map<Key, string>();
-  private returned = new Map<string, Set<Key>>();
+  private returned = new Map<string, { keys: Set<Key>; lastMs?: number }>();
 
   constructor(
     private readonly counts: BrakeCounts<Key>,
@@ -143,13 +143,19 @@ export class IncidentTracker<Key> {
       this.members.set(key, incident.id);
     }
 
-    this.returned = new Map(state.open.map(({ id }) => [id, this.returned.get(id) ?? new Set()]));
+    this.returned = new Map(state.open.map(({ id }) => [id, this.returned.get(id) ?? { keys: new Set() }]));
     for (const [key, id] of before) {
-      const incident = this.members.has(key) ? undefined : state.open.find((each) => each.id === id);
       const returned = this.returned.get(id);
-      if (!incident || returned?.has(key) || !this.isBack(key)) continue;
-      returned?.add(key);
-      incident.returnedMs = nowMs;
+      if (!returned || this.members.has(key) || returned.keys.has(key) || !this.isBack(key)) continue;
+      returned.keys.add(key);
+      returned.lastMs = nowMs;
+    }
+    // Said again each time, since the pulse that first said it may not have been stored.
+    for (const incident of state.open) {
+      const returned = this.returned.get(incident.id);
+      if (returned?.lastMs === undefined) continue;
+      returned.lastMs = Math.min(returned.lastMs, nowMs);
+      incident.returnedMs = Math.max(incident.returnedMs ?? 0, returned.lastMs);
     }
   }
 

@@ -75,6 +75,7 @@ const sections = {
           inbox: 'Replies to an agent',
           lease: 'Lease renewals, as beats',
           observed: 'Standings in `observe` mode',
+          trial: "The last trial of a cluster's witness",
           baseline: 'The first sight of a Lease',
           orphans: "Orphans' deadlines, brake and releases",
           listing: 'The names of pending orphans',
@@ -98,6 +99,9 @@ const sections = {
         {
           state: "The label with the cluster's state",
           evictionWaiting: 'Why a due eviction has not happened',
+          diagnosis: 'Who saw what, while a cluster is down',
+          apiServerUrl: "Yours to set. The URL of the cluster's API server, for its witness",
+          apiServerCa: "Yours to set. That server's CA, as PEM or that in base64",
           standing: "The hub's own record, outside `native`",
           holdUntil: 'Yours to set. No eviction before this RFC 3339 time',
           holdReason: 'Yours to set. Shown with the hold',

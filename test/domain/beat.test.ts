@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { nextBeat, parseReport } from '../../domain/liveness/beat.js';
 import { limits } from '../../domain/protocol/limits.js';
-import { at, beatAt, seeded } from './fixtures.js';
+import { at, beatAt, seeded, defaults } from './fixtures.js';
 
 const read = (body: string | Buffer) => parseReport(Buffer.from(body));
 const body = '{"healthy":false,"reason":"DiskFull","message":"é"}';
@@ -76,6 +76,6 @@ describe('a run of beats', () => {
     ['ends with a silence of G', beatAt(40), 40],
     ["ends when the store's clock steps back", beatAt(-5), -5],
   ])('%s', (_, beat, since) => {
-    expect(nextBeat(beatAt(0), beat, 'own', 40_000).sinceMs).toBe(at(since));
+    expect(nextBeat(beatAt(0), beat, 'own', 40_000, defaults).sinceMs).toBe(at(since));
   });
 });

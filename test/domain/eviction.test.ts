@@ -61,7 +61,7 @@ describe('what else stops an eviction', () => {
 });
 
 describe('the rate limit', () => {
-  const fiveDying = () => new Timeline({}, fleetOf(12)).beat().until(100).die(fleetOf(5));
+  const fiveDying = () => new Timeline({}, fleetOf(25)).beat().until(100).die(fleetOf(5));
 
   it('spaces evictions that are due together', async () => {
     expect(await fiveDying().until(600).evictions()).toEqual([440, 450, 460, 470, 480]);

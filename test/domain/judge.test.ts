@@ -37,7 +37,10 @@ describe('silence', () => {
   });
 
   it('follows the settings of each cluster', async () => {
-    const hub = new Timeline({}, ['a', 'b']).set({ gracePeriodMs: 90_000, evictionDelayMs: 0 }, 'b');
+    const hub = new Timeline({}, ['a', 'b'], { brakeThreshold: 'off' }).set(
+      { gracePeriodMs: 90_000, evictionDelayMs: 0 },
+      'b',
+    );
     hub.beat().until(100).die().until(500);
     expect(await hub.story('a')).toEqual(['0 ready', `140 ${stopped}`, '440 evicted']);
     expect(await hub.story('b')).toEqual(['0 ready', `190 ${stopped}`, '190 evicted']);
@@ -142,8 +145,14 @@ describe('settings changed during a countdown', () => {
   });
 
   it('never makes a dead cluster wait longer for a shorter G than for the old one', async () => {
-    const hub = dying({ gracePeriodMs: 100_000 }).until(150).set({ gracePeriodMs: 30_000 }).until(300);
+    const hub = dying({ heartbeatIntervalMs: 20_000, gracePeriodMs: 100_000 }).until(150);
+    hub.set({ heartbeatIntervalMs: 10_000, gracePeriodMs: 30_000 }).until(300);
     expect((await hub.story())[1]).toBe(`200 ${stopped}`);
+  });
+
+  it('applies a shorter G at once if the interval stays', async () => {
+    const hub = dying({ gracePeriodMs: 100_000 }).until(110).set({ gracePeriodMs: 30_000 }).until(300);
+    expect((await hub.story())[1]).toBe(`130 ${stopped}`);
   });
 });
 

@@ -26,8 +26,9 @@ describe('a tick', () => {
     expect(winners(tick([claim('a', 0)], { a: at(100) }, 60, at(105)))).toEqual([]);
   });
 
-  it("does not wait for a grant from before the store's clock stepped back", () => {
-    expect(winners(tick([claim('a', 0)], { a: at(9_000) }, 6, at(100)))).toEqual(['a']);
+  it("waits only a permit's life for a grant from before the store's clock stepped back", () => {
+    const { granted } = tick([claim('a', 0)], { a: at(9_000) }, 6, at(100));
+    expect(winners(tick([claim('a', 0)], granted, 6, at(110)))).toEqual(['a']);
   });
 
   it('gives no more than the budget has room for, apart from those that need none', () => {

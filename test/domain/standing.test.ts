@@ -26,11 +26,11 @@ function always(check: Check) {
 
 describe('on any evidence, a standing', () => {
   it('keeps the fields that a later release has added to it', () => {
-    const added = { incident: { id: 'x', sinceMs: 1 } };
+    const added = { later: { id: 'x', sinceMs: 1 } };
     always(({ before, cluster, evidence }) => {
       if (before?.uid !== cluster.uid) return;
       const stored = parseStanding(JSON.stringify({ ...before, ...added, wait: 'NotKnownHere' }));
-      expect((judge(stored, cluster, evidence) as any).incident).toEqual(added.incident);
+      expect((judge(stored, cluster, evidence) as any).later).toEqual(added.later);
     });
   });
 

@@ -126,8 +126,9 @@ describe('the brake', () => {
     expect(lets(census(one, many(9, { askedForMs: 60_000 })))).toBe(true);
   });
 
-  test('needs three clusters and the threshold, among those that report', () => {
-    expect(lets(census(many(2, { hasOrphans: true })))).toBe(true);
+  test('needs three clusters and the threshold, or both of two, among those that report', () => {
+    expect(lets(census(many(2, { hasOrphans: true })))).toBe(false);
+    expect(lets(census(many(2, { hasOrphans: true }), many(1, { hasOrphans: false })))).toBe(true);
     expect(lets(census(many(10, { hasOrphans: true }), many(10, { hasOrphans: false })))).toBe(true);
     expect(isBraked(census(many(11, { hasOrphans: true }), many(9, { hasOrphans: false })))).toBe(true);
     expect(isBraked(census(many(3, { hasOrphans: true }), many(97, {})))).toBe(true);

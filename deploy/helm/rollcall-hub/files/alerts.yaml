@@ -97,19 +97,46 @@ groups:
         annotations:
           summary: A cluster was evicted in the last 10 minutes.
           runbook: docs/runbook.md#rollcallclusterevicted
+      - alert: RollcallIncidentOpen
+        expr: max by (job, namespace, incident) (rollcall_incident_clusters) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $value }} clusters wait in incident {{ $labels.incident }}.'
+          runbook: docs/runbook.md#rollcallincidentopen
+      - alert: RollcallAgentDown
+        expr: max by (job, namespace) (sum without (witness) (rollcall_clusters_still_answering)) > 0
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value }} clusters are not Ready but still answer. Their agents need mending.'
+          runbook: docs/runbook.md#rollcallagentdown
+      - alert: RollcallClusterInDoubt
+        expr: max by (job, namespace, reason) (rollcall_clusters_in_doubt) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value }} clusters cannot be judged, for the reason {{ $labels.reason }}.'
+          runbook: docs/runbook.md#rollcallclusterindoubt
+      - alert: RollcallWitnessFails
+        expr: max by (job, namespace) (rollcall_witnesses{state="fails"}) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The hub cannot ask the API server of {{ $value }} clusters that name one.
+          runbook: docs/runbook.md#rollcallwitnessfails
       - alert: RollcallBraked
         expr: max by (job, namespace) (rollcall_braked) == 1
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: So much of the fleet is down that the brake stops all evictions.
+          summary: An incident covers the whole fleet, and its evictions wait for approval.
           runbook: docs/runbook.md#rollcallbraked
       - alert: RollcallGroupBraked
         expr: max by (job, namespace, group) (rollcall_group_braked) == 1
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: So much of {{ $labels.group }} is down that the brake stops evictions there.
+          summary: So much of {{ $labels.group }} is down that its evictions wait for approval.
           runbook: docs/runbook.md#rollcallgroupbraked
       - alert: RollcallOrphansBraked
         expr: max by (job, namespace) (rollcall_orphan_brake) == 1

@@ -116,6 +116,14 @@ spec:
                     - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().lowerAscii() == 'never' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('0s') && duration(self.trim()) <= duration('87600h')
                       optionalOldSelf: true
                       message: must be a duration from 0s to 87600h, such as 90s, 5m or 24h, or never
+                agentDownDelay:
+                  type: string
+                  description: From that verdict to the eviction of a cluster that a witness can still reach, or never.
+                  maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().lowerAscii() == 'never' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('0s') && duration(self.trim()) <= duration('87600h')
+                      optionalOldSelf: true
+                      message: must be a duration from 0s to 87600h, such as 90s, 5m or 24h, or never
                 apiServer:
                   type: object
                   description: Where the hub asks the cluster's API server whether it is alive, before an eviction.

@@ -7,22 +7,25 @@ platforms:
         always:
           - { group: rollcall.dev, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
       mark:
         always:
           - { group: rollcall.dev, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: rollcall.dev, resource: clusters, verbs: [ patch ] }
           - { group: rollcall.dev, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
-          - { group: "", resource: namespaces, verbs: [ get, list, watch, create, delete ] }
+          - { group: "", resource: namespaces, verbs: [ get, list, watch, create, patch, delete ] }
       enforce:
         always:
           - { group: rollcall.dev, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: rollcall.dev, resource: clusters, verbs: [ patch ] }
           - { group: rollcall.dev, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
-          - { group: "", resource: namespaces, verbs: [ get, list, watch, create, delete ] }
+          - { group: "", resource: namespaces, verbs: [ get, list, watch, create, patch, delete ] }
   ocm:
     defaultMode: observe
     modes:
@@ -30,12 +33,14 @@ platforms:
         always:
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ get, list, watch ] }
           - { group: work.open-cluster-management.io, resource: manifestworks, verbs: [ get, list, watch ] }
       mark:
         always:
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ patch ] }
           - { group: cluster.open-cluster-management.io, resource: managedclusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -48,6 +53,7 @@ platforms:
         always:
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ patch ] }
           - { group: cluster.open-cluster-management.io, resource: managedclusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -63,11 +69,13 @@ platforms:
         always:
           - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ get, list, watch ] }
       mark:
         always:
           - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: cluster.karmada.io, resource: clusters, verbs: [ patch ] }
           - { group: cluster.karmada.io, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -84,6 +92,7 @@ platforms:
         always:
           - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: cluster.karmada.io, resource: clusters, verbs: [ patch ] }
           - { group: cluster.karmada.io, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -103,11 +112,13 @@ platforms:
         always:
           - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ get, list, watch ] }
       mark:
         always:
           - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: core.gardener.cloud, resource: seeds, verbs: [ patch ] }
           - { group: core.gardener.cloud, resource: seeds/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -119,6 +130,7 @@ platforms:
         always:
           - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: core.gardener.cloud, resource: seeds, verbs: [ patch ] }
           - { group: core.gardener.cloud, resource: seeds/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -130,3 +142,4 @@ platforms:
           - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ create ] }
 argocd:
   - { group: "", resource: secrets, verbs: [ list, watch, patch ], namespace: argocdNamespace }
+witness: { group: "", resource: secrets, verbs: [ get ], namespace: each }
