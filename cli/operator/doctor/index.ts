@@ -3,6 +3,7 @@ import type { TemporalSettings } from '../../../clients/temporal.js';
 import { hearingAt } from '../../../domain/liveness/hearing.js';
 import { canonical } from '../../../domain/text/text.js';
 import { platformNamed } from '../../../platforms/index.js';
+import { witnessRights } from '../../../platforms/witness.js';
 import { type Fleet, readFleet } from '../../../reports/status/fleet.js';
 import type { KnownHub } from '../../../reports/status/report.js';
 import { readSnapshot, type Snapshot } from '../../../reports/status/snapshot.js';
@@ -14,6 +15,7 @@ import { startProgress } from '../../output/progress.js';
 import { wasGiven } from '../../settings/read.js';
 import { apiServerTimeMs } from '../clock.js';
 import { checkAgentClocks, checkClocks, checkExpiries, measureOffset } from './clocks.js';
+import { checkIncidents, checkWitnesses } from './evictions.js';
 import { failure, type Finding, ok } from './finding.js';
 import { checkApi, checkObjects, checkPause, kubeconfigFix } from './kubernetes.js';
 import { checkNamespaces } from './namespaces.js';
@@ -129,7 +131,10 @@ async function examineKubernetes(
   const fleet = readFleet(hub.reading, objects, snapshot);
   const { argocdNamespace } = servers.values;
   const [rights, pause, platform, namespaces] = await Promise.all([
-    checkRights(kube, hub.reading, fleet, argocdNamespace ? argocdRights(argocdNamespace) : []).catch(broken),
+    checkRights(kube, hub.reading, fleet, [
+      ...(argocdNamespace ? argocdRights(argocdNamespace) : []),
+      ...witnessRights(hub.facts.witnessSecretNamespaces ?? []),
+    ]).catch(broken),
     checkPause(kube).catch(failure('Grant get on that ConfigMap: a hub that cannot read it evicts nothing.')),
     checkPlatform(kube, hub, fleet).catch(broken),
     checkNamespaces(kube, hub.reading.platform, objects).catch(broken),
@@ -138,6 +143,8 @@ async function examineKubernetes(
     ...under('kubernetes', [...findings, ...checkObjects(fleet)]),
     ...under('rights', rights),
     ...under('pause', pause),
+    ...under('witnesses', checkWitnesses(fleet)),
+    ...under('incidents', checkIncidents(fleet, snapshot)),
     ...under('platform', platform),
     ...under('namespaces', namespaces),
   ];

@@ -96,7 +96,7 @@ test('status shows an ailing hub, brakes that are still on, orphans and skipped 
   );
   const text = statusLines(status, plain).join('\n');
   expect(text).toMatch(
-    /^Hub +AILING.*\nEvictions +BRAKED in eu\nClusters +1: 1 waiting\nOrphans +5 pending; their deletion is BRAKED$/m,
+    /^Hub +AILING.*\nEvictions +BRAKED in eu\nClusters +1: 1 waiting\nWitnesses +1 of 1 have none.*\nOrphans +5 pending; their deletion is BRAKED$/m,
   );
   expect(text).toMatch(/^a +hash-web +WorkMissing +in 1m30s\na +hash-db +OtherHub +due, Braked\na +and 3 more$/m);
   expect(text).toMatch(/^odd +spec.taints: /m);
