@@ -7,7 +7,7 @@ import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
 import type { Logger } from '../clients/log.js';
 import { connectNats, natsServers, type NatsSettings } from '../clients/nats.js';
 import { describeError, repeat, waitFor } from '../clients/waiting.js';
-import type { Report } from '../domain/liveness/beat.js';
+import { reasons, type Report } from '../domain/liveness/beat.js';
 import { inboxPrefix } from '../domain/protocol/names.js';
 import { agentPingIntervalMs, Beater } from './beater.js';
 import { type Health, probeHealth, readClusterId } from './health.js';
@@ -38,6 +38,11 @@ export interface AgentPart {
   run(signal: AbortSignal): Promise<unknown>;
 }
 
+const troubleOf = (health: Health | undefined): string =>
+  health?.healthy === false && health.reason === reasons.cannotCheck
+    ? 'the agent cannot check the API server'
+    : 'the API server is not healthy';
+
 /** Runs in a member cluster until `signal` aborts. */
 export async function runAgent(
   settings: AgentSettings,
@@ -47,16 +52,15 @@ export async function runAgent(
 ): Promise<void> {
   const { cluster, kubeconfig, version } = settings;
   const kube = await connectKubernetes({ kubeconfig, userAgent: 'rollcall-agent' });
-  const replica = `${hostname()
-    .replace(/[^\w-]/g, '_')
-    .slice(0, 63)}-${randomBytes(4).toString('hex')}`;
+  const host = hostname().replace(/[^\w-]/g, '_');
+  const replica = `${host.slice(0, 63)}-${randomBytes(4).toString('hex')}`;
   let beater: Beater | undefined = undefined;
   let health: Health | undefined;
   let { clusterId } = settings;
   let toldOfNoId = false;
 
   const problems = (): string[] => [
-    ...(health?.healthy ? [] : [`the API server is not healthy: ${health?.message ?? 'not probed yet'}`]),
+    ...(health?.healthy ? [] : [`${troubleOf(health)}: ${health?.message ?? 'not probed yet'}`]),
     ...(!beater ? ['not connected to NATS'] : beater.beating && beater.problem ? [beater.problem] : []),
   ];
   const gauges = new Gauges();
@@ -83,11 +87,11 @@ export async function runAgent(
       });
       if (clusterId !== undefined) beater?.askNow();
     }
-    const changed = found.healthy !== health?.healthy;
+    const changed = found.healthy !== health?.healthy || troubleOf(found) !== troubleOf(health);
     health = found;
     if (!changed) return;
     if (found.healthy) log.info('the API server is healthy');
-    else log.warn({ reason: found.reason, why: found.message }, 'the API server is not healthy');
+    else log.warn({ reason: found.reason, why: found.message }, troubleOf(found));
     beater?.beatNow();
   }
 
@@ -104,7 +108,7 @@ export async function runAgent(
   );
   const [nats] = await Promise.all([connecting, probe()]);
   const parts = makeParts({ cluster, replica, kube, nats, log });
-  const report = (): Partial<Report> => ({ ...health, clusterId, agentVersion: version, ...{ replica } });
+  const report = (): Partial<Report> => ({ ...health, clusterId, agentVersion: version, replica });
   beater = new Beater(nats, { cluster, intervalMs: settings.heartbeatIntervalMs, report }, log, signal);
 
   // The probe keeps its own time, so that one which hangs makes an unhealthy beat and not a missing one.

@@ -18,6 +18,8 @@ export interface HeartbeatOptions extends NatsSettings {
   cluster: string;
   /** Tells this cluster from another of the same name. */
   clusterId?: string;
+  /** For one of several processes that beat for a cluster, each under its own. The hub takes the best health among them. */
+  replica?: string;
   /** Called for each beat. Without it every beat is healthy. If it throws, the beat is unhealthy. */
   health?: () => Health;
   /** Until the hub has assigned one. 10 seconds by default. */
@@ -40,7 +42,7 @@ const shortestIntervalMs = 100;
 
 /** Beats at the pace that the hub assigns. It rejects if the first connection fails, and after that reconnects for ever. */
 export async function startHeartbeat(options: HeartbeatOptions): Promise<Heartbeat> {
-  const { cluster, clusterId, health, intervalMs = 10_000, log = pino({ level: 'silent' }) } = options;
+  const { cluster, clusterId, replica, health, intervalMs = 10_000, log = pino({ level: 'silent' }) } = options;
   if (typeof cluster !== 'string' || !isClusterName(cluster))
     throw new RangeError(`cluster cannot be ${JSON.stringify(cluster)}. It must be a Kubernetes name.`);
   if (!Number.isFinite(intervalMs) || intervalMs < shortestIntervalMs)
@@ -48,14 +50,14 @@ export async function startHeartbeat(options: HeartbeatOptions): Promise<Heartbe
   if (typeof options.natsUrl !== 'string' || options.natsUrl.trim() === '')
     throw new RangeError('natsUrl is not set. It must be a URL such as tls://HOST:4222.');
 
-  function report(): Health & { clusterId?: string } {
+  function report(): Health & { clusterId?: string; replica?: string } {
     try {
       const { healthy, reason, message } = health ? health() : ({ healthy: true } as Health);
       // An async function's answer would otherwise pass for good health.
       if (typeof healthy !== 'boolean') throw new TypeError('health() must return { healthy: true or false } at once');
-      return { healthy, reason, message, clusterId };
+      return { healthy, reason, message, clusterId, replica };
     } catch (error) {
-      return { healthy: false, reason: 'HealthCheckFailed', message: describeError(error), clusterId };
+      return { healthy: false, reason: 'HealthCheckFailed', message: describeError(error), clusterId, replica };
     }
   }
 

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { startProxy } from '../../sandbox/proxy.js';
 import { withWrongClock } from '../harness/clock.js';
 import { eventually } from '../harness/member.js';
 import { G, useWorld } from '../harness/world.js';
+import { save } from '../security/pki.js';
 
 const world = useWorld({ hub: { failureThreshold: '6s', startupGracePeriod: '5m' } });
 const hour = 3_600_000;
@@ -75,6 +77,47 @@ describe.concurrent('the agent', () => {
     await cluster.reaches('ready');
     expect(cluster.states).toEqual(['ready', 'unhealthy', 'ready']);
     await proxy.stop();
+  });
+
+  test('a token that is refused is doubt, and evicts nothing', async () => {
+    const kubeconfig = parse(readFileSync(world.stack.env.KUBECONFIG, 'utf8'));
+    const { token } = kubeconfig.users[0].user;
+    const tokenFile = save(world.stack.dir, 'refused.token', 'withdrawn');
+    kubeconfig.users[0].user = { tokenFile };
+    const env = { KUBECONFIG: save(world.stack.dir, 'refused.kubeconfig', JSON.stringify(kubeconfig)) };
+    const cluster = await world.create('refused', { evictionDelay: '0s' });
+    const agent = await world.start('agent', { cluster: cluster.name }, { env, until: '/healthz' });
+    await cluster.reaches('unhealthy');
+    await world.hearsFor(2 * G);
+    expect(cluster.condition).toMatchObject({ reason: 'AgentCannotCheck', message: expect.stringContaining('401') });
+    expect(await readiness(agent)).toMatch(/^503 the agent cannot check the API server/);
+
+    save(world.stack.dir, 'refused.token', token);
+    await cluster.reaches('ready');
+    expect(cluster.states).toEqual(['unhealthy', 'ready']);
+    await agent.process.kill();
+  });
+
+  test("one replica's trouble changes nothing while the other is well", async () => {
+    const proxy = await startProxy(world.stack.kubernetes.port);
+    const env = { KUBECONFIG: world.stack.kubernetes.kubeconfigFor('hub', `https://127.0.0.1:${proxy.port}`) };
+    const spec = { heartbeatInterval: '2s', gracePeriod: '8s', failureThreshold: '2s', evictionDelay: 'never' };
+    const [{ cluster, agent: well }, troubled] = await Promise.all([
+      join('replicated', spec),
+      world.start('agent', { cluster: 'replicated' }, { env }),
+    ]);
+    await eventually(() => expect(logOf(well)).toContain('"intervalMs":2000'));
+    proxy.cut();
+    await eventually(async () => expect(await readiness(troubled)).toMatch(/^503 the API server is not healthy/));
+    await world.hearsFor(8_000);
+    expect(cluster.states).toEqual(['ready']);
+
+    await well.process.kill();
+    await cluster.reaches('unhealthy');
+    proxy.heal();
+    await cluster.reaches('ready');
+    expect(cluster.states).toEqual(['ready', 'unhealthy', 'ready']);
+    await Promise.all([troubled.process.kill(), proxy.stop()]);
   });
 
   test('it leaves a dead connection while it is told not to beat', async () => {

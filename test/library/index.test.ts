@@ -21,9 +21,9 @@ const lastReport = async (cluster: string) => parseReport((await store.last(`rol
 
 it('beats at once, and again when told that health has changed', async () => {
   let health: Health = { healthy: true };
-  const heartbeat = await start({ cluster: 'shop.eu', clusterId: 'id-1', health: () => health });
+  const heartbeat = await start({ cluster: 'shop.eu', clusterId: 'id-1', replica: 'a', health: () => health });
   await expect.poll(() => heartbeat.problem).toBeUndefined();
-  expect(await lastReport('shop.eu')).toMatchObject({ healthy: true, clusterId: 'id-1' });
+  expect(await lastReport('shop.eu')).toMatchObject({ healthy: true, clusterId: 'id-1', replica: 'a' });
   health = { healthy: false, reason: 'DiskFull' };
   heartbeat.beatNow();
   await expect.poll(() => lastReport('shop.eu')).toMatchObject(health);
