@@ -55,6 +55,35 @@ describe('a namespace', () => {
   });
 });
 
+describe('a Cluster that is restored from a backup', () => {
+  useHub();
+
+  test('stays evicted, and adopts its namespace', async () => {
+    const { cluster } = await world.dies('backed-up', '1s');
+    await cluster.reaches('evicted');
+    const { metadata, spec } = await cluster.get();
+    const ref = { resource: namespaces, name: namespaceFor('backed-up') };
+    const namespace = (await world.kube.get(ref))!.metadata;
+    await eventually(async () => {
+      const { uid, resourceVersion } = (await cluster.patch({ metadata: { finalizers: null } })).metadata;
+      await world.kube.delete(cluster.ref, { uid, resourceVersion });
+    });
+    await world.create('backed-up', spec, { labels: metadata.labels, annotations: metadata.annotations });
+
+    const { uid } = (await cluster.get()).metadata;
+    await eventually(async () =>
+      expect((await world.kube.get(ref))!.metadata).toMatchObject({
+        uid: namespace.uid,
+        labels: { 'rollcall.dev/cluster-uid': uid },
+      }),
+    );
+    expect([cluster.states, cluster.taints]).toEqual([
+      ['ready', 'silent', 'evicted'],
+      expect.arrayContaining(['rollcall.dev/evicted:NoExecute']),
+    ]);
+  });
+});
+
 describe.concurrent("a record with another hub's hash, whose work exists", () => {
   useHub(ocmHub);
   const sites: Site[] = [];

@@ -47,12 +47,12 @@ export interface CommandResult {
 }
 
 /** Runs the built command to its end, with no server of the user's in its environment. */
-export function rollcall(args: string[], env: NodeJS.ProcessEnv = {}): Promise<CommandResult> {
+export function rollcall(args: string[], env: NodeJS.ProcessEnv = {}, input = ''): Promise<CommandResult> {
   return new Promise((resolve) => {
     const options = { env: { ...cleanEnvironment(process.env), ...env }, timeout: 90_000, maxBuffer: 2 ** 26 };
     execFile(process.execPath, [rollcallMain, ...args], options, (error, stdout, stderr) =>
       resolve({ code: error ? Number(error.code ?? -1) : 0, stdout, stderr }),
-    );
+    ).stdin!.end(input);
   });
 }
 

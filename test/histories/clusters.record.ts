@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { pauseRef } from '../../platforms/pause.js';
+import { startLivez } from '../harness/livez.js';
 import { eventually, type Member } from '../harness/member.js';
 import { useWorld } from '../harness/world.js';
 import { record, settled } from './fixtures.js';
@@ -104,6 +105,16 @@ describe.concurrent('one cluster at a time', () => {
     cluster.startBeating();
     await signalled(cluster, 'resumed');
     await record(world, 'blip');
+  });
+
+  test('still-answers', async ({ onTestFinished }) => {
+    const livez = await startLivez();
+    onTestFinished(livez.stop);
+    const cluster = await dies('still-answers', { apiServer: livez.apiServer });
+    await waitsFor(cluster, 'StillAnswers');
+    livez.stop();
+    await cluster.reaches('evicted');
+    await record(world, 'still-answers');
   });
 
   test('never-heard', async () => {
@@ -221,5 +232,8 @@ describe('what touches the whole fleet', () => {
     await eventually(() => expect(hooks.filter((hook) => /^webhook .*silent$/.test(hook))).toHaveLength(2));
     await waitsFor(deaf, 'Braked');
     await Promise.all([record(world, 'webhook'), record(world, 'deaf-and-braked')]);
+
+    const { id } = deaf.object.status.standing.incident;
+    await record(world, 'incident', `incident:${id}`);
   });
 });

@@ -1,13 +1,13 @@
 import { afterEach, expect, test } from 'vitest';
 import { eventually } from '../../harness/member.js';
 import { useWorld } from '../../harness/world.js';
-import { areBraked, everEvicted, expectEvictedInTurn, hub, revive, silence } from '../brake.js';
+import { areBraked, everEvicted, expectEvictedInTurn, hub, openIncidents, revive, silence } from '../incidents.js';
 
-const world = useWorld({ hub });
+const world = useWorld({ hub: { ...hub, togetherThreshold: 1, evictionBudget: 0.5 } });
 afterEach(() => world.clear());
 
 test(
-  '70 of 100 falling silent are held back; 5 are evicted, no faster than the rate',
+  '70 of 100 falling silent are held back; the 5 that are left are evicted on approval, no faster than the rate',
   { timeout: 240_000 },
   async () => {
     const all = await world.readyFleet('fleet', 100);
@@ -19,6 +19,9 @@ test(
 
     const few = most.slice(0, 5);
     await revive(most.slice(5));
+    const [{ id, clusters }] = await openIncidents(world);
+    expect([clusters.length, everEvicted(all)]).toEqual([5, []]);
+    await world.run('approve', id, '--yes');
     await Promise.all(few.map((cluster) => cluster.reaches('evicted')));
     expect(everEvicted(all)).toEqual(few.map(({ name }) => name));
 

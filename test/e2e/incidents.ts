@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { eventually, type Member } from '../harness/member.js';
+import type { World } from '../harness/world.js';
 
 export const G = 4_000;
 export const hub = {
@@ -22,6 +23,8 @@ export const areBraked = (clusters: Member[]) =>
       ).toEqual([]),
     90_000,
   );
+export const openIncidents = async (world: World): Promise<any[]> =>
+  JSON.parse((await world.run('incidents', '-o', 'json')).stdout).open;
 export const everEvicted = (clusters: Member[]) =>
   clusters.filter(({ states }) => states.includes('evicted')).map(({ name }) => name);
 export async function revive(clusters: Member[]) {
