@@ -1,3 +1,4 @@
+import { ApplicationFailure } from '@temporalio/activity';
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
 import { describeError } from '../clients/waiting.js';
@@ -14,6 +15,19 @@ export interface DeliveryActivities {
 
 export type Senders = Partial<Record<Sink, (told: Told) => Promise<void>>>;
 
+/** The receiver answered, and did not take it. */
+export class DeliveryRefused extends Error {
+  override readonly name = 'DeliveryRefused';
+
+  /** @param retry When the receiver wants it again, if it says. */
+  constructor(
+    message: string,
+    readonly retry?: { afterMs: number } | 'never',
+  ) {
+    super(message);
+  }
+}
+
 /** A sink that is no longer configured takes its deliveries without a word, so that they do not wait for ever. */
 export function deliveryActivities(senders: Senders, metrics: Metrics, log: Logger): DeliveryActivities {
   const deliver = (sink: Sink) => async (told: Told) => {
@@ -23,8 +37,17 @@ export function deliveryActivities(senders: Senders, metrics: Metrics, log: Logg
       metrics.failedDeliveries.inc({ sink });
       const about = 'incident' in told ? { incident: told.incident } : { cluster: told.cluster };
       log.warn({ ...about, sink, why: describeError(error) }, 'a transition could not be told');
-      throw asFailure(error);
+      throw asDeliveryFailure(error);
     }
   };
   return { postEvent: deliver('event'), callWebhook: deliver('webhook') };
+}
+
+/** Passes on to Temporal what the receiver said about trying again. */
+function asDeliveryFailure(error: unknown): ApplicationFailure {
+  if (!(error instanceof DeliveryRefused) || !error.retry) return asFailure(error);
+  const retry = error.retry === 'never' ? { nonRetryable: true } : { nextRetryDelay: error.retry.afterMs };
+  return Object.assign(ApplicationFailure.create({ message: error.message, type: error.name, ...retry }), {
+    stack: '',
+  });
 }
