@@ -7,6 +7,7 @@ export const clusters: Resource = {
   version: 'v1alpha1',
   plural: 'clusters',
   kind: 'Cluster',
+  aggregated: true,
 };
 
 const shape = z.object({ spec: z.object({ syncMode: z.enum(['Push', 'Pull']), taints: taintsSchema }) });

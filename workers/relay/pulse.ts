@@ -8,7 +8,14 @@ import { asPrevious, hearingAt, maxGapMs, nextBridge } from '../../domain/livene
 import { takenOutAtMs } from '../../domain/liveness/standing.js';
 import { pulseSubject } from '../../domain/protocol/names.js';
 import type { Member, Moment } from '../../domain/relay/member.js';
-import { brakesOf, type HubFacts, type Pulse, pulsePeriodMs, shouldPulse } from '../../domain/relay/pulse.js';
+import {
+  brakesOf,
+  type HubFacts,
+  type Pulse,
+  pulsePeriodMs,
+  shouldPulse,
+  takeoverAfterMs,
+} from '../../domain/relay/pulse.js';
 import type { View } from '../view/view.js';
 
 export interface PulseOptions {
@@ -52,10 +59,10 @@ export class Pulser {
     this.ableAtMs = clock.monotonicMs();
   }
 
-  /** Whether this replica's relay is the active one. */
+  /** Whether this replica's relay is the active one. One that is cut off from the store may have a successor by now. */
   isActive(): boolean {
-    const { pulse } = this.options.view;
-    return pulse?.holder === this.replica && pulse.tenure !== 'released';
+    const { pulse, follower } = this.options.view;
+    return pulse?.holder === this.replica && pulse.tenure !== 'released' && follower.lagMs < takeoverAfterMs;
   }
 
   async run(signal: AbortSignal): Promise<void> {

@@ -24,6 +24,7 @@ for (const [bundle, entry] of Object.entries(entries)) {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({
     workflowsPath: inDist(entry),
+    payloadConverterPath: bundle === bundles.current ? inDist('workflows/payloads.js') : undefined,
     // Loaded once for all workflows and not for each, so no module in the bundle may hold a workflow's state.
     preloadModules: [inDist(entry)],
     logger: new DefaultLogger('WARN'),

@@ -59,6 +59,15 @@ describe('with several replicas', () => {
     await alive.reaches('evicted');
     await proxy.stop();
   });
+
+  test('one that is cut off from NATS is not active beside its successor', async () => {
+    const proxy = await startProxy(world.stack.nats.port);
+    const cutOff = await world.startHub({}, { env: { NATS_URL: `nats://127.0.0.1:${proxy.port}` } });
+    const successor = await world.startHub();
+    proxy.cut();
+    await eventually(async () => expect(await Promise.all([cutOff, successor].map(isActive))).toEqual([false, true]));
+    await proxy.stop();
+  });
 });
 
 test('a hub killed three times in mid-countdown evicts once, at the original deadline', async () => {
