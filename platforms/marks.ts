@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { KubeObject } from '../clients/kubernetes/objects.js';
 import type { Marks } from '../domain/liveness/evidence.js';
 import { keys } from '../domain/protocol/names.js';
-import { taintsSchema } from './edits.js';
+import { parseTime } from '../domain/text/text.js';
+import { type Taint, taintsSchema } from './edits.js';
 import type { Platform } from './platform.js';
 
 const specShape = z.object({ taints: taintsSchema }).catch({});
@@ -12,17 +13,23 @@ export function marksOf(platform: Platform, object: KubeObject): Marks | undefin
   const { labels = {}, annotations = {}, finalizers = [] } = object.metadata;
   const former = platform.standingOf(object);
   const state = labels[keys.state];
-  const tainted = (key: string): boolean =>
-    specShape.parse(object.spec).taints?.some((taint) => taint.key === key) ?? false;
-  const evicted = state === 'evicted' || tainted(keys.evicted);
+  const taintOf = (key: string): Taint | undefined =>
+    specShape.parse(object.spec).taints?.find((taint) => taint.key === key);
+  const eviction = taintOf(keys.evicted);
+  const evicted = state === 'evicted' || eviction !== undefined;
   // A cluster that was never heard is `silent` too, but has no diagnosis and no eviction to wait for.
   const heard =
     state === 'ready' ||
     state === 'unhealthy' ||
-    tainted(keys.notReady) ||
+    taintOf(keys.notReady) !== undefined ||
     keys.diagnosis in annotations ||
     keys.evictionWaiting in annotations;
-  if (!former) return state || evicted || heard || finalizers.includes(keys.finalizer) ? { heard, evicted } : undefined;
+  if (!former) {
+    // The taint's time keeps the eviction in the day's budget, which a restore must not refill.
+    const evictedAtMs = typeof eviction?.timeAdded === 'string' ? parseTime(eviction.timeAdded) : undefined;
+    const marked = state || evicted || heard || finalizers.includes(keys.finalizer);
+    return marked ? { heard, evicted, evictedAtMs } : undefined;
+  }
   const { clusterId, incident, evictedAtMs, allowedBy } = former;
   // A standing that says evicted, on an object that does not, is half a write and has had no effect.
   return { heard: former.heard, evicted, clusterId, incident, evictedAtMs, allowedBy };

@@ -26,7 +26,7 @@ export function firstStanding({ uid, policy }: Cluster, marks: Marks | undefined
     verdict: 'silent',
     reason: reasons.stopped,
     message: 'The cluster was evicted before its object was restored, and has not been heard since.',
-    evictedAtMs: Math.min(evictedAtMs ?? nowMs, nowMs),
+    evictedAtMs: Math.max(0, Math.min(evictedAtMs ?? nowMs, nowMs)),
     // With no time for the eviction, it cannot be charged to the last day's budget.
     allowedBy: evictedAtMs === undefined ? 'restore' : allowedBy,
   };

@@ -22,6 +22,13 @@ describe.each([{ withStatus: true }, { withStatus: false }])('after a restore, %
     expect(await new Timeline().until(200).restore(backup).until(1_000).evictions()).toEqual([]);
   });
 
+  it('the budget is as spent as it was', async () => {
+    const hub = new Timeline({}, fleetOf(15)).beat();
+    fleetOf(3).forEach((name, index) => hub.until(100 + 60 * index).die([name]));
+    hub.until(600).restore(backup).until(700).die(['c3']).until(1_500);
+    expect((await hub.story('c3')).at(-1)).toMatch(/Braked/);
+  });
+
   it('clusters that waited in an incident still wait', async () => {
     const hub = new Timeline({}, fleetOf(10)).beat().until(100).die(fleetOf(7)).until(500);
     expect(await hub.restore(backup).until(1_500).evictions()).toEqual([]);
