@@ -8,6 +8,7 @@ import { pauseRef } from '../platforms/pause.js';
 import { habits } from '../sandbox/stock/habits.js';
 import { conditionsOf, shapes, withCondition } from './platforms.js';
 import type { VirtualApiServer } from './servers/api-server.js';
+import { witnessAnnotations } from './servers/members.js';
 import { groupLabel, settingsFor } from './setup.js';
 import { Spell } from './time.js';
 import type { Stage } from './stage.js';
@@ -46,6 +47,7 @@ export class Clusters {
     const cluster = { ...fields, uid: api.create(this.resource, { metadata: { name } }).metadata.uid };
     truth.created(cluster);
     this.write(cluster);
+    if (truth.witnessed.has(name)) api.patch(this.ref(name), { metadata: { annotations: witnessAnnotations(name) } });
     if (this.stock) api.create(leaseResource, { metadata: this.stock.leaseRef(name), spec: {} });
   }
 
@@ -55,6 +57,20 @@ export class Clusters {
     truth.clusters.delete(name);
     api.remove(this.ref(name));
     api.remove(this.leaseRef(name) ?? { resource: namespaces, name: namespaceFor(name) });
+  }
+
+  /** Deletes the object and makes it again from a backup of this moment, with a new UID. What belongs to it stays. */
+  restore(name: string, withStanding: boolean): void {
+    const { api, truth, counts } = this.world;
+    const [object, life] = [this.object(name), truth.clusters.get(name)];
+    if (!object || !life) return;
+    const { standing, label = '' } = this.shown(name);
+    const evicted = label === 'evicted';
+    const heard = withStanding && standing ? standing.heard : evicted || label === 'ready' || label === 'unhealthy';
+    api.remove(this.ref(name));
+    truth.restored(api.create(this.resource, object).metadata.uid, life, { heard, evicted });
+    if (!withStanding) this.wipe(name, 'standing');
+    counts.restores += 1;
   }
 
   edit(name: string, change: Partial<Cluster>): void {

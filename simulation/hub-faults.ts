@@ -1,8 +1,9 @@
+import type { Random } from './random.js';
 import type { Worker } from './servers/temporal.js';
 import type { World } from './world.js';
 
 /** Each begins now and is over within `forMs`, or says for how long it troubles the hub. */
-export type HubFault = (world: World, forMs: number) => number | void;
+export type HubFault = (world: World, forMs: number, random: Random) => number | void;
 
 const dayMs = 86_400_000;
 
@@ -22,7 +23,7 @@ export function freezeInLook({ looksFreeze, random, time, truth }: World, { proc
 }
 
 /** Agents come back within a moment of the end of their grace period, just as their workflows look. */
-function raceLooks({ agents, truth, temporal, random, time }: World): number {
+function raceLooks({ agents, truth, temporal, time }: World, _forMs: number, random: Random): number {
   for (const agent of agents) {
     const record = truth.clusters.get(agent.name);
     const last = record?.beats.at(-1);
@@ -36,20 +37,20 @@ function raceLooks({ agents, truth, temporal, random, time }: World): number {
 }
 
 export const hubFaults: Record<string, HubFault> = {
-  'NATS is down'({ store, truth, agents, random, time }, forMs) {
+  'NATS is down'({ store, truth, agents, time }, forMs, random) {
     store.stop(forMs);
     truth.outages.push({ fromMs: store.down.fromMs, untilMs: store.down.untilMs });
     for (const agent of agents)
       if (!agent.stock) agent.cutOff.begin(store.down.untilMs - time.nowMs + random.scale(100, 10_000));
   },
   'the stream is lost': ({ store }) => (store.lose(), 3_000),
-  'the API server is down'({ api, truth, agents, random, time }, forMs) {
+  'the API server is down'({ api, truth, agents, time }, forMs, random) {
     api.stop(forMs);
     truth.apiOutages.push({ fromMs: api.down.fromMs, untilMs: api.down.untilMs });
     for (const agent of agents)
       if (agent.stock) agent.cutOff.begin(api.down.untilMs - time.nowMs + random.scale(100, 10_000));
   },
-  "a replica's watches stall"({ api, hubs, random }) {
+  "a replica's watches stall"({ api, hubs }, _forMs, random) {
     const { process } = random.pick(hubs);
     for (const watch of api.watches) if (watch.process === process) watch.stall();
     return 36_000;
@@ -57,18 +58,18 @@ export const hubFaults: Record<string, HubFault> = {
   'writes fail': ({ api }, forMs) => api.flaky.begin(forMs),
   'Temporal is down': ({ temporal }, forMs) => temporal.down.begin(forMs),
   "Temporal's database is lost": ({ temporal }) => (temporal.loseDatabase(), 0),
-  'a workflow is lost': ({ temporal, agents, random }) => (temporal.lose(random.pick(agents).name), 0),
+  'a workflow is lost': ({ temporal, agents }, _forMs, random) => (temporal.lose(random.pick(agents).name), 0),
   'messages are unruly': ({ unruly }, forMs) => unruly.begin(forMs),
-  'a replica is killed': ({ hubs, random }, forMs) => random.pick(hubs).kill(forMs),
+  'a replica is killed': ({ hubs }, forMs, random) => random.pick(hubs).kill(forMs),
   'every replica is killed': ({ hubs }, forMs) => hubs.forEach((hub) => hub.kill(forMs)),
-  'a replica freezes': ({ hubs, random }, forMs) => random.pick(hubs).process.freeze(forMs),
+  'a replica freezes': ({ hubs }, forMs, random) => random.pick(hubs).process.freeze(forMs),
   'replicas freeze in their looks': ({ looksFreeze }, forMs) => looksFreeze.begin(forMs),
   'beats race looks': raceLooks,
-  'a follower stalls': ({ hubs, random }, forMs) => random.pick(hubs).followerStalled.begin(forMs),
-  'a replica loses Temporal': ({ hubs, random }, forMs) => random.pick(hubs).cutFromTemporal.begin(forMs),
+  'a follower stalls': ({ hubs }, forMs, random) => random.pick(hubs).followerStalled.begin(forMs),
+  'a replica loses Temporal': ({ hubs }, forMs, random) => random.pick(hubs).cutFromTemporal.begin(forMs),
 
-  "the store's clock jumps"(world, forMs) {
-    const { random, time, truth } = world;
+  "the store's clock jumps"(world, forMs, random) {
+    const { time, truth } = world;
     if (truth.storeJumps.length > 0) return 0;
     const byMs = random.pick([1, -1]) * random.scale(500, dayMs);
     world.note(() => `by ${byMs} ms`);
@@ -78,7 +79,7 @@ export const hubFaults: Record<string, HubFault> = {
     time.after(forMs + 30_000, () => jumpStore(world, -byMs));
     return forMs + 30_000;
   },
-  "Temporal's clock jumps"({ temporal, random, truth, time }) {
+  "Temporal's clock jumps"({ temporal, truth, time }, _forMs, random) {
     const byMs = random.chance(0.5) ? random.scale(500, dayMs) : -random.scale(500, 300_000);
     temporal.jump(byMs);
     truth.temporalJumped = true;

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { hubFaults } from './hub-faults.js';
+import { faultNames } from './incident.js';
 import { type Figures, runSeed, SeedFailed } from './run.js';
 
 /** What an incident stood for when quiet days were counted, so that such a command still does as much. */
@@ -16,7 +16,7 @@ const options = new Command('npm run simulate --')
   .option('--cluster-days <n>', `the same, at ${clusterDaysPerIncident} to an incident`, wholeNumber)
   .option('--from <seed>', 'the first of those seeds', wholeNumber, 1)
   .option('--seed <seed>', 'run this seed alone', wholeNumber)
-  .addOption(new Option('--fault <name>', 'add this fault to every incident').choices(Object.keys(hubFaults)))
+  .addOption(new Option('--fault <name>', 'add this fault to every incident').choices(faultNames))
   .option('--trace', 'print every fault, beat, signal, look and write')
   .parse()
   .opts<{ incidents: number; clusterDays?: number; from: number; seed?: number; fault?: string; trace?: boolean }>();

@@ -13,6 +13,11 @@ export class Random {
     return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
   }
 
+  /** A source of its own, so that how much one part draws changes nothing for another. */
+  fork(): Random {
+    return new Random(this.between(0, 2 ** 31));
+  }
+
   chance(share: number): boolean {
     return this.fraction() < share;
   }

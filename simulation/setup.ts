@@ -50,14 +50,14 @@ export function settingsFor(setup: Setup): ReplicaSettings {
 }
 
 export function drawPace(random: Random): Pick<Policy, 'heartbeatIntervalMs' | 'gracePeriodMs'> {
-  const heartbeatIntervalMs = random.pick([5_000, 10_000, 10_000, 20_000]);
-  return { heartbeatIntervalMs, gracePeriodMs: heartbeatIntervalMs * random.pick([3, 4, 4, 5]) };
+  const heartbeatIntervalMs = random.pick([5_000, 5_000, 10_000, 10_000, 10_000, 20_000]);
+  return { heartbeatIntervalMs, gracePeriodMs: heartbeatIntervalMs * random.pick([3, 3, 4, 4, 5]) };
 }
 
-export const drawDelayMs = (random: Random): number => random.pick([0, 30_000, 60_000, 120_000, 300_000]);
+export const drawDelayMs = (random: Random): number => random.pick([0, 20_000, 30_000, 60_000, 120_000]);
 
 export function drawSetup(random: Random): Setup {
-  const clusters = random.between(6, 20);
+  const clusters = random.chance(0.05) ? 2 : random.scale(5, 20);
   const platform = random.pick(['native', 'native', 'native', 'native', 'ocm', 'karmada'] as const);
   return {
     platform,
@@ -65,23 +65,25 @@ export function drawSetup(random: Random): Setup {
     clusters,
     backlog: clusters % 3 === 0,
     regions: random.between(1, 3),
-    replicas: random.between(1, 3),
+    replicas: random.pick([1, 1, 1, 2, 2, 3]),
     defaults: {
       ...drawPace(random),
-      startupGracePeriodMs: random.pick([60_000, 150_000]),
+      startupGracePeriodMs: random.pick([45_000, 90_000]),
       evictionDelayMs: drawDelayMs(random),
       failureThresholdMs: random.pick([0, 30_000, 30_000]),
       recoveryThresholdMs: random.pick([0, 0, 30_000]),
       orphanEvictionDelayMs: 'never',
+      agentDownDelayMs: random.chance(0.15) ? 150_000 : 'never',
       mode: random.chance(0.9) ? 'enforce' : 'mark',
       maxHoldMs: random.pick([90_000, 86_400_000]),
       illHealthIsSilence: platform === 'native' && random.chance(0.15),
     },
-    evictionsPerMinute: random.pick([2, 6, 6, 120]),
+    evictionsPerMinute: random.pick([2, 6, 6, 30, 120]),
     brakeThreshold: random.pick([0.55, 0.55, 0.55, 0.3, 'off'] as const),
-    checkpointInterval: random.pick(['auto', 'auto', 'auto', 'auto', 'auto', 60_000, 60_000, 0] as const),
+    incidents: { incidentDelay: random.chance(0.15) ? 120_000 : 'never' },
+    checkpointInterval: random.chance(0.05) ? 0 : random.pick(['auto', 'auto', 'auto', 60_000] as const),
     longestLatencyMs: 40,
-    timerTickMs: random.chance(0.05) ? 1 : 500,
+    timerTickMs: random.chance(0.03) ? 1 : 500,
     tasksPerRun: random.pick([10, 150]),
   };
 }

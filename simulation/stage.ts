@@ -14,6 +14,11 @@ const counted = [
   'writes',
   'verdicts',
   'evictions',
+  'approved',
+  'ordered',
+  'keptByWitness',
+  'opened',
+  'restores',
 ] as const;
 export type Counts = Record<(typeof counted)[number], number>;
 

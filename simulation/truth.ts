@@ -21,6 +21,7 @@ export class Violation extends Error {
 export interface TrueBeat {
   atMs: number;
   kind: BeatKind;
+  reason?: string;
   /** The first beat of this kind, with no other kind and no silence since. */
   runFromMs: number;
 }
@@ -28,6 +29,13 @@ export interface TrueBeat {
 interface Outage {
   fromMs: number;
   untilMs: number;
+}
+
+/** An operator's approval or order, for the outage that the object showed. */
+export interface Word {
+  action: 'approve' | 'evict';
+  atMs: number;
+  outageMs: number;
 }
 
 /** What really happened to one cluster object. Every time is true time. */
@@ -47,12 +55,25 @@ export interface Life {
   downAtMs?: number;
   /** Since when a workflow that is still running has known of that write. */
   timedSinceMs?: number;
+  /** Until the hub writes its recovery. */
+  word?: Word;
+  /** It is evicted, and on nobody's word. */
+  charged: boolean;
+  evictedAtMs: number;
+  /** What the object's marks said when it was restored. */
+  restored?: { heard: boolean; evicted: boolean };
+  /** In this outage: when a witness last might have found it alive, and when the hub last showed that one did. */
+  mayAnswerAtMs: number;
+  shownAliveAtMs: number;
+  /** When an incident last had reason to keep it, and when the hub last showed it in one. */
+  keptAtMs: number;
+  shownInIncidentAtMs: number;
   /** The looks of the last ten seconds. */
   looksAtMs: number[];
 }
 
 export const neverEvicts = (reason: string): boolean =>
-  reason === 'NeverHeard' || reason === 'IdentityConflict' || reason === 'MalformedHeartbeat';
+  ['NeverHeard', 'IdentityConflict', 'MalformedHeartbeat', 'AgentCannotCheck'].includes(reason);
 
 export const isDown = (standing: Standing | undefined): boolean =>
   standing?.verdict === 'silent' || standing?.verdict === 'unhealthy';
@@ -69,14 +90,15 @@ export class Truth {
   readonly clusters = new Map<string, Life>();
   /** The clusters that are heard through a Lease. For them a renewal is a beat. */
   readonly stockAgents = new Set<string>();
+  /** The clusters whose objects give the hub an address to ask. */
+  readonly witnessed = new Set<string>();
   /** Until when anything was wrong on the hub's side. Its first start counts. */
   troubleUntilMs = 2_000;
   /** No write is called for from then on. */
   calmFromMs = Infinity;
   streamMadeAtMs = -Infinity;
-  /** When each group, and the fleet under '', last surely called for the brake, and last might have. */
-  readonly surelyBrakedAtMs = new Map<string, number>();
-  readonly maybeBrakedAtMs = new Map<string, number>();
+  /** When a cluster that lacked only a permit last stopped waiting for one without being evicted. */
+  turnLostAtMs = -Infinity;
 
   /** The rest is of the present incident. */
   outages: Outage[] = [];
@@ -90,7 +112,6 @@ export class Truth {
   constructor(private readonly time: Time) {}
 
   beginIncident(): void {
-    this.calmFromMs = Infinity;
     this.outages = [];
     this.apiOutages = [];
     this.storeJumps = [];
@@ -98,6 +119,10 @@ export class Truth {
     this.evictionsAtMs = [];
     this.extraPermits = 0;
     for (const record of this.clusters.values()) record.paceChange = undefined;
+  }
+
+  longestGraceMs(): number {
+    return Math.max(...[...this.clusters.values()].map(longestGraceMs));
   }
 
   trouble(forMs: number): void {
@@ -119,8 +144,23 @@ export class Truth {
       editedAtMs: nowMs,
       holdAtMs: -Infinity,
       verdictAtMs: nowMs,
+      charged: false,
+      evictedAtMs: -Infinity,
+      mayAnswerAtMs: -Infinity,
+      shownAliveAtMs: -Infinity,
+      keptAtMs: -Infinity,
+      shownInIncidentAtMs: -Infinity,
       looksAtMs: [],
     });
+  }
+
+  /** A new object with the old one's marks. An eviction that they show is still charged to the budget. */
+  restored(uid: string, before: Life, marks: NonNullable<Life['restored']>): void {
+    const { cluster, charged, evictedAtMs, holdAtMs, beats, lastMs, paceChange } = before;
+    this.created({ ...cluster, uid });
+    const life = this.clusters.get(cluster.name) as Life;
+    Object.assign(life, { restored: marks, charged: charged && marks.evicted, evictedAtMs, holdAtMs });
+    Object.assign(life, { beats, lastMs, paceChange });
   }
 
   edited(cluster: Cluster): void {
@@ -135,13 +175,14 @@ export class Truth {
     record.editedAtMs = nowMs;
   }
 
-  beatStored(name: string, kind: BeatKind): void {
+  beatStored(name: string, kind: BeatKind, reason?: string): void {
     const record = this.clusters.get(name);
     if (!record) return;
     const atMs = this.time.nowMs;
     const last = record.beats.at(-1);
     const unbroken = last?.kind === kind && atMs - last.atMs < record.cluster.policy.gracePeriodMs;
-    if (record.beats.push({ atMs, kind, runFromMs: unbroken ? last.runFromMs : atMs }) > 8) record.beats.shift();
+    if (record.beats.push({ atMs, kind, reason, runFromMs: unbroken ? last.runFromMs : atMs }) > 8)
+      record.beats.shift();
     record.lastMs[kind] = atMs;
   }
 

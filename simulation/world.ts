@@ -1,4 +1,5 @@
 import type { Agent } from './agent.js';
+import { Restraint } from './checks/restraint.js';
 import { Clusters } from './clusters.js';
 import { Hub } from './hub.js';
 import { VirtualApiServer } from './servers/api-server.js';
@@ -14,9 +15,10 @@ export class World extends Stage {
   readonly looksFreeze = new Spell(this.time);
   readonly store: VirtualStore = new VirtualStore(this);
   readonly api: VirtualApiServer = new VirtualApiServer(this);
-  readonly members: VirtualMembers = new VirtualMembers();
+  readonly members: VirtualMembers = new VirtualMembers(this.time);
   readonly temporal: VirtualTemporal = new VirtualTemporal(this);
   readonly clusters: Clusters = new Clusters(this);
   readonly hubs: Hub[] = Array.from({ length: this.setup.replicas }, (_, index) => new Hub(this, `hub${index}`));
   readonly agents: Agent[] = [];
+  readonly restraint: Restraint = new Restraint(this);
 }

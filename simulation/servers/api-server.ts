@@ -35,6 +35,8 @@ export class VirtualApiServer {
   readonly watches = new Set<VirtualWatch>();
   /** Told of each patch of a hub's that lands. */
   onPatched?: (resource: Resource, object: KubeObject) => void;
+  /** Told of each object that a hub deletes. */
+  onDeleted?: (ref: Ref) => void;
   private readonly collections = new Map<string, Map<string, KubeObject>>();
   private version = 0;
 
@@ -108,7 +110,10 @@ export class VirtualApiServer {
       delete: (ref, options) =>
         write(options, () => {
           const uid = this.get(ref)?.metadata.uid;
-          return uid === (options?.uid ?? uid) || uid === undefined ? this.remove(ref) : 'replaced';
+          if (uid === undefined) return 'absent';
+          if (uid !== (options?.uid ?? uid)) return 'replaced';
+          this.onDeleted?.(ref);
+          return this.remove(ref);
         }),
       watch: (options) => new VirtualWatch(world, this, process, options),
     };

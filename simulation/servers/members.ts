@@ -3,6 +3,7 @@ import { replyTo } from '../../domain/eviction/witnesses.js';
 import { limits } from '../../domain/protocol/limits.js';
 import { keys } from '../../domain/protocol/names.js';
 import type { Process } from '../process.js';
+import type { Time } from '../time.js';
 
 const urlOf = (cluster: string): string => `https://${cluster}.example`;
 
@@ -12,20 +13,31 @@ export const witnessAnnotations = (cluster: string): Record<string, string> => (
   [keys.apiServerCa]: '-----BEGIN CERTIFICATE-----',
 });
 
-/** The members' own API servers, as the hub's witness meets them. */
+/** With no status it does not answer at all. */
+interface ServerState {
+  status?: number;
+  sinceMs: number;
+}
+
+/** The members' own API servers, as the hub's witness meets them. This is the truth about each cluster. */
 export class VirtualMembers {
   questions = 0;
-  private readonly statuses = new Map<string, number | undefined>();
+  private readonly states = new Map<string, ServerState>();
 
-  /** With no status it does not answer at all. */
+  constructor(private readonly time: Time) {}
+
   answer(cluster: string, status: number | undefined): void {
-    this.statuses.set(urlOf(cluster), status);
+    if (status !== this.stateOf(cluster).status) this.states.set(urlOf(cluster), { status, sinceMs: this.time.nowMs });
+  }
+
+  stateOf(cluster: string): ServerState {
+    return this.states.get(urlOf(cluster)) ?? { sinceMs: 0 };
   }
 
   portFor(process: Process): AskServer {
     return ({ url }) => {
       this.questions += 1;
-      const status = (): number => this.statuses.get(url) ?? 0;
+      const status = (): number => this.states.get(url)?.status ?? 0;
       return process
         .call({ reachable: () => status() > 0, timeoutMs: limits.questionMs }, () => ({
           says: replyTo(status()),

@@ -1,6 +1,7 @@
 import type { BeatStore, Feed, OnMessage, Stored } from '../../clients/store.js';
 import { probeSubject, pulseSubject } from '../../domain/protocol/names.js';
 import { parsePulse } from '../../domain/protocol/wire.js';
+import type { Pulse } from '../../domain/relay/pulse.js';
 import { noAnswer, type Process } from '../process.js';
 import { Spell } from '../time.js';
 import type { Stage } from '../stage.js';
@@ -17,6 +18,8 @@ interface Consumer {
 export class VirtualStore {
   readonly down: Spell;
   offsetMs = Date.UTC(2030, 0);
+  /** Told of each pulse that is stored. */
+  onPulse?: (pulse: Pulse) => void;
   /** Undefined while there is no stream. */
   private epoch?: number;
   private seq = 0;
@@ -87,8 +90,10 @@ export class VirtualStore {
       putPulse: (pulse, lastSeq) => {
         const compareAndSet = (): boolean => {
           const unchanged = this.usable && (this.messages.get(pulseSubject)?.seq ?? 0) === lastSeq;
-          if (unchanged) this.put(pulseSubject, JSON.stringify(pulse));
-          return unchanged;
+          if (!unchanged) return false;
+          this.put(pulseSubject, JSON.stringify(pulse));
+          this.onPulse?.(pulse);
+          return true;
         };
         // One that is sent as the server goes away may lie in a buffer until it is back.
         if (this.down.on && random.chance(0.5)) time.when(() => !this.down.on, compareAndSet);

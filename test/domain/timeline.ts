@@ -4,9 +4,9 @@ import type { Cluster, Policy } from '../../domain/liveness/policy.js';
 import { type Standing, stateOf } from '../../domain/liveness/standing.js';
 import type { LookReport } from '../../domain/protocol/looks.js';
 import { prefixes } from '../../domain/protocol/names.js';
+import { giveWord } from '../../dist/simulation/operators.js';
 import { Random } from '../../dist/simulation/random.js';
 import { World } from '../../dist/simulation/world.js';
-import { approvalsRef } from '../../platforms/approvals.js';
 import { clusterOf, defaults, startMs } from './fixtures.js';
 
 /** The hub is up and hearing by second 0. */
@@ -85,12 +85,7 @@ export class Timeline {
 
   /** Deletes the objects, and makes them again from a backup, with new UIDs. */
   restore({ withStatus }: { withStatus: boolean }, names = this.names) {
-    return this.each(names, (name) => {
-      const { api, clusters } = this.world;
-      const { status, ...object } = api.get(this.ref(name))!;
-      api.remove(this.ref(name));
-      api.create(clusters.resource, withStatus ? { ...object, status } : object);
-    });
+    return this.each(names, (name) => this.world.clusters.restore(name, withStatus));
   }
 
   patch(patch: object, name = 'a') {
@@ -107,13 +102,7 @@ export class Timeline {
 
   /** For the outages that these clusters are in now. */
   allow(action: 'approve' | 'evict', names = this.names) {
-    return this.each(names, (name) => {
-      const { api, clusters } = this.world;
-      const { uid, downSinceMs } = clusters.shown(name).standing!;
-      const { resource, ...metadata } = approvalsRef;
-      if (!api.get(approvalsRef)) api.create(resource, { metadata });
-      api.patch(approvalsRef, { data: { [uid]: `${action} ${new Date(downSinceMs!).toISOString()}` } });
-    });
+    return this.each(names, (name) => giveWord(this.world, name, action));
   }
 
   stopTemporalFor(seconds: number) {

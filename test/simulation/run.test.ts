@@ -7,10 +7,13 @@ async function traced(seed: number) {
 }
 
 describe('a simulated fleet', () => {
-  it('keeps every promise through faults that do lead to verdicts and evictions', async () => {
-    const runs = [await runSeed(1), await runSeed(9)];
-    for (const count of ['faults', 'beats', 'renewals', 'failedLooks', 'verdicts', 'evictions'] as const)
-      expect(Math.max(...runs.map((run) => run[count])), count).toBeGreaterThan(0);
+  it('keeps every promise through faults that do lead to evictions, incidents and questions', async () => {
+    const unseen = new Set(['beats', 'renewals', 'failedLooks', 'evictions', 'keptByWitness', 'opened'] as const);
+    for (let seed = 1; seed <= 20 && unseen.size > 0; seed++) {
+      const figures = await runSeed(seed);
+      for (const count of unseen) if (figures[count] > 0) unseen.delete(count);
+    }
+    expect([...unseen]).toEqual([]);
   });
 
   it('repeats exactly from its seed', async () => {

@@ -1,5 +1,6 @@
-import { isDown, isEvicted, longestGraceMs, type Life, Violation } from './truth.js';
-import type { World } from './world.js';
+import { isDown, isEvicted, longestGraceMs, type Life, Violation } from '../truth.js';
+import type { World } from '../world.js';
+import { mayAnswer, patienceEndsMs, questionMs } from './witnesses.js';
 
 /** What must happen, and by when. Checked every two seconds. */
 
@@ -8,15 +9,36 @@ export const checkEveryMs = 2_000;
 const promptMs = 2_500;
 /** After trouble: late signals, a look's timeout and back-off, and the relay's slowest reminder. */
 const healMs = 90_000;
+/** For a change that hurries no look, such as the reason for a wait, to reach the object. */
+const recordMs = 12_000;
+/** A permit that was not used keeps its place in the budget for this long. */
+const inFlightMs = 45_000;
 
 export function checkProgress(world: World): void {
-  noteBrakes(world);
-  if (world.time.nowMs < world.truth.troubleUntilMs) return;
-  for (const record of world.truth.clusters.values()) {
-    if (!record.cluster.accepted) continue;
+  const { time, truth, restraint } = world;
+  restraint.follow();
+  for (const record of truth.clusters.values()) {
+    const { cluster, shown, downAtMs } = record;
+    const counting = downAtMs !== undefined && !isEvicted(shown);
+    if (counting && mayAnswer(world, record)) record.mayAnswerAtMs = time.nowMs;
+    if (counting && restraint.keeps(record)) record.keptAtMs = time.nowMs;
+    if (time.nowMs < truth.troubleUntilMs || !cluster.accepted) continue;
     checkVerdict(world, record);
-    if (record.downAtMs !== undefined && !isEvicted(record.shown)) checkEviction(world, record, record.downAtMs);
+    checkOrder(world, record);
+    if (counting) checkEviction(world, record, downAtMs);
   }
+}
+
+/** The operator's word, unless the hub has since begun a new outage. */
+const wordOf = ({ word, shown }: Life): Life['word'] => (word?.outageMs === shown?.downSinceMs ? word : undefined);
+
+function checkOrder({ time, truth, clusters }: World, record: Life): void {
+  const { cluster, shown, lastMs } = record;
+  const word = wordOf(record);
+  if (word?.action !== 'evict' || cluster.policy.mode !== 'enforce' || isEvicted(shown)) return;
+  const afterGraceMs = Math.max(lastMs.good, truth.troubleUntilMs + healMs) + longestGraceMs(record);
+  const lateMs = time.nowMs - Math.max(word.atMs, clusters.paused.untilMs, afterGraceMs);
+  if (lateMs > recordMs + promptMs) throw new Violation('late eviction', cluster.name, `${lateMs} ms after the order`);
 }
 
 function checkVerdict({ time, truth }: World, record: Life): void {
@@ -50,8 +72,9 @@ function checkVerdict({ time, truth }: World, record: Life): void {
     expect(last.kind === 'good' ? 'late recovery' : 'late failure', fromMs, thresholdMs + beatsMs);
 }
 
+/** A dead cluster is evicted, or shows a reason to wait that is true. */
 function checkEviction({ time, truth, clusters, store, setup }: World, record: Life, downAtMs: number): void {
-  const { cluster, lastMs, editedAtMs, holdAtMs } = record;
+  const { cluster, shown, lastMs, editedAtMs, holdAtMs, mayAnswerAtMs, keptAtMs } = record;
   const { evictionDelayMs, maxHoldMs } = cluster.policy;
   if (evictionDelayMs === 'never') return;
   const graceMs = longestGraceMs(record);
@@ -60,55 +83,35 @@ function checkEviction({ time, truth, clusters, store, setup }: World, record: L
   // A sign of life that the hub may have missed, or a clock that stepped, starts the delay again. No restart does.
   const aliveMs = Math.max(lastMs.good, lastMs.doubtful);
   const mayRestart = aliveMs > downAtMs - 1_000 || truth.storeJumps.length > 0 || truth.temporalJumped;
-  const dueMs = (mayRestart ? Math.max(downAtMs, aliveMs + graceMs, healedMs) : downAtMs) + evictionDelayMs;
+  const startMs = mayRestart ? Math.max(downAtMs, aliveMs + graceMs, healedMs) : downAtMs;
+  // So does the end of an incident.
+  const dueMs = Math.max(startMs, record.shownInIncidentAtMs) + evictionDelayMs;
+  const unexplainedMs = time.nowMs - Math.max(dueMs, editedAtMs, healedMs);
+  if (!shown?.wait && unexplainedMs > promptMs)
+    throw new Violation('unexplained wait', cluster.name, `its eviction has been due for ${unexplainedMs} ms`);
+
   const holdEndMs = cluster.hold ? cluster.hold.untilMs - store.offsetMs : -Infinity;
-  const brakedMs = Math.max(...['', cluster.group ?? ''].map((scope) => truth.maybeBrakedAtMs.get(scope) ?? -Infinity));
-  const fleetGraceMs = Math.max(...[...truth.clusters.values()].map(longestGraceMs));
+  // One grace period until the next question, and one after it.
+  const answersMs =
+    mayAnswerAtMs < downAtMs ? -Infinity : Math.max(mayAnswerAtMs, healedMs) + 2 * (graceMs + questionMs);
   const freeMs = Math.max(
     dueMs,
     editedAtMs,
     aliveMs + 2 * graceMs,
-    healedMs + fleetGraceMs,
+    healedMs + truth.longestGraceMs(),
     Math.min(holdEndMs, Math.max(dueMs, holdAtMs, editedAtMs, healedMs) + maxHoldMs),
     clusters.paused.untilMs,
-    brakedMs + fleetGraceMs + 2 * checkEveryMs,
+    Math.min(answersMs, patienceEndsMs(record, dueMs - evictionDelayMs)),
+    Math.min(keptAtMs, wordOf(record)?.atMs ?? Infinity) + recordMs,
     truth.evictionsAtMs.at(-1) ?? -Infinity,
+    truth.turnLostAtMs + inFlightMs,
   );
-  // One permit may just have gone to a cluster that then recovered, or was held.
-  const turnMs = 2 * Math.max(1_000, 60_000 / setup.evictionsPerMinute) + 10_000;
+  const turnMs = 2 * Math.max(1_000, 60_000 / setup.evictionsPerMinute) + 10_000 + questionMs;
   if (time.nowMs > freeMs + turnMs + promptMs)
     throw new Violation('late eviction', cluster.name, `nothing has stood in its way for ${time.nowMs - freeMs} ms`);
-}
 
-/** Brackets the brake between the share that is surely down and the share that a hub could take to be. */
-function noteBrakes({ time, truth, setup }: World): void {
-  const { nowMs } = time;
-  const { brakeThreshold } = setup;
-  if (brakeThreshold === 'off') return;
-  const tallies = new Map<string, { all: number; settled: number; surely: number; maybe: number }>();
-  for (const record of truth.clusters.values()) {
-    const { cluster, shown, lastMs, acceptedAtMs } = record;
-    const graceMs = longestGraceMs(record);
-    const settled = cluster.accepted && shown?.heard === true && shown.verdict !== 'waiting';
-    const unwellMs = nowMs - Math.max(lastMs.good, acceptedAtMs, cluster.rebind ? record.editedAtMs : 0);
-    const surely = settled && unwellMs >= graceMs && (isDown(shown) || nowMs - truth.troubleUntilMs >= graceMs + 5_000);
-    const maybe =
-      nowMs - lastMs.good >= cluster.policy.gracePeriodMs / 2 - checkEveryMs ||
-      nowMs - Math.max(lastMs.ill, lastMs.doubtful) < graceMs ||
-      isDown(shown);
-    for (const scope of ['', cluster.group ?? '']) {
-      const tally = tallies.get(scope) ?? { all: 0, settled: 0, surely: 0, maybe: 0 };
-      tallies.set(scope, tally);
-      tally.all += 1;
-      tally.settled += Number(settled);
-      tally.surely += Number(surely);
-      tally.maybe += Number(maybe);
-    }
-  }
-  for (const [scope, { all, settled, surely, maybe }] of tallies) {
-    // An object that was just deleted may still be in a replica's roster.
-    const counted = all + setup.clusters - truth.clusters.size;
-    if (surely >= 3 && surely / counted >= brakeThreshold) truth.surelyBrakedAtMs.set(scope, nowMs);
-    if (maybe >= 3 && maybe / settled >= brakeThreshold) truth.maybeBrakedAtMs.set(scope, nowMs);
-  }
+  // The alert for a cluster that still answers rests on `aliveBy`.
+  const hiddenMs = time.nowMs - Math.max(record.shownAliveAtMs, healedMs) - graceMs;
+  if (shown?.wait === 'StillAnswers' && !shown.aliveBy && hiddenMs > recordMs + promptMs)
+    throw new Violation('unexplained wait', cluster.name, 'it shows no witness');
 }

@@ -1,6 +1,8 @@
-import type { Standing } from '../domain/liveness/standing.js';
-import { isDown, isEvicted, longestGraceMs, neverEvicts, type Life, type TrueBeat, Violation } from './truth.js';
-import type { World } from './world.js';
+import type { Ref } from '../../clients/kubernetes/objects.js';
+import type { Standing } from '../../domain/liveness/standing.js';
+import { isDown, isEvicted, longestGraceMs, neverEvicts, type Life, type TrueBeat, Violation } from '../truth.js';
+import type { World } from '../world.js';
+import { checkUnreachable } from './witnesses.js';
 
 /** What must never happen. Checked at each write that lands. */
 
@@ -22,6 +24,11 @@ export function checkLook({ truth, time }: World, name: string): void {
   if (record.looksAtMs.length > mostLooksInTenSeconds) throw new Violation('spinning', name, 'it keeps looking');
 }
 
+/** No cluster here is ever being deleted: its object is there or has gone. */
+export function checkDeletion({ resource, name }: Ref): void {
+  if (resource.kind === 'Namespace') throw new Violation('namespace deleted', name, 'its cluster is not being deleted');
+}
+
 export function checkWrite(world: World, name: string): void {
   const { truth, time, counts } = world;
   const record = truth.clusters.get(name) as Life;
@@ -32,22 +39,38 @@ export function checkWrite(world: World, name: string): void {
   check.that(time.nowMs < truth.calmFromMs, 'needless write', 'the whole fleet is well');
   if (!standing) return;
 
-  const { shown } = record;
+  const { shown, restored } = record;
   check.that(standing.revision >= (shown?.revision ?? 0), 'stale write', 'an older standing replaced a newer one');
-  if (standing.verdict !== (shown?.verdict ?? 'waiting')) {
+  if (restored) check.restore(standing, restored);
+  const carriedOver = !shown && restored?.evicted === true && isEvicted(standing);
+  if (!carriedOver && standing.verdict !== (shown?.verdict ?? 'waiting')) {
     check.verdict(standing);
     record.verdictAtMs = time.nowMs;
     counts.verdicts += 1;
   }
-  if (isDown(standing) && !neverEvicts(standing.reason)) record.downAtMs ??= time.nowMs;
-  else record.downAtMs = record.timedSinceMs = undefined;
-
-  if (isEvicted(standing) && !isEvicted(shown)) {
-    check.eviction(standing);
-    truth.evictionsAtMs.push(time.nowMs);
+  noteOutage(world, record, standing);
+  if (!carriedOver && isEvicted(standing) && !isEvicted(shown)) {
+    const allowed = check.eviction(standing);
+    Object.assign(record, { charged: !allowed, evictedAtMs: time.nowMs });
     counts.evictions += 1;
+    if (allowed) counts[allowed] += 1;
+    if (allowed !== 'ordered') truth.evictionsAtMs.push(time.nowMs);
   }
   record.shown = standing;
+}
+
+function noteOutage({ time: { nowMs }, truth, counts, restraint }: World, record: Life, standing: Standing): void {
+  const { shown } = record;
+  if (shown?.aliveBy) record.shownAliveAtMs = nowMs;
+  if (shown?.incident && !standing.incident) record.shownInIncidentAtMs = nowMs;
+  if (shown?.incident && standing.verdict === 'ready') restraint.noteReturn(shown.incident.id);
+  if (shown?.wait === 'RateLimited' && standing.wait !== shown.wait && !isEvicted(standing)) truth.turnLostAtMs = nowMs;
+  if (standing.wait === 'StillAnswers' && shown?.wait !== standing.wait) counts.keptByWitness += 1;
+  if (!isEvicted(standing)) record.charged = false;
+  if (!isDown(standing)) record.word = undefined;
+
+  if (isDown(standing) && !neverEvicts(standing.reason)) record.downAtMs ??= nowMs;
+  else Object.assign(record, { downAtMs: undefined, timedSinceMs: undefined, shownAliveAtMs: -Infinity });
 }
 
 class Check {
@@ -107,29 +130,42 @@ class Check {
     this.that(waitedMs >= change.formerGraceMs || change.formerGraceMs < this.graceMs, 'early shorter grace', detail);
   }
 
-  eviction(standing: Standing): void {
-    const { truth, clusters, setup } = this.world;
-    const { cluster, downAtMs } = this.record;
+  restore({ evictedAtMs, reason }: Standing, marks: NonNullable<Life['restored']>): void {
+    const { cluster, lastMs, acceptedAtMs, editedAtMs } = this.record;
+    this.that(!marks.heard || reason !== 'NeverHeard', 'restore forgotten', 'it had been heard');
+    const mayLift =
+      lastMs.good > this.record.evictedAtMs - this.actMs || !cluster.accepted || editedAtMs > acceptedAtMs;
+    this.that(!marks.evicted || evictedAtMs !== undefined || mayLift, 'restore forgotten', 'it had been evicted');
+  }
+
+  /** Says what let it past the incidents and the budget, if anything did. */
+  eviction(standing: Standing): 'ordered' | 'approved' | undefined {
+    const { truth, clusters, restraint, setup } = this.world;
+    const { cluster, word, downAtMs } = this.record;
     const { mode, evictionDelayMs } = cluster.policy;
+    const ordered = word?.action === 'evict' && mode === 'enforce';
     this.that((standing.evictedAtMs !== undefined) === (mode === 'enforce'), 'mode', `evicted in mode ${mode}`);
-    this.that(downAtMs !== undefined, 'evicted in doubt', `it is ${standing.verdict}, ${standing.reason}`);
-    this.that(evictionDelayMs !== 'never', 'early eviction', 'its delay is never');
 
     const alive = ({ kind, atMs }: TrueBeat): boolean =>
-      kind !== 'ill' && this.nowMs - atMs + truth.gainedMs(atMs, this.unnoticedMs) < this.graceMs;
+      (kind === 'good' || (kind === 'doubtful' && !ordered)) &&
+      this.nowMs - atMs + truth.gainedMs(atMs, this.unnoticedMs) < this.graceMs;
     const lastBeatMs = this.lastBeats[0]?.atMs ?? Infinity;
     const wellOrInDoubt = lastBeatMs < this.nowMs - this.actMs && this.lastBeats.every(alive);
     this.that(!wellOrInDoubt, 'live cluster evicted', `${this.nowMs - lastBeatMs} ms after a beat`);
     this.hearing(this.graceMs);
+    const paused = clusters.paused.on && this.nowMs - clusters.paused.fromMs > this.actMs;
+    this.that(!paused, 'evicted while paused', 'the pause is set');
+    if (ordered) return 'ordered';
+
+    this.that(downAtMs !== undefined, 'evicted in doubt', `it is ${standing.verdict}, ${standing.reason}`);
+    this.that(evictionDelayMs !== 'never', 'early eviction', 'its delay is never');
     this.delay(downAtMs as number, evictionDelayMs as number);
     this.hold(downAtMs as number);
-    this.that(
-      !clusters.paused.on || this.nowMs - clusters.paused.fromMs <= this.actMs,
-      'evicted while paused',
-      'the pause is set',
-    );
-    this.brake();
+    checkUnreachable(this.world, this.record, standing, this.actMs);
     this.rate(setup.evictionsPerMinute);
+    if (word || (standing.allowedBy === 'incidentDelay' && restraint.mayBeSelfApproved())) return 'approved';
+    restraint.checkEviction(this.record);
+    return undefined;
   }
 
   private hasPassed(periodMs: number, sinceMs: number): boolean {
@@ -183,23 +219,6 @@ class Check {
     const fromMs = Math.max(holdAtMs, downAtMs - this.actMs);
     const heldMs = this.nowMs - fromMs + truth.gainedMs(fromMs);
     this.that(heldMs >= cluster.policy.maxHoldMs, 'evicted while held', `after ${heldMs} ms of its hold`);
-  }
-
-  private brake(): void {
-    const { truth } = this.world;
-    const shortestGraceMs = Math.min(
-      ...[...truth.clusters.values()].map(({ cluster }) => cluster.policy.gracePeriodMs),
-    );
-    for (const scope of ['', this.record.cluster.group ?? '']) {
-      const atMs = truth.surelyBrakedAtMs.get(scope) ?? -Infinity;
-      // The brake rides on the pulse, which may be a quarter of a grace period old.
-      const lifted = this.hasPassed(0.75 * shortestGraceMs - this.actMs, atMs);
-      this.that(
-        lifted,
-        'evicted while braked',
-        `${this.nowMs - atMs} ms after most of ${scope || 'the fleet'} was down`,
-      );
-    }
   }
 
   private rate(perMinute: number): void {
