@@ -1,4 +1,4 @@
-import { defaultPayloadConverter } from '@temporalio/common';
+import { defaultPayloadConverter, tsToMs } from '@temporalio/common';
 import pMap from 'p-map';
 import { afterAll, expect, test } from 'vitest';
 import { appliedWorks } from '../../../domain/orphans/names.js';
@@ -46,8 +46,18 @@ test(
       const { problem, wait } = defaultPayloadConverter.fromPayload<any>(result);
       return problem !== undefined || ![undefined, 'Announced', 'RateLimited'].includes(wait);
     });
+    // The claim stands until the look that takes a permit has ended, so one that outlasts its permit draws another.
+    const takenAtMs = events.flatMap(({ activityTaskCompletedEventAttributes: completed, eventTime }) => {
+      const [result] = completed?.result?.payloads ?? [];
+      return result && defaultPayloadConverter.fromPayload<any>(result).usedPermit ? tsToMs(eventTime) : [];
+    });
+    const outlasted = permits.filter(({ workflowExecutionSignaledEventAttributes: signalled, eventTime }) => {
+      const { untilMs } = defaultPayloadConverter.fromPayload<any>(signalled!.input!.payloads![0]!);
+      const [endedAtMs = 0] = takenAtMs.filter((atMs) => atMs > tsToMs(eventTime)).sort();
+      return endedAtMs > untilMs - 2_000;
+    });
     expect(permits.length).toBeGreaterThanOrEqual(1);
-    expect(permits.length).toBeLessThanOrEqual(1 + cutShort.length);
+    expect(permits.length).toBeLessThanOrEqual(1 + cutShort.length + outlasted.length);
     const sizes = events.flatMap((event) => {
       const payloads =
         event.activityTaskScheduledEventAttributes?.input ?? event.activityTaskCompletedEventAttributes?.result;
