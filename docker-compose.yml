@@ -36,7 +36,7 @@ services:
       hub: { condition: service_started }
 
   nats:
-    image: nats:2.11-alpine
+    image: nats:2.14-alpine
     command: [--jetstream, --store_dir=/data]
     restart: unless-stopped
     ports: ['127.0.0.1:4222:4222']

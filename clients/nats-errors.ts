@@ -22,6 +22,7 @@ const apiCodes = {
   notClustered: 10074,
   storeFailed: 10077,
   noTier: 10120,
+  tooBusy: 10167,
 } as const;
 
 export const hasApiCode = (error: unknown, ...names: (keyof typeof apiCodes)[]): boolean =>

@@ -3,6 +3,7 @@ import {
   ErrorCode,
   type JetStreamClient,
   type JetStreamManager,
+  type JetStreamPublishOptions,
   type NatsConnection,
   type StreamInfo,
 } from 'nats';
@@ -38,10 +39,22 @@ export class StoreFull extends Error {
 /** All that the core of a hub asks of NATS. */
 export type BeatStore = Pick<
   Store,
-  'ensure' | 'last' | 'lastPulse' | 'readStoreTime' | 'put' | 'putPulse' | 'remove' | 'openFeed' | 'onReconnect'
+  | 'ensure'
+  | 'last'
+  | 'lastPulse'
+  | 'readStoreTime'
+  | 'put'
+  | 'putPulse'
+  | 'isFull'
+  | 'remove'
+  | 'openFeed'
+  | 'onReconnect'
 >;
 
 const timeoutMs = 2_000;
+const fullForMs = 3_000;
+/** A flooded server drops what its queue cannot take, and says so at once. */
+const busyAttempts = 20;
 /** Nodes that are tried before opening the store fails. */
 const nodesToTry = 3;
 
@@ -49,6 +62,7 @@ const nodesToTry = 3;
 export class Store {
   private readonly js: JetStreamClient;
   private readonly mover: Mover;
+  private fullAtMs = -Infinity;
   private probing?: Promise<unknown>;
   private nextProbe?: Promise<Stored>;
 
@@ -131,19 +145,20 @@ export class Store {
     return this.nextProbe;
   }
 
-  async put(subject: string, body: string): Promise<void> {
-    await this.js.publish(subject, body).catch((cause: unknown) => {
-      const full =
-        hasApiCode(cause, 'accountFull', 'insufficientResources') ||
-        (hasApiCode(cause, 'storeFailed') && /maximum bytes/.test(asNatsError(cause)?.api_error?.description ?? ''));
-      throw full ? new StoreFull('the beat store is full', { cause }) : cause;
-    });
+  put(subject: string, body: string): Promise<void> {
+    return this.publish(subject, body, busyAttempts);
+  }
+
+  /** Whether a write was refused for want of room a moment ago. */
+  isFull(): boolean {
+    return performance.now() - this.fullAtMs < fullForMs;
   }
 
   /** False when the last pulse is no longer the one at `lastSeq`. */
   async putPulse(pulse: Pulse, lastSeq: number): Promise<boolean> {
     try {
-      await this.js.publish(pulseSubject, JSON.stringify(pulse), { expect: { lastSubjectSequence: lastSeq } });
+      // One attempt, since the pulse stands for beats: if the store drops most of those, the hub must not claim to hear.
+      await this.publish(pulseSubject, JSON.stringify(pulse), 1, { expect: { lastSubjectSequence: lastSeq } });
       return true;
     } catch (error) {
       if (hasApiCode(error, 'wrongSequence')) return false;
@@ -153,8 +168,8 @@ export class Store {
 
   /** Each subject's last message, and then every new one. A read that is under way ends when `signal` aborts. */
   openFeed(signal: AbortSignal, onMessage: OnMessage): Promise<Feed> {
-    const selection = { deliver_policy: DeliverPolicy.LastPerSubject, filter_subject: 'rollcall.v1.>' };
-    return this.needed(openFeed(this, streamName, selection, onMessage, signal));
+    // The stream holds nothing else. With a filter, a current server sends nothing for seconds during a flood.
+    return this.needed(openFeed(this, streamName, { deliver_policy: DeliverPolicy.All }, onMessage, signal));
   }
 
   onReconnect(listener: () => void): void {
@@ -166,6 +181,25 @@ export class Store {
     await this.manager.streams.deleteMessage(streamName, seq, false).catch((error: unknown) => {
       if (!asNatsError(error)?.api_error) throw error;
     });
+  }
+
+  private async publish(
+    subject: string,
+    body: string,
+    attempts: number,
+    options?: Partial<JetStreamPublishOptions>,
+  ): Promise<void> {
+    try {
+      await this.js.publish(subject, body, options);
+    } catch (cause) {
+      if (attempts > 1 && hasApiCode(cause, 'tooBusy')) return this.publish(subject, body, attempts - 1, options);
+      const full =
+        hasApiCode(cause, 'accountFull', 'insufficientResources') ||
+        (hasApiCode(cause, 'storeFailed') && /maximum bytes/.test(asNatsError(cause)?.api_error?.description ?? ''));
+      if (!full) throw cause;
+      this.fullAtMs = performance.now();
+      throw new StoreFull('the beat store is full', { cause });
+    }
   }
 
   /** A step without which a replica cannot follow the store. While those fail, the connection moves from node to node. */

@@ -2,6 +2,7 @@ import pino, { type Logger } from 'pino';
 import { Beater } from '../agent/beater.js';
 import { connectNats, type NatsSettings } from '../clients/nats.js';
 import { describeError } from '../clients/waiting.js';
+import { limits } from '../domain/protocol/limits.js';
 import { inboxPrefix, isClusterName } from '../domain/protocol/names.js';
 
 /** For programs that send their own beats. It loads nothing of Temporal or Kubernetes. */
@@ -40,6 +41,10 @@ export interface Heartbeat {
 
 const shortestIntervalMs = 100;
 
+/** The hub shows less than this, and NATS would refuse a beat over its limit. */
+const cut = (message: string | undefined): string | undefined =>
+  typeof message === 'string' ? message.slice(0, 8 * limits.messageBytes) : message;
+
 /** Beats at the pace that the hub assigns. It rejects if the first connection fails, and after that reconnects for ever. */
 export async function startHeartbeat(options: HeartbeatOptions): Promise<Heartbeat> {
   const { cluster, clusterId, replica, health, intervalMs = 10_000, log = pino({ level: 'silent' }) } = options;
@@ -55,9 +60,9 @@ export async function startHeartbeat(options: HeartbeatOptions): Promise<Heartbe
       const { healthy, reason, message } = health ? health() : ({ healthy: true } as Health);
       // An async function's answer would otherwise pass for good health.
       if (typeof healthy !== 'boolean') throw new TypeError('health() must return { healthy: true or false } at once');
-      return { healthy, reason, message, clusterId, replica };
+      return { healthy, reason, message: cut(message), clusterId, replica };
     } catch (error) {
-      return { healthy: false, reason: 'HealthCheckFailed', message: describeError(error), clusterId, replica };
+      return { healthy: false, reason: 'HealthCheckFailed', message: cut(describeError(error)), clusterId, replica };
     }
   }
 

@@ -59,7 +59,7 @@ export async function connectHubStore(
     signal,
   );
   async function open(): Promise<Store> {
-    const store = await Store.open(nats);
+    const store = await Store.open(nats, settings);
     await store.ensure(settings.streamReplicas);
     return store;
   }

@@ -14,6 +14,7 @@ import type { Member } from '../../domain/relay/member.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
 import { isPaused } from '../../platforms/pause.js';
 import type { OrphanEvents } from './events.js';
+import type { Turns } from './turns.js';
 
 export interface OrphanContext {
   kube: Kube;
@@ -23,6 +24,7 @@ export interface OrphanContext {
   members: Members;
   brakeThreshold: BrakeThreshold;
   orphanEvents: OrphanEvents;
+  turns: Turns;
   log: Logger;
 }
 

@@ -16,7 +16,9 @@ export function orphanActivities(context: OrphanContext): OrphanActivities {
     const signal = AbortSignal.any([activity.cancellationSignal, AbortSignal.timeout(orphanLimits.lookTimeoutMs)]);
     // A look may be long, and a replica that dies in one must not hold up a deadline for that long.
     const beating = setInterval(() => activity.heartbeat(), 1_000);
-    return lookAtOrphans(context, request, signal).finally(() => clearInterval(beating));
+    return context.turns
+      .run((takeTurn) => lookAtOrphans(context, request, signal, takeTurn))
+      .finally(() => clearInterval(beating));
   }
   return { reviewOrphans: look, deleteOrphans: look };
 }

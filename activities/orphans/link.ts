@@ -33,6 +33,8 @@ export class AgentLink {
   constructor(
     private readonly nats: NatsConnection,
     private readonly cluster: string,
+    /** Called before a second page is read. */
+    private readonly takeTurn: () => Promise<void>,
   ) {}
 
   /** The digest is the first page's, so a change while the rest is read shows as a newer one. */
@@ -40,7 +42,10 @@ export class AgentLink {
     const first = await this.ask({ version: 1, op: 'inventory', works }, pageSchema);
     const { hubHash, digest, contents, records } = first;
     this.replica = first.replica;
+    if (first.more) await this.takeTurn();
+    const endMs = performance.now() + orphanLimits.inventoryWithinMs;
     for (let page = first; page.more;) {
+      if (performance.now() > endMs) throw new AgentFailed('the agent is too slow to send its inventory');
       page = await this.ask({ version: 1, op: 'inventory', after: records.at(-1)?.name, works }, pageSchema);
       if (page.hubHash !== hubHash || (page.more && page.records.length === 0))
         throw new AgentFailed("the pages of the agent's inventory do not fit together");

@@ -1,19 +1,30 @@
 import {
+  accountLimits,
   accountOf,
   agentPermissions,
+  answerWithin,
   commandShare,
   hubAccount,
+  hubExports,
   hubShares,
+  type Needs,
   type Share,
 } from '../../domain/protocol/permissions.js';
 
-const list = (entries: string[]): string => `[\n${entries.map((entry) => `      ${entry}\n`).join('')}    ]`;
-const exported = ({ kind, subject }: Share): string => `{ ${kind}: "${subject}" }`;
+const list = (entries: string[]): string =>
+  entries.length === 0 ? '[]' : `[\n${entries.map((entry) => `      ${entry}\n`).join('')}    ]`;
+const exported = ({ kind, subject }: Share): string =>
+  `{ ${kind}: "${subject}"${kind === 'service' ? `, response_threshold: "${answerWithin}"` : ''} }`;
 const imported = (account: string, { kind, subject }: Share): string =>
   `{ ${kind}: { account: "${account}", subject: "${subject}" } }`;
 
-function clusterAccount(cluster: string, nkey: string): string {
-  const { publish, subscribe, allow_responses: responses } = agentPermissions(cluster);
+const preface = `# After adding a cluster, reload nats-server twice: the first reload leaves a new account's imports idle.
+# On 2.11 or later, put max_buffered_msgs: 5000 in the jetstream block, so that a flood of beats queues briefly.
+`;
+
+function clusterAccount(cluster: string, nkey: string, needs: Needs): string {
+  const { publish, subscribe, allow_responses: responses = false } = agentPermissions(cluster, needs);
+  const bounds = Object.entries(accountLimits(needs)).map(([name, value]) => `${name}: ${value}`);
   return `  "${accountOf(cluster)}": {
     users: [
       {
@@ -25,21 +36,23 @@ function clusterAccount(cluster: string, nkey: string): string {
         }
       }
     ]
-    imports: ${list(hubShares(cluster).map((share) => imported(hubAccount, share)))}
-    exports: ${list([exported(commandShare(cluster))])}
+    limits: { ${bounds.join(', ')} }
+    imports: ${list(hubShares(cluster, needs).map((share) => imported(hubAccount, share)))}
+    exports: ${list(needs.commands ? [exported(commandShare(cluster))] : [])}
   }
 `;
 }
 
 /** nats-server's `accounts` block. `nkeys` maps each cluster to its user's public key, or to a `$variable`. */
-export function serverConfig(hubNkey: string, nkeys: ReadonlyMap<string, string>): string {
-  return `accounts: {
+export function serverConfig(hubNkey: string, nkeys: ReadonlyMap<string, string>, needs: Needs): string {
+  const commanded = needs.commands ? [...nkeys.keys()] : [];
+  return `${preface}accounts: {
   "${hubAccount}": {
     jetstream: enabled
     users: ${list([`{ nkey: ${hubNkey} }`])}
-    exports: ${list(hubShares('>').map(exported))}
-    imports: ${list([...nkeys.keys()].map((cluster) => imported(accountOf(cluster), commandShare(cluster))))}
+    exports: ${list(hubExports.map(exported))}
+    imports: ${list(commanded.map((cluster) => imported(accountOf(cluster), commandShare(cluster))))}
   }
-${[...nkeys].map(([cluster, nkey]) => clusterAccount(cluster, nkey)).join('')}}
+${[...nkeys].map(([cluster, nkey]) => clusterAccount(cluster, nkey, needs)).join('')}}
 `;
 }

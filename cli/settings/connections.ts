@@ -32,6 +32,10 @@ const serverSettings = {
     help: "Begin TLS before the NATS server's greeting.",
     defaultHelp: 'if no greeting comes in 3s',
   },
+  natsDomain: {
+    type: text({ pattern: /^[^\s.*>]+$/, allowed: 'one word, without . * or >' }),
+    help: 'The JetStream domain that holds the beat store, for a hub or a command on a leaf node.',
+  },
   temporalAddress: {
     type: custom('HOST:PORT', (address) => (isServer(address) ? address : undefined)),
     variable: 'TEMPORAL_ADDRESS',
@@ -98,6 +102,7 @@ export const natsKeys = [
   'natsCert',
   'natsKey',
   'natsTlsFirst',
+  'natsDomain',
 ] as const satisfies Key[];
 export const temporalKeys = [
   'dataDir',

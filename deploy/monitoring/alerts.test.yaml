@@ -389,6 +389,22 @@ tests:
               summary: Beats keep being refused as malformed.
               runbook: docs/runbook.md#rollcallbeatsrefused
 
+  - name: a flood that lasts is told, and one burst is not
+    interval: 1m
+    input_series:
+      - series: rollcall_flooding{job="hub", instance="a", cluster="edge-1", subject="ask"}
+        values: 1x10
+      - series: rollcall_flooding{job="hub", instance="a", cluster="edge-2", subject="beat"}
+        values: 1 1 stale
+    alert_rule_test:
+      - alertname: RollcallFlooding
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { job: hub, cluster: edge-1, subject: ask, severity: warning }
+            exp_annotations:
+              summary: Sender edge-1 floods the subject ask.
+              runbook: docs/runbook.md#rollcallflooding
+
   - name: an object that is skipped before the first scrape is seen
     interval: 1m
     input_series:

@@ -26,6 +26,13 @@ export const orphanLimits = {
   /** A cluster with more is reported and left alone. */
   records: 20_000,
   pageBytes: 256 * 1024,
+  /** Inventories of more than a page that a replica holds at a time, and how long another waits before it tries again. */
+  largeAtOnce: 2,
+  turnWaitMs: 10_000,
+  /** For all the pages of one. */
+  inventoryWithinMs: 20_000,
+  /** What one cluster's notices can make the hub read. */
+  recordsPerSecond: 4_000,
   listingBytes: 256 * 1024,
   unownedListed: 100,
   /** Distinct deadlines in one cluster. With more, near ones are merged into the later. */

@@ -99,6 +99,7 @@ export class VirtualStore {
         if (this.down.on && random.chance(0.5)) time.when(() => !this.down.on, compareAndSet);
         return call(compareAndSet);
       },
+      isFull: () => false,
       remove: (seq) =>
         call(() => this.messages.forEach((stored, subject) => stored.seq === seq && this.messages.delete(subject))),
       openFeed: (_signal, onMessage) => call(() => this.openFeed(process, followerStalled, onMessage)),

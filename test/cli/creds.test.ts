@@ -6,7 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { connectNats } from '../../clients/nats.js';
 import { Store } from '../../clients/store.js';
 import { inboxPrefix, prefixes, pulseSubject } from '../../domain/protocol/names.js';
-import { accountOf, agentPermissions } from '../../domain/protocol/permissions.js';
+import { accountLimits, accountOf, agentPermissions } from '../../domain/protocol/permissions.js';
 import { withFreePorts } from '../../sandbox/ports.js';
 import { recordingLog, useFolder } from '../security/folder.js';
 import { certify, natsTls, save } from '../security/pki.js';
@@ -99,7 +99,9 @@ describe('an agent under the printed configuration', () => {
     const before = await stored();
     const atHub = await heardOn(hub, 'rollcall.v1.>');
     await heardOn(hub, `${prefixes.ask}>`, 'noted');
-    const atOther = await Promise.all(agentPermissions('a.b').subscribe.allow.map((each) => heardOn(other, each)));
+    const atOther = await Promise.all(
+      agentPermissions('a.b', { commands: true }).subscribe.allow.map((each) => heardOn(other, each)),
+    );
     await other.flush();
 
     for (const reply of notItsOwn)
@@ -125,6 +127,41 @@ describe('an agent under the printed configuration', () => {
     process.kill(server.process.pid!, 'SIGHUP');
     await expect.poll(a.logged).toContain('revoked');
     await expect.poll(() => ask(other, `${prefixes.beat}a.b`, { timeout: 2_000 })).toContain('"seq"');
+  });
+
+  it('is heard after it is added and the server is reloaded twice, as the output says', async () => {
+    const { server, other } = await startFleet();
+    const more = await creds('a', 'a.b', 'new', '--keys', keys);
+    expect(more).toMatch(/^# .*reload nats-server twice/);
+    writeFileSync(server.configPath, readFileSync(server.configPath, 'utf8').replace(accounts, more));
+    for (const reloads of [1, 2]) {
+      process.kill(server.process.pid!, 'SIGHUP');
+      const logged = () => readFileSync(server.process.logPath, 'utf8').match(/Reloaded server configuration/g);
+      await expect.poll(logged).toHaveLength(reloads);
+    }
+    expect(await ask(await connectAs('new', server.url), `${prefixes.beat}new`)).toContain('"seq"');
+    await expect.poll(() => ask(other, `${prefixes.beat}a.b`, { timeout: 2_000 })).toContain('"seq"');
+  });
+
+  it('with --no-commands does all else, and the hub imports nothing', async () => {
+    const config = await creds('a', 'a.b', '--no-commands', '--keys', keys);
+    expect(config).not.toContain(prefixes.command);
+    const { hub, a } = await startFleet(config);
+    expect(await ask(a, `${prefixes.beat}a`)).toContain('"seq"');
+    for (const prefix of [prefixes.ask, prefixes.nodes]) {
+      await heardOn(hub, `${prefix}>`, 'noted');
+      expect(await ask(a, `${prefix}a`)).toBe('noted');
+    }
+    await heardOn(a, `${prefixes.command}a`);
+    await expect.poll(a.logged).toContain(`"subject":"${prefixes.command}a"`);
+  });
+
+  it('is bounded by the server in size and in subscriptions', async () => {
+    const { a } = await startFleet();
+    const { max_payload: bytes, max_subscriptions: subscriptions } = accountLimits({ commands: true });
+    await expect.poll(() => a.info?.max_payload).toBe(bytes);
+    for (let index = 0; index <= subscriptions; index++) a.subscribe(`${inboxPrefix('a')}.${index}`);
+    await expect.poll(a.logged).toContain('NATS refused this client');
   });
 
   it('works through a leaf node that dials a WebSocket over TLS', async () => {
@@ -168,10 +205,20 @@ describe('rollcall creds', () => {
 
   it('prints the same permissions for nsc, as a script that a shell can read, and as JSON', async () => {
     const script = await creds('a.b', '-o', 'nsc');
-    const { publish, subscribe } = agentPermissions('a.b');
+    const { publish, subscribe } = agentPermissions('a.b', { commands: true });
     expect(script).toContain(`--allow-pub '${publish.allow}' --allow-sub '${subscribe.allow}' --allow-pub-response`);
     execFileSync('sh', ['-n'], { input: script });
-    expect(JSON.parse(await creds('a.b', '-o', 'json'))[0].permissions).toEqual(agentPermissions('a.b'));
+    expect(JSON.parse(await creds('a.b', '-o', 'json'))[0].permissions).toEqual(
+      agentPermissions('a.b', { commands: true }),
+    );
+  });
+
+  it('leaves the hub out of the nsc script for a cluster without commands, and advises that for many', async () => {
+    const script = await creds('a', '-o', 'nsc', '--no-commands');
+    expect(script.slice(script.indexOf('\nfi\n'))).not.toMatch(/command|add \w+ --account rollcall /);
+    const names = Array.from({ length: 1_000 }, (_, index) => `c${index}`);
+    expect((await command(['creds', ...names])).stderr).toContain('add --no-commands');
+    expect((await command(['creds', '--no-commands', ...names])).stderr).toBe('');
   });
 
   it.each(['a.>', '../a'])('refuses the name %j', async (name) => {

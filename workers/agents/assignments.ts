@@ -1,6 +1,8 @@
 import type { Msg, NatsConnection } from 'nats';
 import type { Kube } from '../../clients/kubernetes/client.js';
+import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { Logger } from '../../clients/log.js';
+import type { Metrics } from '../../clients/metrics.js';
 import { onReconnect } from '../../clients/nats.js';
 import { describeError, repeat } from '../../clients/waiting.js';
 import { assign, type Assignment, parseAsk, shouldBeat } from '../../domain/protocol/assignment.js';
@@ -10,9 +12,11 @@ import type { Member } from '../../domain/relay/member.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
 import type { Part } from '../features/parts.js';
 import type { View } from '../view/view.js';
+import { intakeOf } from './intake.js';
 
 export interface AssignmentContext {
   nats: NatsConnection;
+  metrics: Metrics;
   kube: Kube;
   reading: Reading;
   view: View;
@@ -23,21 +27,19 @@ export interface AssignmentContext {
 /** Answers agents that ask for their assignment, and tells them when it changes. */
 export class Assignments implements Part {
   private readonly told = new WeakMap<Member, string>();
-  private reading = 0;
+  /** Uncached reads that are under way. One name takes one place, however often it asks. */
+  private readonly reads = new Map<string, Promise<KubeObject | undefined>>();
   private toldAll = false;
 
   constructor(private readonly context: AssignmentContext) {}
 
   async run(signal: AbortSignal): Promise<void> {
     const { nats, view, log } = this.context;
-    const asks = nats.subscribe(`${prefixes.ask}>`, {
-      queue: 'hub',
-      callback: (error, message) => {
-        if (error) return;
-        this.answer(message).catch((cause: unknown) =>
-          log.debug({ why: describeError(cause) }, 'left an agent unanswered'),
-        );
-      },
+    const intake = intakeOf(this.context);
+    const listening = intake.listen('ask', { queue: 'hub', signal }, (name, message) => {
+      this.answer(name, message).catch((cause: unknown) =>
+        log.debug({ why: describeError(cause) }, 'left an agent unanswered'),
+      );
     });
     view.on('object', (member) => this.tell(member, 'if changed'));
     view.on('removed', ({ cluster }) => this.publish(cluster.name, assign(undefined, undefined)));
@@ -49,8 +51,8 @@ export class Assignments implements Part {
         for (const member of view.members.values()) this.tell(member, 'anyway');
       this.toldAll = this.context.isActive();
     };
-    await repeat('tell agents their assignments', () => 500, tellAll, log, signal);
-    asks.unsubscribe();
+    const telling = repeat('tell agents their assignments', () => 500, tellAll, log, signal);
+    await Promise.all([telling, listening, intake.watchBeats(signal)]);
   }
 
   /** An agent that missed a change of its interval is told again before its grace period ends. */
@@ -70,9 +72,8 @@ export class Assignments implements Part {
     if (this.context.isActive()) this.context.nats.publish(prefixes.assignment + name, JSON.stringify(assignment));
   }
 
-  private async answer(message: Msg): Promise<void> {
+  private async answer(name: string, message: Msg): Promise<void> {
     const { view, kube, reading } = this.context;
-    const name = message.subject.slice(prefixes.ask.length);
     if (!isClusterName(name) || !mayReplyTo(name, message.reply) || message.data.length > limits.beatBytes) return;
     const ask = parseAsk(message.data);
     const member = view.members.get(name);
@@ -80,9 +81,12 @@ export class Assignments implements Part {
 
     // A cache may lag, and an agent that it stopped would look dead. No answer at all leaves the agent beating.
     if (!shouldBeat(assignment) && !ask.stopped) {
-      if (this.reading >= limits.uncachedAssignmentReads) return;
-      this.reading += 1;
-      const object = await kube.get({ resource: reading.platform.resource, name }).finally(() => (this.reading -= 1));
+      if (!this.reads.has(name) && this.reads.size >= limits.uncachedAssignmentReads) return;
+      const read =
+        this.reads.get(name) ??
+        kube.get({ resource: reading.platform.resource, name }).finally(() => this.reads.delete(name));
+      this.reads.set(name, read);
+      const object = await read;
       assignment = assign(object && readCluster(reading, object), member?.standing, ask.clusterId ?? undefined);
     }
     message.respond(JSON.stringify(assignment));

@@ -1,34 +1,43 @@
+import pMap from 'p-map';
 import type { Clock } from '../../clients/clock.js';
 import type { Logger } from '../../clients/log.js';
 import type { Metrics } from '../../clients/metrics.js';
 import type { BeatStore } from '../../clients/store.js';
 import { repeat } from '../../clients/waiting.js';
 import { limits } from '../../domain/protocol/limits.js';
+import { prefixes } from '../../domain/protocol/names.js';
+import type { Roster } from '../view/roster.js';
 import type { View } from '../view/view.js';
 
-export interface StrangerContext {
+export interface SweepContext {
   store: BeatStore;
   clock: Clock;
   view: View;
-  /** Only the active replica deletes, and only while it is sure which names have objects. */
+  roster: Roster;
+  /** The active replica does, while it is sure which names have objects. */
   mayDelete(): boolean;
   metrics: Metrics;
   log: Logger;
 }
 
+type Left = [subject: string, { name: string; seq: number }];
+
 const remembered = 50 * limits.unknownNames;
 const deletesAtOnce = 16;
+/** Like a beat that is too large, it shows life and cannot be read. */
+const standIn = 'too large to keep';
 
 /**
- * Keeps beats for names without a cluster object from filling the store. A limit on the stream would not do: it
- * discards the oldest messages, and those are the last beats of the clusters that are down.
+ * Keeps senders from filling the store, with beats for names without a cluster object or beats that are too large. A
+ * limit on the stream would not do: it discards the oldest messages, and those are the last beats of the clusters that are down.
  */
-export function sweepUnknownNames(
-  { store, clock, view, metrics, log, ...context }: StrangerContext,
-  signal: AbortSignal,
-): Promise<void> {
-  const unknownNames = new Map<string, { name: string; seq: number }>();
+export function sweepUnknownNames(context: SweepContext, signal: AbortSignal): Promise<void> {
+  const { store, clock, view, roster, metrics, log } = context;
+  const unknownNames = new Map<string, Left[1]>();
+  const tooLarge = new Map<string, Left[1]>();
   let forgotSome = false;
+  /** As this sweep began. */
+  let full = false;
 
   view.on('unknownName', (name, subject, seq) => {
     if (unknownNames.size === 0)
@@ -38,20 +47,42 @@ export function sweepUnknownNames(
     if (unknownNames.size < remembered || unknownNames.has(subject)) unknownNames.set(subject, { name, seq });
     else forgotSome = true;
   });
+  view.follower.watch(({ subject, data }, { seq }) => {
+    if (data.length <= limits.beatBytes || !subject.startsWith(prefixes.beat)) return;
+    if (tooLarge.size < remembered || tooLarge.has(subject))
+      tooLarge.set(subject, { name: subject.slice(prefixes.beat.length), seq });
+  });
+
+  /** A full store takes no pulse, so there may be no active replica to wait for. */
+  const mayDelete = (): boolean => !signal.aborted && (full ? roster.isFresh() : context.mayDelete());
+  const isUnknown = ([, { name }]: Left): boolean => !view.members.get(name);
+
+  async function removeUnknown(left: Left): Promise<void> {
+    if (!mayDelete()) return;
+    const [subject, { seq }] = left;
+    for (const noted of [unknownNames, tooLarge]) if (noted.get(subject)?.seq === seq) noted.delete(subject);
+    if (isUnknown(left)) await store.remove(seq);
+  }
+
+  /** The cluster keeps a beat, or it would look silent. */
+  async function shrink(left: Left): Promise<void> {
+    if (!mayDelete() || isUnknown(left)) return;
+    const [subject, { name, seq }] = left;
+    tooLarge.delete(subject);
+    if ((await store.last(subject))?.seq !== seq) return;
+    log.warn({ cluster: name }, 'the store is full, so a beat that is too large gives way');
+    await store.remove(seq);
+    await store.put(subject, standIn);
+  }
 
   async function sweep(): Promise<void> {
-    for (const [subject, { name }] of unknownNames) if (view.members.get(name)) unknownNames.delete(subject);
-    const surplus = [...unknownNames].slice(0, Math.max(0, unknownNames.size - limits.unknownNames));
-    for (let at = 0; at < surplus.length; at += deletesAtOnce) {
-      if (!context.mayDelete() || signal.aborted) return;
-      const deletions = surplus.slice(at, at + deletesAtOnce).map(async ([subject, { name, seq }]) => {
-        unknownNames.delete(subject);
-        if (!view.members.get(name)) await store.remove(seq);
-      });
-      await Promise.all(deletions);
-    }
-    if (forgotSome) view.follower.restart();
-    forgotSome = false;
+    for (const left of unknownNames) if (!isUnknown(left)) unknownNames.delete(left[0]);
+    full = store.isFull();
+    const surplus = [...unknownNames].slice(0, Math.max(0, unknownNames.size - (full ? 0 : limits.unknownNames)));
+    await pMap([...[...tooLarge].filter(isUnknown), ...surplus], removeUnknown, { concurrency: deletesAtOnce });
+    if (full) await pMap([...tooLarge], shrink, { concurrency: deletesAtOnce, stopOnError: false });
+    if (forgotSome && mayDelete()) view.follower.restart();
+    forgotSome &&= !mayDelete();
   }
-  return repeat('delete the beats of unknown names', () => 1_000, sweep, log, signal, clock);
+  return repeat('keep the store from filling', () => 1_000, sweep, log, signal, clock);
 }

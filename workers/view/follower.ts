@@ -14,6 +14,7 @@ export interface FollowerOptions {
 const longPollMs = 500;
 /** In a busy stream, reading beats in batches costs a fraction of waking for each. */
 const pauseAfterMs = (count: number): number => (count < 50 ? 100 : 300);
+const fullPauseMs = 2_000;
 const behindAfterMs = 1_500;
 
 /**
@@ -23,10 +24,14 @@ const behindAfterMs = 1_500;
  */
 export class Follower {
   epoch = 0;
+  /** Messages that were replaced before they could be read. */
+  overwritten = 0;
+  private lastSeq = Infinity;
   /** Messages that the server had still to send, at the last one read. */
   private pending = 0;
   private caughtUpAtMs = -Infinity;
   private offset?: { ms: number; learntAtMs: number; lastAtMs: number };
+  private readonly watchers: OnMessage[] = [];
   private session?: AbortController;
 
   constructor(
@@ -46,6 +51,11 @@ export class Follower {
     return this.offset && this.lagMs < behindAfterMs
       ? Math.round(this.clock.monotonicMs() + this.offset.ms)
       : undefined;
+  }
+
+  /** `watcher` sees each message as it is stored. */
+  watch(watcher: OnMessage): void {
+    this.watchers.push(watcher);
   }
 
   restart(): void {
@@ -72,10 +82,19 @@ export class Follower {
     const feed = await store.openFeed(signal, this.take);
     try {
       // A quiet stream's last message may be old, so a fresh one sets the clock.
-      await store.readStoreTime();
+      const full = await store.readStoreTime().then(
+        () => undefined,
+        (error: Error) => (store.isFull() ? error : Promise.reject(error)),
+      );
       this.options.onRestart();
       this.offset = undefined;
       this.caughtUpAtMs = -Infinity;
+      if (full) {
+        // There is no clock, but the sweep must see what fills the store.
+        while ((await feed.readWaiting()) > 0 && this.pending > 0);
+        await clock.sleep(fullPauseMs, signal);
+        throw full;
+      }
 
       while (!stop.aborted && !signal.aborted) {
         const askedAtMs = clock.monotonicMs();
@@ -97,7 +116,10 @@ export class Follower {
     const keptMs = offset && atMs >= offset.lastAtMs ? offset.ms - (clockMs - offset.learntAtMs) / 1_000 : -Infinity;
     this.offset = { ms: Math.max(keptMs, atMs - clockMs), learntAtMs: clockMs, lastAtMs: atMs };
     this.pending = pending;
+    this.overwritten += Math.max(0, seq - this.lastSeq - 1);
+    this.lastSeq = seq;
     try {
+      for (const watcher of this.watchers) watcher(message, { seq, atMs, pending });
       this.options.onMessage(message.subject, message.data, { epoch: this.epoch, seq, atMs });
     } catch (err) {
       this.log.error({ err, subject: message.subject }, 'skipped a message');

@@ -3,7 +3,9 @@ import { limits } from '../../../domain/protocol/limits.js';
 import { eventually } from '../../harness/member.js';
 import { G, useWorld } from '../../harness/world.js';
 
-const world = useWorld();
+// An account with little room, as a hosted one has.
+const account = 'accounts: { small: { jetstream: { max_file: 16MB }, users: [{ user: u, password: p }] } }';
+const world = useWorld({ stack: { nats: { config: `${account}\nno_auth_user: u` } } });
 
 describe('past the limits', () => {
   const refused = (reason: string) => world.metric(`rollcall_beats_refused_total{reason="${reason}"}`);
@@ -22,7 +24,11 @@ describe('past the limits', () => {
       while (sent < Math.min(Date.now() - fromMs, 60_000))
         flipper.beat({ healthy: sent++ % 2 === 0, reason: `Reason${sent}` });
     }, 5);
-    await other.reaches('evicted').finally(() => clearInterval(flood));
+    const named = () => eventually(async () => expect(await world.metric('rollcall_flooding')).toBeGreaterThan(0));
+    await other
+      .reaches('evicted')
+      .then(named)
+      .finally(() => clearInterval(flood));
 
     const allowed = limits.signalBurst + (Date.now() - fromMs) / 1000 + 2;
     expect(sent).toBeGreaterThan(2 * G - 100);
@@ -32,8 +38,22 @@ describe('past the limits', () => {
       4 * allowed,
     );
     expect(await refused('too_fast')).toBeGreaterThan(0);
+    expect(await world.metric('rollcall_flooding{cluster="flipper",subject="beat"}')).toBe(1);
+    expect(await world.metric('rollcall_flooding{cluster="neighbour"')).toBe(0);
     flipper.startBeating();
     await eventually(() => expect(flipper.state).toBe('ready'));
+  });
+
+  test('one that floods the hub with questions is named, and the others are answered', async () => {
+    await Promise.all([world.ready('curious'), world.ready('modest')]);
+    for (let index = 0; index < 5_000; index++)
+      world.nats.publish('rollcall.v1.ask.curious', '', { reply: '_INBOX.none' });
+    await eventually(async () =>
+      expect(await world.metric('rollcall_flooding{cluster="curious",subject="ask"}')).toBe(1),
+    );
+    await eventually(async () =>
+      expect((await world.nats.request('rollcall.v1.ask.modest')).json()).toMatchObject({ status: 'accepted' }),
+    );
   });
 
   test('a beat that is too large is counted, and still shows life', async () => {
@@ -59,5 +79,29 @@ describe('past the limits', () => {
       );
     });
     expect(await world.store.last('rollcall.v1.beat.outnumbered')).toBeDefined();
+  });
+
+  test('a store that was filled while no hub ran is cleared by the next, and no cluster loses its last beat', async () => {
+    const [live, large] = await Promise.all([world.ready('squeezed'), world.ready('bloated')]);
+    large.stopBeating();
+    await world.hub.process.kill();
+    const put = (name: string, bytes: number) => world.store.put(`rollcall.v1.beat.${name}`, 'x'.repeat(bytes));
+    await put('bloated', 900_000);
+    let names = 0;
+    for (const bytes of [900_000, limits.beatBytes, 1_000, 0])
+      while (
+        names < 5_000 &&
+        (await put(`filler-${names++}`, bytes).then(
+          () => true,
+          () => false,
+        ))
+      );
+    expect(world.store.isFull()).toBe(true);
+
+    world.hub = await world.startHub();
+    await eventually(async () => expect((await world.store.streamInfo())!.state.bytes).toBeLessThan(500_000));
+    expect(await world.store.last('rollcall.v1.beat.bloated')).toBeDefined();
+    await world.hearsFor(G);
+    expect(live.state).toBe('ready');
   });
 });

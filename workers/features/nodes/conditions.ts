@@ -1,4 +1,3 @@
-import type { Msg } from 'nats';
 import { isStatus } from '../../../clients/kubernetes/errors.js';
 import { describeError, repeat } from '../../../clients/waiting.js';
 import { hearingAt } from '../../../domain/liveness/hearing.js';
@@ -10,10 +9,10 @@ import {
   withReport,
   worstReport,
 } from '../../../domain/nodes/report.js';
-import { prefixes } from '../../../domain/protocol/names.js';
 import type { Member } from '../../../domain/relay/member.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import type { Readiness } from '../../../platforms/platform.js';
+import { intakeOf } from '../../agents/intake.js';
 import type { Hub, Part } from '../parts.js';
 import { nodeConditionOf, nodeConditionWrite, shows } from './write.js';
 
@@ -49,10 +48,8 @@ export class NodeConditions implements Part {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { nats, log } = this.hub;
-    const reports = nats.subscribe(`${prefixes.nodes}>`, {
-      callback: (error, message) => (error ? undefined : this.receive(message)),
-    });
+    const { log } = this.hub;
+    const listening = intakeOf(this.hub).listen('nodes', { signal }, (name, { data }) => this.receive(name, data));
     await repeat(
       'show the state of node agents',
       () => scanPeriodMs,
@@ -60,7 +57,7 @@ export class NodeConditions implements Part {
       log,
       signal,
     );
-    reports.unsubscribe();
+    await listening;
   }
 
   private nodesOf(member: Member): Nodes {
@@ -69,8 +66,8 @@ export class NodeConditions implements Part {
     return nodes;
   }
 
-  private receive({ subject, data }: Msg): void {
-    const member = this.hub.view.members.get(subject.slice(prefixes.nodes.length));
+  private receive(name: string, data: Uint8Array): void {
+    const member = this.hub.view.members.get(name);
     if (!member?.cluster.accepted) return this.refused.inc({ reason: member ? 'not_accepted' : 'unknown_cluster' });
     const report = parseNodeReport(data);
     if (!report) return this.refused.inc({ reason: 'malformed' });

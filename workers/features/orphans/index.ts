@@ -1,5 +1,6 @@
 import { orphanActivities } from '../../../activities/orphans/index.js';
 import { OrphanEvents } from '../../../activities/orphans/events.js';
+import { Turns } from '../../../activities/orphans/turns.js';
 import { isBraked } from '../../../domain/orphans/census.js';
 import { dueMsOf } from '../../../domain/orphans/gate.js';
 import type { Pending } from '../../../domain/orphans/pending.js';
@@ -14,7 +15,8 @@ export function orphanParts(hub: Hub): Part[] {
   const { reading, view, settings, events, metrics, log } = hub;
   if (reading.platform.name !== 'ocm') return [];
   const orphanView = new OrphanView(hub);
-  const inventories = new Inventories(hub);
+  const turns = new Turns();
+  const inventories = new Inventories(hub, turns);
   registerGauges(hub, orphanView);
   const orphanEvents = new OrphanEvents(events, metrics, log);
   return [
@@ -31,6 +33,7 @@ export function orphanParts(hub: Hub): Part[] {
         members: view.members,
         brakeThreshold: settings.brakeThreshold,
         orphanEvents,
+        turns,
       }),
       claims: (moment) => orphanView.claims(moment),
     },

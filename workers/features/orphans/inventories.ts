@@ -1,58 +1,54 @@
 import { isInService } from '../../../activities/orphans/context.js';
 import { AgentAway, AgentLink } from '../../../activities/orphans/link.js';
+import { NoTurn, type Turns } from '../../../activities/orphans/turns.js';
 import { type Watch, watchResource } from '../../../clients/kubernetes/watch.js';
 import { onReconnect } from '../../../clients/nats.js';
 import { describeError, repeat } from '../../../clients/waiting.js';
-import { manifestWorks } from '../../../domain/orphans/names.js';
-import { compare, type Inventory } from '../../../domain/orphans/records.js';
+import { manifestWorks, orphanLimits } from '../../../domain/orphans/names.js';
+import { type Finding, Summary } from '../../../domain/orphans/summary.js';
 import { noticeSchema, type Page } from '../../../domain/orphans/wire.js';
-import { prefixes } from '../../../domain/protocol/names.js';
 import { parseWith } from '../../../domain/protocol/wire.js';
 import type { Member } from '../../../domain/relay/member.js';
 import { hash } from '../../../domain/text/text.js';
+import { intakeOf } from '../../agents/intake.js';
 import type { Hub } from '../parts.js';
-
-/** How a cluster's last inventory compares with the watched works. */
-export interface Finding {
-  orphans: number;
-  returned: number;
-  unowned: number;
-  /** Changes when the records behind those counts do. */
-  fingerprint: number;
-}
 
 interface Entry {
   firstAskedAtMs: number;
   askAtMs: number;
+  /** Not before this, whatever its notices say. */
+  restUntilMs?: number;
   asking?: boolean;
   failing?: boolean;
-  inventory?: Inventory & Pick<Page, 'digest' | 'contents'>;
+  inventory?: { summary: Summary } & Pick<Page, 'digest' | 'contents'>;
   finding?: Finding;
 }
 
 const asksAtOnce = 32;
 const askAgainAfterMs = 5_000;
 
-/** The active replica's copy of each agent's inventory and of the hub's works. It only says where to look. */
+/** The active replica's summary of each agent's inventory and of the hub's works. It only says where to look. */
 export class Inventories {
   private entries = new WeakMap<Member, Entry>();
-  private readonly works = new Map<string, Set<string>>();
+  /** The hashes of each cluster's works' names. */
+  private readonly works = new Map<string, Set<number>>();
   private watch?: Watch;
   private asking = 0;
   private activeAtMs = -Infinity;
 
-  constructor(private readonly hub: Hub) {}
+  constructor(
+    private readonly hub: Hub,
+    private readonly turns: Turns,
+  ) {}
 
   async run(signal: AbortSignal): Promise<void> {
     const { nats, view, log } = this.hub;
-    const notices = nats.subscribe(`${prefixes.inventory}>`, {
-      callback: (error, { subject, data }) => {
-        const entry = error ? undefined : this.entryOf(subject.slice(prefixes.inventory.length));
-        const notice = entry && parseWith(noticeSchema, data);
-        if (!notice || notice.digest === entry.inventory?.digest) return;
-        // The agent's other replica has a digest of its own, also for the same records.
-        if (notice.unchanged === undefined || notice.unchanged !== entry.inventory?.contents) entry.askAtMs = 0;
-      },
+    const listening = intakeOf(this.hub).listen('inventory', { signal }, (name, { data }) => {
+      const entry = this.entryOf(name);
+      const notice = entry && parseWith(noticeSchema, data);
+      if (!notice || notice.digest === entry.inventory?.digest) return;
+      // The agent's other replica has a digest of its own, also for the same records.
+      if (notice.unchanged === undefined || notice.unchanged !== entry.inventory?.contents) entry.askAtMs = 0;
     });
     onReconnect(nats, () => {
       for (const member of view.members.values()) Object.assign(this.entries.get(member) ?? {}, { askAtMs: 0 });
@@ -64,13 +60,13 @@ export class Inventories {
       log,
       signal,
     );
-    notices.unsubscribe();
+    await listening;
     await this.watch?.stop();
   }
 
   /** Watches the works from now on. A fleet whose agents handle no orphans is spared that. */
   watchWorks(): void {
-    const changed = (namespace: string, change: (names: Set<string>) => unknown): void => {
+    const changed = (namespace: string, change: (names: Set<number>) => unknown): void => {
       const names = this.works.get(namespace) ?? new Set();
       const { size } = names;
       change(names);
@@ -83,8 +79,8 @@ export class Inventories {
     this.watch ??= watchResource(this.hub.kube, {
       resource: manifestWorks,
       log: this.hub.log,
-      onUpsert: ({ metadata: { namespace = '', name } }) => changed(namespace, (names) => names.add(name)),
-      onDelete: ({ namespace = '', name }) => changed(namespace, (names) => names.delete(name)),
+      onUpsert: ({ metadata: { namespace = '', name } }) => changed(namespace, (names) => names.add(hash(name))),
+      onDelete: ({ namespace = '', name }) => changed(namespace, (names) => names.delete(hash(name))),
     });
   }
 
@@ -108,17 +104,7 @@ export class Inventories {
   findingOf(member: Member): Finding | undefined {
     const entry = this.entries.get(member);
     if (!entry?.inventory || !this.seesWorks()) return undefined;
-    if (entry.finding) return entry.finding;
-    const { orphans, returned, unowned } = compare(entry.inventory, this.works.get(member.cluster.name) ?? new Set());
-    const fingerprint = hash(
-      [orphans, returned, unowned].map((records) => records.map(({ uid }) => uid).join()).join(';'),
-    );
-    return (entry.finding = {
-      orphans: orphans.length,
-      returned: returned.length,
-      unowned: unowned.length,
-      fingerprint,
-    });
+    return (entry.finding ??= entry.inventory.summary.compare(this.works.get(member.cluster.name) ?? new Set()));
   }
 
   private entryOf(name: string): Entry | undefined {
@@ -139,7 +125,7 @@ export class Inventories {
       }
       const entry = this.entries.get(member) ?? { firstAskedAtMs: nowMs, askAtMs: 0 };
       this.entries.set(member, entry);
-      if (!entry.asking && entry.askAtMs <= nowMs && this.asking < asksAtOnce)
+      if (!entry.asking && Math.max(entry.askAtMs, entry.restUntilMs ?? 0) <= nowMs && this.asking < asksAtOnce)
         void this.ask(member.cluster.name, entry);
     }
   }
@@ -149,14 +135,17 @@ export class Inventories {
     Object.assign(entry, { asking: true, askAtMs: Infinity });
     this.asking += 1;
     try {
-      const inventory = await new AgentLink(this.hub.nats, cluster).inventory();
-      Object.assign(entry, { inventory, finding: undefined, failing: false });
+      const read = await this.turns.run((takeTurn) => new AgentLink(this.hub.nats, cluster, takeTurn).inventory());
+      const inventory = { summary: new Summary(read), digest: read.digest, contents: read.contents };
+      const restUntilMs = performance.now() + (1000 * read.records.length) / orphanLimits.recordsPerSecond;
+      Object.assign(entry, { inventory, restUntilMs, finding: undefined, failing: false });
       this.watchWorks();
     } catch (error) {
-      if (error instanceof AgentAway) return;
+      if (error instanceof NoTurn) entry.askAtMs = 0;
+      if (error instanceof AgentAway || error instanceof NoTurn) return;
       if (!entry.failing) this.hub.log.warn({ cluster, why: describeError(error) }, "cannot read an agent's inventory");
       entry.failing = true;
-      entry.askAtMs = Math.min(entry.askAtMs, performance.now() + askAgainAfterMs);
+      Object.assign(entry, { askAtMs: 0, restUntilMs: performance.now() + askAgainAfterMs });
     } finally {
       entry.asking = false;
       this.asking -= 1;

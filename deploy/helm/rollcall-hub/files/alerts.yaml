@@ -165,6 +165,13 @@ groups:
         annotations:
           summary: Beats keep being refused as {{ $labels.reason }}.
           runbook: docs/runbook.md#rollcallbeatsrefused
+      - alert: RollcallFlooding
+        expr: max by (job, namespace, cluster, subject) (rollcall_flooding) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Sender {{ $labels.cluster }} floods the subject {{ $labels.subject }}.
+          runbook: docs/runbook.md#rollcallflooding
       - alert: RollcallObjectsSkipped
         # Objects are mostly skipped as a replica starts, before its first scrape, which increase() would miss.
         expr: >-
