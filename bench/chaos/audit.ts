@@ -3,12 +3,15 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { parseJson } from '../../clients/kubernetes/errors.js';
-import type { Version } from './checker.js';
+import type { Version } from './truth.js';
 
 export interface ClusterObject {
-  metadata: { name: string; resourceVersion: string };
+  metadata: { name: string; resourceVersion: string; annotations?: Record<string, string> };
   spec?: { taints?: { key: string }[] };
-  status?: { conditions?: { type: string; status: string; lastTransitionTime: string }[] };
+  status?: {
+    conditions?: { type: string; status: string; reason?: string; lastTransitionTime: string }[];
+    standing?: { incident?: { id: string } };
+  };
 }
 
 const logIn = (dir: string): string => join(dir, 'clusters-audit.jsonl');
@@ -36,8 +39,11 @@ export function versionOf({ metadata, spec, status }: ClusterObject, atMs: numbe
     atMs,
     version: Number(metadata.resourceVersion),
     status: ready?.status,
+    reason: ready?.reason,
     statusSinceMs: ready && Date.parse(ready.lastTransitionTime),
     taints: (spec?.taints ?? []).map(({ key }) => key),
+    waits: metadata.annotations?.['rollcall.dev/eviction-waiting']?.split(':')[0],
+    incident: status?.standing?.incident?.id,
   };
 }
 

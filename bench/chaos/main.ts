@@ -4,21 +4,31 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { addSettingFlags, readSettings } from '../../cli/settings/read.js';
 import { number } from '../../cli/settings/types.js';
-import { connectKubernetes, type Kube } from '../../clients/kubernetes/client.js';
-import { sleep } from '../../clients/waiting.js';
+import { connectKubernetes } from '../../clients/kubernetes/client.js';
+import { describeError, sleep } from '../../clients/waiting.js';
 import { clusterCrd, clusterResource as resource } from '../../platforms/native/crd.js';
+import { namespaceFor, namespaces } from '../../platforms/native/lifecycle.js';
 import { installCrds } from '../../sandbox/rollcall.js';
-import { ChaosAgent } from './agent.js';
 import { type ClusterObject, readVersions, versionOf } from './audit.js';
-import { check, isEvicted, violationKinds } from './checker.js';
-import { type Rig, startRig } from './rig.js';
-import { schedule, seeded } from './schedule.js';
+import { checkEndings, checkSafety, endingOf, type Violation, violationKinds } from './checker.js';
+import { ChaosMember } from './member.js';
+import { befall, type Scene } from './mishaps.js';
+import { addForeignTaints } from './objects.js';
+import { approve, nameLabel, readAlerts } from './operator.js';
+import { startRig } from './rig.js';
+import { type Fault, type Mishap, type Round, schedule } from './schedule.js';
+import { summarise, tally } from './summary.js';
+import type { Story } from './truth.js';
 
 const whole = (min: number, max: number): ReturnType<typeof number> => number({ min, max, integer: true });
 const table = {
   seed: { type: whole(0, 2 ** 31), help: 'Repeats a schedule.', default: String(Date.now() % 100_000) },
-  faults: { type: whole(1, 1_000), help: 'At least this many faults.', default: '50' },
-  clusters: { type: whole(4, 1_000), help: 'The size of the fleet.', default: '200' },
+  faults: {
+    type: whole(1, 1_000),
+    help: "At least this many faults, on the hub's side and the members'.",
+    default: '200',
+  },
+  clusters: { type: whole(4, 1_000), help: 'The size of the fleet.', default: '100' },
   natsNodes: {
     type: whole(1, 5),
     help: "With more than one, each fault of NATS hits the stream's leader.",
@@ -28,75 +38,114 @@ const table = {
 const keys = ['seed', 'faults', 'clusters', 'natsNodes'] as const;
 const options = readSettings(addSettingFlags(new Command('npm run chaos --'), table, keys).parse(), table, keys, {});
 
-const intervalMs = 1_500;
-const timings = { graceMs: 8_000, evictionDelayMs: 8_000, failureThresholdMs: 3_000 };
+const intervalMs = 3_000;
+/** Well under the default, so that it is often spent. */
+const budgetPercent = 7;
+const rules = {
+  graceMs: 15_000,
+  evictionDelayMs: 10_000,
+  failureThresholdMs: 9_000,
+  budget: Math.max(3, Math.ceil((options.clusters * budgetPercent) / 100)),
+};
 const hubFlags = {
   heartbeatInterval: `${intervalMs}ms`,
-  gracePeriod: `${timings.graceMs}ms`,
-  evictionDelay: `${timings.evictionDelayMs}ms`,
-  failureThreshold: `${timings.failureThresholdMs}ms`,
+  gracePeriod: `${rules.graceMs}ms`,
+  evictionDelay: `${rules.evictionDelayMs}ms`,
+  failureThreshold: `${rules.failureThresholdMs}ms`,
   evictionsPerMinute: 120,
+  evictionBudget: budgetPercent / 100,
 };
 
 const say = (line: string): void => console.error(`${new Date().toISOString().slice(11, 23)} ${line}`);
-const listClusters = async (kube: Kube): Promise<ClusterObject[]> => (await kube.list(resource)).items;
+const listClusters = async ({ kube }: Scene): Promise<ClusterObject[]> =>
+  (await kube.list(resource, { timeoutMs: 30_000 })).items;
 
-/** Waits, within a bound, until each object shows what its agent is doing now. */
-async function settle(kube: Kube, agents: ChaosAgent[]): Promise<void> {
-  const isDown = new Map(
-    agents.map(({ name, truth }) => [name, () => truth.spells.some(({ untilMs }) => untilMs === undefined)]),
-  );
-  for (const endMs = Date.now() + 180_000; Date.now() < endMs; await sleep(2_000)) {
-    const objects = await listClusters(kube).catch(() => undefined);
-    const settled = objects?.every((object) => {
-      const version = versionOf(object, 0);
-      const clean = version.status === 'True' && !version.taints.some((key) => key.startsWith('rollcall.dev/'));
-      return isDown.get(object.metadata.name)?.() ? isEvicted(version) : clean;
-    });
-    if (settled) return;
+/** The traits go round at different paces, so that every mix of them occurs. */
+async function enrol({ rig, kube, members }: Scene, dir: string): Promise<void> {
+  for (let index = 0; index < options.clusters; index++) {
+    const traits = {
+      name: `cluster-${index}`,
+      region: `region-${index % 4}`,
+      balancer: Math.floor(index / 4) % 2,
+      hasWitness: index % 5 < 3,
+      replicas: index % 3 === 0 ? 2 : 1,
+      servesAnonymous: index % 7 > 1,
+      death: index % 11 < 5 ? ('hang' as const) : ('drop' as const),
+    };
+    const member = new ChaosMember(traits, { natsUrl: rig.balancers[traits.balancer]?.url ?? '', intervalMs, dir });
+    members.push(member);
+    const labels = { 'topology.kubernetes.io/region': traits.region, [nameLabel]: traits.name };
+    const spec = await member.start();
+    await kube.create(resource, { metadata: { name: traits.name, labels }, spec }, { timeoutMs: 30_000 });
   }
 }
 
-/** Another writer, which adds taints to the very clusters whose taints the hub is about to change. */
-async function addForeignTaints(kube: Kube, agents: ChaosAgent[], signal: AbortSignal): Promise<void> {
-  const random = seeded(options.seed);
-  for (let count = 0; !signal.aborted; await sleep(300, signal)) {
-    const troubled = agents.filter(({ truth }) => truth.spells.some(({ fromMs }) => Date.now() - fromMs < 45_000));
-    const agent = troubled[random(troubled.length)];
-    if (!agent) continue;
-    const ref = { resource, name: agent.name };
-    const key = `example.com/foreign-${count++}`;
+/** Waits, within a bound, until each object fits the truth, and gives what then does not. */
+async function settle(scene: Scene, { approving = false } = {}): Promise<{ endings: object; violations: Violation[] }> {
+  for (const endMs = Date.now() + 180_000; ; await sleep(2_000)) {
     try {
-      const { metadata, spec } = (await kube.get(ref)) as ClusterObject;
-      const taints = [...(spec?.taints ?? []), { key, effect: 'NoSchedule' }];
-      const written = await kube.patch(ref, {
-        metadata: { resourceVersion: metadata.resourceVersion },
-        spec: { taints },
-      });
-      agent.truth.foreignTaints.push({ key, version: Number(written.metadata.resourceVersion) });
-    } catch {
-      // Only a taint that the server confirmed must survive.
+      if (approving) await approve(scene.rig, scene.members);
+      const objects = new Map(
+        (await listClusters(scene)).map((object) => [object.metadata.name, versionOf(object, 0)]),
+      );
+      const stories = storiesOf(scene, (name) => [objects.get(name) ?? []].flat());
+      const violations = checkEndings(stories, await readAlerts(scene.rig), approving);
+      if (violations.length === 0 || Date.now() >= endMs)
+        return { endings: tally(stories.map((story) => endingOf(story) ?? 'wrong')), violations };
+    } catch (error) {
+      if (Date.now() >= endMs) throw error;
     }
   }
 }
 
-async function play(rig: Rig, agents: ChaosAgent[]): Promise<string[]> {
-  const inflicted: string[] = [];
-  const mishaps: Promise<unknown>[] = [];
-  for (const round of schedule(options.seed, options.faults, options.clusters)) {
-    for (const { cluster, kind, afterMs, forMs } of round.mishaps)
-      mishaps.push(sleep(afterMs).then(() => agents[cluster]?.suffer(kind, forMs)));
-    const faults = round.faults.map(async (fault) => {
-      await sleep(fault.afterMs);
-      say(`${fault.kind} ${fault.target} for ${(fault.forMs / 1000).toFixed(1)} s`);
-      inflicted.push(await rig.inflict(fault));
-    });
-    await Promise.all(faults);
-    say(`healed: ${inflicted.length} of ${options.faults} faults`);
-    await sleep(round.calmMs);
+const storiesOf = ({ members }: Scene, versionsOf: (name: string) => Story['versions']): Story[] =>
+  members.map(({ traits: { name }, truth }) => ({ name, truth, versions: versionsOf(name) }));
+
+async function play(scene: Scene): Promise<{ onHub: string[]; onMembers: string[] }> {
+  const onHub: string[] = [];
+  const onMembers: string[] = [];
+  const lasting = (forMs?: number): string => (forMs ? `for ${(forMs / 1000).toFixed(1)} s` : 'for good');
+  async function start(mishap: Mishap): Promise<void> {
+    await sleep(mishap.afterMs);
+    say(`${mishap.kind}, ${lasting(mishap.forMs)}`);
+    if (await befall(scene, mishap)) onMembers.push(mishap.kind);
   }
-  await Promise.all(mishaps);
-  return inflicted;
+  async function inflict(fault: Fault): Promise<void> {
+    await sleep(fault.afterMs);
+    say(`${fault.kind} ${fault.target} ${lasting(fault.forMs)}`);
+    onHub.push(await scene.rig.inflict(fault));
+  }
+  async function playRounds(rounds: Round[]): Promise<void> {
+    for (const { faults, calmMs } of rounds) await Promise.all(faults.map(inflict)).then(() => sleep(calmMs));
+  }
+  const tryToApprove = (members: ChaosMember[]): Promise<void> =>
+    approve(scene.rig, members).catch((error: unknown) => say(`no approval: ${describeError(error).trim()}`));
+
+  for (const [index, { rounds, mishaps, approvalAfterMs }] of schedule(options.seed, options.faults).entries()) {
+    const third = scene.members.filter((_, at) => (at + index) % 3 === 0);
+    await Promise.all([
+      playRounds(rounds),
+      ...mishaps.map(start),
+      sleep(approvalAfterMs).then(() => tryToApprove(third)),
+    ]);
+    await tryToApprove(scene.members);
+    say(`mended: ${onHub.length + onMembers.length} of ${options.faults} faults`);
+  }
+  // So that the run ends with every kind of wait, whatever the seed.
+  for (const [pick, kind] of (['token expires', 'agents die', 'agents die', 'region dies'] as const).entries())
+    await start({ kind, pick, afterMs: 0 });
+  return { onHub, onMembers };
+}
+
+/** No controller finishes a deletion here, so one that was begun still shows. */
+async function lostNamespaces({ kube, members }: Scene): Promise<Violation[]> {
+  const { items } = await kube.list(namespaces, { timeoutMs: 30_000 });
+  const whole = new Set(
+    items.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.name),
+  );
+  return members
+    .filter(({ traits }) => !whole.has(namespaceFor(traits.name)))
+    .map(({ traits: { name } }) => ({ name, kind: 'namespace lost', detail: namespaceFor(name) }));
 }
 
 const dir = await mkdtemp(join(tmpdir(), 'rollcall-chaos-'));
@@ -104,50 +153,43 @@ say(
   `seed ${options.seed}: ${options.clusters} clusters, 2 hub replicas, ${options.natsNodes} NATS node(s); logs in ${dir}`,
 );
 const rig = await startRig(dir, options.natsNodes);
-const kube = await connectKubernetes({ kubeconfig: rig.kubeconfig });
-await installCrds(kube, [clusterCrd]);
+const scene: Scene = { rig, kube: await connectKubernetes({ kubeconfig: rig.env.KUBECONFIG }), members: [] };
+await installCrds(scene.kube, [clusterCrd]);
 await rig.startHubs(hubFlags);
-
-const agents = Array.from(
-  { length: options.clusters },
-  (_, index) => new ChaosAgent(`cluster-${index}`, rig.natsUrl, intervalMs),
-);
-for (const [index, agent] of agents.entries()) {
-  const labels = { 'topology.kubernetes.io/region': `region-${index % 4}` };
-  await kube.create(resource, { metadata: { name: agent.name, labels } }, { timeoutMs: 30_000 });
-  await agent.start();
-}
-await settle(kube, agents);
+await enrol(scene, dir);
+const enrolled = await settle(scene);
 say('enrolled');
 
 const tainting = new AbortController();
-const tainted = addForeignTaints(kube, agents, tainting.signal);
-const inflicted = await play(rig, agents);
+const tainted = addForeignTaints(scene.kube, scene.members, options.seed, tainting.signal);
+const { onHub, onMembers } = await play(scene);
 tainting.abort();
 await tainted;
 say('waiting for the last verdicts');
-await settle(kube, agents);
+const unattended = await settle(scene);
+say('approving every incident');
+const approved = await settle(scene, { approving: true });
 
-const versions = await readVersions(dir, await listClusters(kube));
-for (const agent of agents) agent.stop();
+const lost = await lostNamespaces(scene);
+const versions = await readVersions(dir, await listClusters(scene));
+for (const member of scene.members) member.stop();
 await rig.stop();
 
-const violations = agents.flatMap(({ name, truth }) =>
-  check(truth, versions.get(name) ?? [], timings).map((found) => ({ name, ...found })),
-);
-const histories = [...versions.values()];
-const spells = agents.flatMap(({ truth }) => truth.spells);
-const tally = (names: string[]): object =>
-  Object.fromEntries([...new Set(names)].sort().map((name) => [name, names.filter((each) => each === name).length]));
+const stories = storiesOf(scene, (name) => versions.get(name) ?? []);
+const violations = [
+  ...checkSafety(stories, rules),
+  ...[enrolled, unattended, approved].flatMap((each) => each.violations),
+  ...lost,
+];
 const result = {
   ...options,
-  faults: inflicted.length,
-  faultsByKind: tally(inflicted),
-  mishaps: tally(spells.map(({ kind, untilMs }) => `${kind} ${untilMs === undefined ? 'for good' : 'for a while'}`)),
-  calledNotReady: histories.filter((list) => list.some(({ status }) => status === 'Unknown' || status === 'False'))
-    .length,
-  evicted: histories.filter((list) => list.some(isEvicted)).length,
-  foreignTaints: agents.flatMap(({ truth }) => truth.foreignTaints).length,
+  faults: onHub.length + onMembers.length,
+  faultsByKind: tally(onHub),
+  mishaps: tally(onMembers),
+  ...summarise(stories),
+  budget: rules.budget,
+  endings: unattended.endings,
+  endingsOnceApproved: approved.endings,
   hubCrashes: rig.crashes,
   violations: Object.fromEntries(
     violationKinds.map((kind) => [kind, violations.filter((found) => found.kind === kind).length]),
@@ -158,6 +200,6 @@ for (const { name, kind, detail } of violations) say(`${kind}: ${name} ${detail}
 
 const clean = violations.length === 0 && rig.crashes.length === 0;
 if (clean) await rm(dir, { recursive: true, force: true });
-else await writeFile(join(dir, 'truth.json'), JSON.stringify(agents.map(({ name, truth }) => ({ name, ...truth }))));
+else await writeFile(join(dir, 'stories.json'), JSON.stringify(stories));
 say(clean ? 'every promise held' : `FAILED. Repeat the schedule with --seed ${options.seed}; the logs are in ${dir}`);
 process.exit(clean ? 0 : 1);

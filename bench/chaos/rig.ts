@@ -13,8 +13,11 @@ import { auditArguments } from './audit.js';
 import type { Fault, Target } from './schedule.js';
 
 export interface Rig {
-  natsUrl: string;
-  kubeconfig: string;
+  /** The agents' two ways to NATS. With several NATS nodes there is no proxy. */
+  balancers: { url: string; proxy?: Proxy }[];
+  /** For commands, and past every proxy. */
+  env: { NATS_URL: string; TEMPORAL_ADDRESS: string; KUBECONFIG: string };
+  hubUrls: string[];
   startHubs(flags: Flags): Promise<void>;
   /** Resolves when the fault is over and its target is up again, and says what was done. */
   inflict(fault: Fault): Promise<string>;
@@ -35,8 +38,10 @@ export async function startRig(dir: string, natsNodes: number): Promise<Rig> {
   const [toTemporal, toApiServer] = await Promise.all([links(temporal.port), links(kubernetes.port)]);
   // A NATS cluster tells its clients the other nodes' addresses, so no proxy can stand in front of it.
   const toNats = 'port' in nats ? [...(await links(nats.port)), await startProxy(nats.port)] : [];
-  const natsUrl = (client: number): string => (toNats[client] ? `nats://127.0.0.1:${toNats[client].port}` : nats.url);
+  const balancers = toNats[2] ? await links(toNats[2].port) : [];
+  const urlOf = (proxy: Proxy | undefined): string => (proxy ? `nats://127.0.0.1:${proxy.port}` : nats.url);
   const hubs: SupervisedProcess[] = [];
+  const hubUrls: string[] = [];
   const crashes: string[] = [];
 
   async function partsOf(
@@ -60,18 +65,19 @@ export async function startRig(dir: string, natsNodes: number): Promise<Rig> {
   }
 
   return {
-    natsUrl: natsUrl(2),
-    kubeconfig: kubernetes.kubeconfigPath,
+    balancers: [0, 1].map((index) => ({ url: urlOf(balancers[index]), proxy: balancers[index] })),
+    env: { NATS_URL: nats.url, TEMPORAL_ADDRESS: temporal.address, KUBECONFIG: kubernetes.kubeconfigPath },
+    hubUrls,
     crashes,
 
     async startHubs(flags) {
       for (const replica of [0, 1]) {
         const env = {
-          NATS_URL: natsUrl(replica),
+          NATS_URL: urlOf(toNats[replica]),
           TEMPORAL_ADDRESS: `127.0.0.1:${toTemporal[replica]?.port}`,
           KUBECONFIG: kubernetes.kubeconfigFor('hub', `https://127.0.0.1:${toApiServer[replica]?.port}`),
         };
-        const { process: hub } = await startService('hub', {
+        const { process: hub, url } = await startService('hub', {
           name: `hub-${replica}`,
           dir: join(dir, 'hubs'),
           env,
@@ -84,6 +90,7 @@ export async function startRig(dir: string, natsNodes: number): Promise<Rig> {
           hub.start().catch(() => undefined);
         });
         hubs.push(hub);
+        hubUrls.push(url);
       }
     },
 
@@ -105,7 +112,7 @@ export async function startRig(dir: string, natsNodes: number): Promise<Rig> {
     async stop() {
       await Promise.all(hubs.map((hub) => hub.kill()));
       await Promise.all(
-        [nats, temporal, kubernetes, ...toNats, ...toTemporal, ...toApiServer].map((each) => each.stop()),
+        [nats, temporal, kubernetes, ...toNats, ...balancers, ...toTemporal, ...toApiServer].map((each) => each.stop()),
       );
     },
   };

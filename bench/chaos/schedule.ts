@@ -11,10 +11,32 @@ export interface Fault {
   forMs: number;
 }
 
-/** What befalls a member cluster. One without `forMs` never comes back. */
+export const loneMishaps = [
+  'cluster dies',
+  'API server falls ill',
+  'agents die',
+  'agents die, then their cluster',
+  'cluster dies, and returns before its agents',
+  'token expires',
+  'one replica dies',
+  'one replica loses its API server',
+  'objects in trouble are restored',
+] as const;
+
+export const massMishaps = [
+  'balancer fails',
+  'bad release rolls out',
+  'region dies',
+  'tokens expire, and are renewed one by one',
+  'agents stop, and return one by one',
+  'all objects are restored',
+] as const;
+
+/** What befalls member clusters or their objects. One without `forMs` is never mended. */
 export interface Mishap {
-  cluster: number;
-  kind: 'dead' | 'ill';
+  kind: (typeof loneMishaps)[number] | (typeof massMishaps)[number];
+  /** Chooses whom it hits. */
+  pick: number;
   afterMs: number;
   forMs?: number;
 }
@@ -22,8 +44,18 @@ export interface Mishap {
 /** Faults that overlap, and then a calm. */
 export interface Round {
   faults: Fault[];
-  mishaps: Mishap[];
   calmMs: number;
+}
+
+/**
+ * Lone mishaps and then a common one, while the hub's side goes through its rounds. All are mended before the next
+ * episode, or the first incident would never close, and no later eviction would be the hub's own decision.
+ */
+export interface Episode {
+  rounds: Round[];
+  mishaps: Mishap[];
+  /** The operator then approves a third of each open incident. */
+  approvalAfterMs: number;
 }
 
 /** Park and Miller's generator: enough for a schedule, and the same on every machine. */
@@ -35,32 +67,43 @@ export function seeded(seed: number): (below: number) => number {
   return next;
 }
 
-export function schedule(seed: number, faultCount: number, clusters: number): Round[] {
-  const random = seeded(seed);
-  const draw = <T>(from: T[]): T[] => from.splice(random(from.length), 1);
-  // Each cluster has one mishap at most, and half of the fleet has none.
-  const everyone = Array.from({ length: clusters }, (_, index) => index);
-  const unlucky = Array.from({ length: clusters / 2 }).flatMap(() => draw(everyone));
+const inAnEpisode = { rounds: 4, loneMishaps: 25 };
 
-  const rounds: Round[] = [];
-  for (let left = faultCount; left > 0;) {
-    const free = [...targets];
-    const faults = Array.from({ length: 1 + random(3) })
-      .flatMap(() => draw(free))
-      .map((target) => {
-        const kinds: FaultKind[] = target === 'etcd' ? ['kill', 'freeze'] : ['kill', 'freeze', 'cut', 'stall'];
-        // Blips too short to be a deaf spell, outages near G, and outages beyond G + E.
-        const forMs = [300 + random(2_000), 3_000 + random(7_000), 10_000 + random(10_000)][random(3)] as number;
-        return { target, kind: draw(kinds)[0] as FaultKind, afterMs: random(3_000), forMs };
-      });
-    const mishaps = unlucky.splice(0, Math.ceil((unlucky.length * faults.length) / left)).map((cluster): Mishap => ({
-      cluster,
-      kind: random(5) === 0 ? 'ill' : 'dead',
-      afterMs: random(12_000),
-      forMs: random(2) === 0 ? undefined : 2_000 + random(40_000),
-    }));
-    rounds.push({ faults, mishaps, calmMs: 1_000 + random(12_000) });
-    left -= faults.length;
+/** Faults of the hub's side and mishaps of the members' both count, each once, however many clusters it hits. */
+export function schedule(seed: number, faultCount: number): Episode[] {
+  const random = seeded(seed);
+  const draw = <T>(from: T[]): T => from.splice(random(from.length), 1)[0] as T;
+  /** Every kind comes once before any comes again. */
+  function deck<T>(kinds: readonly T[]): () => T {
+    let left: T[] = [];
+    return () => draw(left.length > 0 ? left : (left = [...kinds]));
   }
-  return rounds;
+  const [nextLone, nextMass] = [deck(loneMishaps), deck(massMishaps)];
+
+  function round(): Round {
+    const free = [...targets];
+    const faults = Array.from({ length: 1 + random(3) }, (): Fault => {
+      const target = draw(free);
+      const kinds: FaultKind[] = target === 'etcd' ? ['kill', 'freeze'] : ['kill', 'freeze', 'cut', 'stall'];
+      // Blips too short to be a deaf spell, outages below G, and outages beyond it.
+      const forMs = draw([300 + random(2_000), 3_000 + random(9_000), 15_000 + random(12_000)]);
+      return { target, kind: draw(kinds), afterMs: random(3_000), forMs };
+    });
+    return { faults, calmMs: 5_000 + random(30_000) };
+  }
+  function loneMishap(): Mishap {
+    const kind = nextLone();
+    const forGood = kind === 'cluster dies' && random(3) === 0;
+    return { kind, pick: random(1e6), afterMs: random(50_000), forMs: forGood ? undefined : 5_000 + random(70_000) };
+  }
+
+  const episodes: Episode[] = [];
+  for (let left = faultCount; left > 0;) {
+    const rounds = Array.from({ length: inAnEpisode.rounds }, round);
+    const mass = { kind: nextMass(), pick: random(1e6), afterMs: 60_000 + random(15_000), forMs: 55_000 };
+    const mishaps = [...Array.from({ length: inAnEpisode.loneMishaps }, loneMishap), mass];
+    episodes.push({ rounds, mishaps, approvalAfterMs: mass.afterMs + 25_000 + random(10_000) });
+    left -= rounds.flatMap(({ faults }) => faults).length + mishaps.length;
+  }
+  return episodes;
 }
