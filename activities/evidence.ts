@@ -55,7 +55,7 @@ export async function readEvidence(
   );
   const nowMs = Math.max(storeTime.atMs, ...later.map((beat) => beat?.atMs ?? 0));
   return evidenceOf(
-    { cluster, standing, sources, firstSeenMs: member?.firstSeenMs },
+    { cluster, standing, sources, firstSeenMs: member?.firstSeenMs, leaseMirrored: member?.leaseMirrored },
     { nowMs, pulse, approvals: approvals() },
   );
 }

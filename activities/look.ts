@@ -21,6 +21,7 @@ import { readApprovals } from '../platforms/approvals.js';
 import { readCluster, type Reading } from '../platforms/cluster.js';
 import { marksOf } from '../platforms/marks.js';
 import { isPaused } from '../platforms/pause.js';
+import { summarise } from '../platforms/stock/impact.js';
 import type { Events } from './events.js';
 import { readEvidence, type EvidenceReaders } from './evidence.js';
 import type { Entry, Standings } from './standings.js';
@@ -98,8 +99,14 @@ async function attempt(
   );
   const before = latestStanding(cluster.uid, request.standing, stored);
 
+  // This may be a long read, so it comes before the evidence, which must be fresh.
+  const readsData = purpose === 'evict' || before?.dataAtRisk !== undefined;
+  const dataAtRisk = readsData
+    ? await platform.dataAtRisk?.(kube, cluster.name, within(context, limits.impactReadMs, signal))
+    : undefined;
+
   const readAtMs = clock.monotonicMs();
-  const evidence = await readEvidence(readers, cluster, before, signal);
+  const evidence = { ...(await readEvidence(readers, cluster, before, signal)), dataAtRisk };
   if (!before && defaults.mode !== 'observe') evidence.marks = marksOf(platform, found);
   if (mayWait && purpose === 'markUnknown' && before) {
     const earlyMs = (silenceDeadlineMs(before, cluster.policy, evidence) ?? Infinity) - evidence.nowMs;
@@ -162,13 +169,11 @@ function measureLag(
 }
 
 /** Posts each transition's Event now, and returns what is left for the workflow to deliver. */
-async function tell(
-  { events, sinks, metrics, log }: LookContext,
-  transitions: Transition[],
-  signal: AbortSignal,
-): Promise<Delivery[]> {
+async function tell(context: LookContext, transitions: Transition[], signal: AbortSignal): Promise<Delivery[]> {
+  const { events, sinks, metrics, log } = context;
   const deliveries: Delivery[] = [];
-  for (const transition of transitions) {
+  for (const bare of transitions) {
+    const transition = await withImpact(context, bare, signal);
     const { cluster, from, kind, reason, message, mode } = transition;
     log.info({ cluster, from, to: kind, reason, detail: message, mode }, 'transition');
     metrics.transitions.inc({ to: kind });
@@ -176,6 +181,19 @@ async function tell(
     deliveries.push(...sinks.map((sink) => ({ sink, transition })));
   }
   return deliveries;
+}
+
+const within = ({ clock }: LookContext, ms: number, signal: AbortSignal): AbortSignal =>
+  AbortSignal.any([signal, clock.timeout(ms)]);
+
+/** An eviction that is only announced says what it would have done. */
+async function withImpact(context: LookContext, transition: Transition, signal: AbortSignal): Promise<Transition> {
+  const { kube, reading } = context;
+  if (transition.kind !== 'eviction-announced' || !reading.platform.impact) return transition;
+  const summary = await reading.platform
+    .impact(kube, transition.cluster, within(context, limits.impactReadMs, signal))
+    .then(summarise, (error: unknown) => `What it would touch cannot be read: ${describeError(error)}`);
+  return { ...transition, message: `${transition.message} ${cleanText(summary, 480)}` };
 }
 
 /** The verdict is written by now, so a failure here is only reported, to be tried again. */

@@ -1,3 +1,4 @@
+import { isStatus } from '../clients/kubernetes/errors.js';
 import type { KubeObject } from '../clients/kubernetes/objects.js';
 import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { BeatStore } from '../clients/store.js';
@@ -31,7 +32,13 @@ export function standingsOnObjects(kube: ObjectCalls, platform: Platform): Stand
       for (let writes = 0; writes <= mostWrites; writes++) {
         const write = platform.nextWrite(object, standing, cluster, situation);
         if (!write) return { object, written: writes > 0 };
-        object = await applyWrite(kube, platform.resource, object, write, signal);
+        object = await applyWrite(kube, platform.resource, object, write, signal).catch(async (error: unknown) => {
+          // A webhook may refuse the metadata and let the status through. The verdict must not wait for it.
+          const refused = !write.subresource && !isStatus(error, 409);
+          const verdict = refused && platform.conditionWrite?.(object, standing, situation);
+          if (verdict) await applyWrite(kube, platform.resource, object, verdict, signal);
+          throw error;
+        });
       }
       throw new Error(
         `the API server does not keep what is written to ${cluster.name}: is its CRD out of date, or a webhook changing it?`,

@@ -98,8 +98,13 @@ export class Servers<Values extends object> {
     }
     if (facts) onMismatch(`the hub on this NATS runs on platform ${facts.platform}, but this command uses ${asked}`);
     const reading = readingFrom(values);
-    const { platform, mirrorLeases, manageLifecycle } = values;
-    return { source: 'settings', reading, facts: { ...reading, platform, mirrorLeases, manageLifecycle }, pulse };
+    const { platform, mirrorLeases, manageLifecycle, guard, judgePush } = values;
+    return {
+      source: 'settings',
+      reading,
+      facts: { ...reading, platform, mirrorLeases, manageLifecycle, guard, judgePush },
+      pulse,
+    };
   }
 
   async close(): Promise<void> {

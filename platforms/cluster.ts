@@ -24,6 +24,12 @@ export function readCluster({ platform, defaults, brakeGroupLabel }: Reading, ob
   problems.push(...(described.problems ?? []), ...(witness.problem ? [witness.problem] : []));
   const labelled = Object.hasOwn(labels, brakeGroupLabel) ? labels[brakeGroupLabel] : undefined;
 
+  const natsOnly = annotations[keys.natsOnly]?.trim().toLowerCase();
+  if (natsOnly && natsOnly !== 'true' && natsOnly !== 'false')
+    problems.push(
+      `${keys.natsOnly} is ${cleanText(JSON.stringify(natsOnly), 80)}, but it must be true or false; using false`,
+    );
+
   let hold: Hold | undefined;
   const holdUntil = annotations[keys.holdUntil]?.trim();
   if (holdUntil) {
@@ -46,6 +52,9 @@ export function readCluster({ platform, defaults, brakeGroupLabel }: Reading, ob
     policy,
     group: labelled || cleanText(platform.regionOf?.(object) ?? '', limits.identifierLength) || undefined,
     witness: witness.shown,
+    natsOnly: natsOnly === 'true' || undefined,
+    probed: described.probed,
+    workedBefore: described.workedBefore,
     hold,
     rebind: cleanText(annotations[keys.rebind] ?? '', 128) || undefined,
     problems: problems.length > 0 ? problems : undefined,

@@ -39,7 +39,7 @@ export function withCondition(conditions: Condition[], type: string, wanted: Con
   return wanted ? conditions.with(at, wanted) : conditions.toSpliced(at, 1);
 }
 
-const ownTaintKeys: string[] = [keys.notReady, keys.unreachable, keys.evicted];
+const ownTaintKeys: string[] = [keys.notReady, keys.unreachable, keys.evicted, keys.notAccepted];
 
 export const isOwnTaint = ({ key }: Taint): boolean => ownTaintKeys.includes(key);
 

@@ -3,6 +3,7 @@ import type { DraftObject, KubeObject, Resource } from '../clients/kubernetes/ob
 import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Cluster, Mode, Overrides, Policy, Timings } from '../domain/liveness/policy.js';
 import type { Standing } from '../domain/liveness/standing.js';
+import type { Affected } from './stock/impact.js';
 
 export const platformNames = ['native', 'ocm', 'karmada', 'gardener'] as const;
 export type PlatformName = (typeof platformNames)[number];
@@ -46,6 +47,8 @@ export interface LeaseModel {
   clusterOf(lease: KubeObject): string | undefined;
   /** The Lease as the stock agent would create it, but for its times. */
   draft(cluster: Cluster): DraftObject;
+  /** Whether the platform keeps this cluster's stock agent from reporting health, because its clock is off. */
+  isClockOff?(object: KubeObject): boolean;
 }
 
 /** Where a cluster's API server can be asked. `ca` is PEM, or that in base64. */
@@ -58,6 +61,8 @@ export interface WitnessAddress {
 export interface PlatformOptions {
   mirrorLeases: boolean;
   manageLifecycle: boolean;
+  guard?: boolean;
+  judgePush?: boolean;
 }
 
 /** What a look knows that the object and its standing do not say. */
@@ -79,7 +84,10 @@ export interface Platform {
   describe(
     object: KubeObject,
     defaults: Policy,
-  ): { accepted: boolean; defaults: Policy; overrides: Overrides; problems?: string[] };
+  ): { accepted: boolean; defaults: Policy; overrides: Overrides; problems?: string[] } & Pick<
+    Cluster,
+    'probed' | 'workedBefore'
+  >;
   /** From the platform's own fields. Neither throws. */
   regionOf?(object: KubeObject): string | undefined;
   witnessOf?(object: KubeObject): WitnessAddress | undefined;
@@ -94,6 +102,15 @@ export interface Platform {
    * carries the standing itself, so that whatever a crash leaves undone can be finished from it.
    */
   nextWrite(object: KubeObject, standing: Standing, cluster: Cluster, situation?: Situation): Write | undefined;
+  /** Where the condition is a write of its own: that one, for when the first is refused. */
+  conditionWrite?(object: KubeObject, standing: Standing, situation?: Situation): Write | undefined;
+
+  /** What evicting this cluster would touch. It throws if that cannot be read. */
+  impact?(kube: ObjectCalls, cluster: string, signal?: AbortSignal): Promise<Affected[]>;
+  /** The data that evicting it would delete, in words. Empty if there is none. It never throws. */
+  dataAtRisk?(kube: ObjectCalls, cluster: string, signal: AbortSignal): Promise<string>;
+  /** Whether objects that no watch covers have changed so that this cluster needs another look. */
+  needsLook?(kube: ObjectCalls, cluster: Cluster, standing: Standing, signal: AbortSignal): Promise<boolean>;
 
   /** Work beyond the object itself: joining, leaving, and what an eviction does elsewhere. Safe to repeat. */
   reconcile?(

@@ -1,7 +1,4 @@
 import type { ObjectCalls } from '../clients/kubernetes/port.js';
-import { readGardenerImpact } from '../platforms/gardener/shoots.js';
-import { readKarmadaImpact } from '../platforms/karmada/impact.js';
-import { readOcmImpact } from '../platforms/ocm/impact.js';
 import type { Platform } from '../platforms/platform.js';
 import { type Affected, gravestFirst, summarise } from '../platforms/stock/impact.js';
 
@@ -21,12 +18,7 @@ export async function readImpact(
   cluster: string,
   signal?: AbortSignal,
 ): Promise<Impact> {
-  const affected = await {
-    native: () => undefined,
-    ocm: () => readOcmImpact(kube, cluster, false, signal),
-    karmada: () => readKarmadaImpact(kube, cluster, signal),
-    gardener: () => readGardenerImpact(kube, cluster, signal),
-  }[platform.name]();
+  const affected = await platform.impact?.(kube, cluster, signal);
   const summary = affected
     ? summarise(affected)
     : 'An eviction adds a taint and a label. What follows is up to whatever reads them.';

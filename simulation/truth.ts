@@ -68,6 +68,8 @@ export interface Life {
   /** When an incident last had reason to keep it, and when the hub last showed it in one. */
   keptAtMs: number;
   shownInIncidentAtMs: number;
+  /** Until when its stock agent may still be backing off, after a gap in its renewals. */
+  retriedByMs: number;
   /** The looks of the last ten seconds. */
   looksAtMs: number[];
 }
@@ -85,6 +87,10 @@ export const isEvicted = (standing: Standing | undefined): boolean =>
 export const longestGraceMs = ({ cluster, paceChange }: Life): number =>
   Math.max(cluster.policy.gracePeriodMs, paceChange?.formerGraceMs ?? 0);
 
+/** After an outage, a stock agent is given as long again to report, up to this. */
+export const longestRetryMs = 1_000_000;
+const retriedByMs = (fromMs: number, untilMs: number): number => untilMs + Math.min(untilMs - fromMs, longestRetryMs);
+
 /** The ground truth that the promises are checked against. */
 export class Truth {
   readonly clusters = new Map<string, Life>();
@@ -94,6 +100,9 @@ export class Truth {
   readonly witnessed = new Set<string>();
   /** Until when anything was wrong on the hub's side. Its first start counts. */
   troubleUntilMs = 2_000;
+  /** Until when any stock agent may still be backing off, after such trouble. */
+  retriedByMs = -Infinity;
+  private troubleFromMs = 0;
   /** No write is called for from then on. */
   calmFromMs = Infinity;
   streamMadeAtMs = -Infinity;
@@ -126,7 +135,10 @@ export class Truth {
   }
 
   trouble(forMs: number): void {
-    this.troubleUntilMs = Math.max(this.troubleUntilMs, this.time.nowMs + forMs);
+    const { nowMs } = this.time;
+    if (nowMs > this.troubleUntilMs) this.troubleFromMs = nowMs;
+    this.troubleUntilMs = Math.max(this.troubleUntilMs, nowMs + forMs);
+    this.retriedByMs = Math.max(this.retriedByMs, retriedByMs(this.troubleFromMs, this.troubleUntilMs));
   }
 
   streamMade(): void {
@@ -150,6 +162,7 @@ export class Truth {
       shownAliveAtMs: -Infinity,
       keptAtMs: -Infinity,
       shownInIncidentAtMs: -Infinity,
+      retriedByMs: -Infinity,
       looksAtMs: [],
     });
   }
@@ -184,6 +197,8 @@ export class Truth {
     if (record.beats.push({ atMs, kind, reason, runFromMs: unbroken ? last.runFromMs : atMs }) > 8)
       record.beats.shift();
     record.lastMs[kind] = atMs;
+    if (last && atMs - last.atMs >= record.cluster.policy.gracePeriodMs / 2)
+      record.retriedByMs = Math.max(record.retriedByMs, retriedByMs(last.atMs, atMs));
   }
 
   workflowLearnt(name: string, { uid, revision }: Standing): void {

@@ -10,6 +10,7 @@ import { reportConflicts } from './agents/conflicts.js';
 import { sweepUnknownNames } from './agents/unknown-names.js';
 import { leaseParts } from './features/leases/index.js';
 import type { Core, Part } from './features/parts.js';
+import { recheckParts } from './features/recheck.js';
 import type { Ports } from './ports.js';
 import { wakeFleet } from './relay/governor.js';
 import { Pulser } from './relay/pulse.js';
@@ -43,7 +44,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
   const events = new Events(kube, { resource: platform.resource, mode: defaults.mode, workflowUrl: linkTo }, log);
   const isActive = (): boolean => pulser.isActive();
   const core: Core = { ...ports, settings, reading, view, roster, events, metrics, log, isActive };
-  const parts = leaseParts(core);
+  const parts = [...leaseParts(core), ...recheckParts(core)];
 
   const pulser: Pulser = new Pulser({
     ...core,
@@ -53,6 +54,8 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
       brakeGroupLabel,
       mirrorLeases,
       manageLifecycle,
+      guard: settings.guard,
+      judgePush: settings.judgePush,
       temporalUiUrl,
       witnessSecretNamespaces,
     },

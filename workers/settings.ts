@@ -12,6 +12,10 @@ export interface ReplicaSettings extends Pick<TemporalSettings, 'temporalNamespa
   webhook?: { url: string; secretFile: string };
   mirrorLeases: boolean;
   manageLifecycle: boolean;
+  guard?: boolean;
+  /** How long the guard outlives the last renewal of its Lease. */
+  guardDuration?: number;
+  judgePush?: boolean;
   witnessSecretNamespaces?: string[];
 }
 

@@ -16,7 +16,12 @@ import { Tickets } from './tickets.js';
 
 export const hubHashOf = (hubServer: string): string => createHash('sha256').update(hubServer).digest('hex');
 
-export function orphanParts(agent: Agent, work: { agentId: string; hubServer: string }): AgentPart[] {
+export interface WorkAgent {
+  agentId: string;
+  hubServer: string;
+}
+
+export function orphanParts(agent: Agent, work: WorkAgent): AgentPart[] {
   return [new Clerk(agent, work.agentId, hubHashOf(work.hubServer))];
 }
 
@@ -83,7 +88,7 @@ class Clerk implements AgentPart {
     const { hubHash } = this.cache;
     const ours = this.cache.report().filter(({ unowned }) => !unowned);
     if (ours.length > 0 && !ours.some(({ name }) => name.startsWith(hubHash))) {
-      const advice = "no record has the hash of --hub-server; set it to the URL in the work agent's hub kubeconfig";
+      const advice = "no record has the hash of the hub's URL; it must be the one in the work agent's hub kubeconfig";
       this.agent.log.warn({ hubHash, records: ours.length }, advice);
     }
   }

@@ -1,4 +1,5 @@
 import { appliedWorks } from '../../domain/orphans/names.js';
+import { hubSecret, klusterlets, secrets } from './klusterlet.js';
 
 const { group, plural } = appliedWorks;
 
@@ -6,4 +7,10 @@ const { group, plural } = appliedWorks;
 export const orphanRights: { group: string; resource: string; verbs: string[] }[] = [
   { group, resource: plural, verbs: ['get', 'list', 'watch', 'patch', 'delete'] },
   { group, resource: `${plural}/status`, verbs: ['patch'] },
+];
+
+/** What following a klusterlet reads. */
+export const klusterletRights = [
+  { group: klusterlets.group, resource: klusterlets.plural, verbs: ['get'] },
+  { group: secrets.group, resource: secrets.plural, ...hubSecret, verbs: ['get'] },
 ];

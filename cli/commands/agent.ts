@@ -14,6 +14,7 @@ const keys = [
   'clusterId',
   'heartbeatInterval',
   'watchNodeAgents',
+  'klusterlet',
   'workAgentId',
   'hubServer',
   'listen',
@@ -31,7 +32,9 @@ export function addAgentCommand(program: Command): void {
     const { cluster } = values;
     if (cluster === undefined)
       throw new SettingError("cluster is not set. Give this cluster's name with --cluster or ROLLCALL_CLUSTER.");
-    const { workAgentId: agentId, hubServer } = values;
+    const { workAgentId: agentId, hubServer, klusterlet } = values;
+    if (klusterlet !== undefined && (agentId ?? hubServer) !== undefined)
+      throw new SettingError('klusterlet finds workAgentId and hubServer by itself. Set it, or those two.');
     if ((agentId === undefined) !== (hubServer === undefined)) {
       throw new SettingError('workAgentId and hubServer turn on orphan handling together. Set both, or neither.');
     }
@@ -41,9 +44,11 @@ export function addAgentCommand(program: Command): void {
       const { runAgent } = await import('../../agent/agent.js');
       const { nodeAgentParts } = await import('../../agent/nodes/index.js');
       const { orphanParts } = await import('../../agent/orphans/index.js');
+      const { followKlusterlet } = await import('../../agent/orphans/klusterlet.js');
       const parts = (agent: Agent): AgentPart[] => [
         ...(values.watchNodeAgents ? nodeAgentParts(agent) : []),
         ...(agentId !== undefined && hubServer !== undefined ? orphanParts(agent, { agentId, hubServer }) : []),
+        ...(klusterlet === undefined ? [] : [followKlusterlet(agent, klusterlet)]),
       ];
       // An agent may be started before the hub whose data directory it names.
       const addresses = await waitFor(

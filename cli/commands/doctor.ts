@@ -14,6 +14,8 @@ const flagKeys = [
   'mode',
   'mirrorLeases',
   'manageLifecycle',
+  'guard',
+  'judgePush',
   'argocdNamespace',
 ] as const;
 

@@ -16,6 +16,7 @@ const keys = [
   'incidentDelay',
   'witnessSecretNamespaces',
   'checkpointInterval',
+  'guardDuration',
   'webhookUrl',
   'webhookSecretFile',
   'argocdNamespace',
@@ -36,6 +37,12 @@ export function addHubCommand(program: Command): void {
   addSettingFlags(command, settings, keys).action(async () => {
     const values = readSettings(command, settings, keys, process.env, { refuseEmpty: true });
     const reading = readingFrom(values);
+    if (values.guard && (values.platform !== 'ocm' || reading.defaults.mode !== 'enforce')) {
+      throw new SettingError(
+        'guard needs platform ocm and mode enforce: it stops OCM from dropping a dead cluster, so rollcall must do that.',
+      );
+    }
+    if (values.judgePush && values.platform !== 'karmada') throw new SettingError('judgePush needs platform karmada.');
     const { webhookUrl: url, webhookSecretFile: secretFile } = values;
     if (url !== undefined && secretFile === undefined) {
       throw new SettingError('webhookUrl needs webhookSecretFile, a file with the secret that signs each request.');

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addDoctorCommand } from './doctor.js';
+import { addGuardCommand } from './guard.js';
 import { addHoldCommand, addReleaseCommand } from './hold.js';
 import { addImpactCommand } from './impact.js';
 import { addApproveCommand, addEvictCommand, addIncidentsCommand } from './incidents.js';
@@ -21,6 +22,7 @@ export function addOperatorCommands(program: Command): void {
     addEvictCommand,
     addRebindCommand,
     addDoctorCommand,
+    addGuardCommand,
     addUninstallCommand,
   ])
     add(program);

@@ -15,6 +15,8 @@ export const readingKeys = [
   'brakeGroupLabel',
   'mirrorLeases',
   'manageLifecycle',
+  'guard',
+  'judgePush',
 ] as const;
 
 /** Lays the settings that were given over the platform's own defaults. */

@@ -145,6 +145,21 @@ export const settings = {
     help: "On karmada, do the stock cluster controller's work of joining and leaving.",
     default: 'false',
   },
+  judgePush: {
+    type: flag(),
+    help: 'On karmada, judge Push clusters too, by the Ready condition that the control plane writes.',
+    default: 'false',
+  },
+  guard: {
+    type: flag(),
+    help: "On ocm, in mode enforce, keep up the policy that rollcall guard prints, which holds back OCM's own taints.",
+    default: 'false',
+  },
+  guardDuration: {
+    type: duration({ minMs: 1_000, maxMs: 30 * 24 * 3_600_000 }),
+    help: 'How long the guard lasts once the hub cannot work. OCM then drops clusters by itself.',
+    default: '30m',
+  },
   perClusterMetrics: { type: flag(), help: 'Export series for each cluster.', default: 'false' },
 
   cluster: { type: objectName, help: "This cluster's name on the hub." },
@@ -152,6 +167,10 @@ export const settings = {
     type: text({ pattern: /^[\x21-\x7e]{1,128}$/, allowed: 'up to 128 visible ASCII characters' }),
     help: 'Tells this cluster from another of the same name.',
     defaultHelp: 'the UID of kube-system',
+  },
+  klusterlet: {
+    type: objectName,
+    help: "Handle orphans, with the work agent's id and the hub's URL taken from the Klusterlet of this name.",
   },
   workAgentId: {
     type: text(),

@@ -90,6 +90,39 @@ tests:
               summary: The hub cannot renew mirrored Leases.
               runbook: docs/runbook.md#rollcallleasemirrorfailing
 
+  - name: the guard's alert outlives the hub, but not a hub that has given the guard up
+    interval: 1m
+    input_series:
+      - series: rollcall_guard_half_spent_timestamp_seconds{job="hub", instance="a"}
+        values: 900+60x5 stale
+      - series: rollcall_hub_info{job="hub", instance="b"}
+        values: _x30 1x5
+    alert_rule_test:
+      - { alertname: RollcallGuardRunningOut, eval_time: 19m }
+      - alertname: RollcallGuardRunningOut
+        eval_time: 23m
+        exp_alerts:
+          - exp_labels: { job: hub, severity: critical }
+            exp_annotations:
+              summary: Half of the guard's time is gone. At its end, OCM drops every cluster that is not Available.
+              runbook: docs/runbook.md#rollcallguardrunningout
+      - { alertname: RollcallGuardRunningOut, eval_time: 32m }
+
+  - name: a guard whose policy has been deleted
+    interval: 1m
+    input_series:
+      - series: rollcall_guard_in_force{job="hub", instance="a"}
+        values: 1 1 0x5
+    alert_rule_test:
+      - { alertname: RollcallGuardNotInForce, eval_time: 3m }
+      - alertname: RollcallGuardNotInForce
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { job: hub, severity: critical }
+            exp_annotations:
+              summary: The guard is not in force, so OCM drops clusters by itself.
+              runbook: docs/runbook.md#rollcallguardnotinforce
+
   - name: only the replica that lags is named
     interval: 1m
     input_series:

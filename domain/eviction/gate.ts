@@ -23,6 +23,7 @@ export function judgeEviction(standing: Standing, cluster: Cluster, evidence: Ev
     ...standing,
     wait: undefined,
     heldSinceMs: undefined,
+    dataAtRisk: undefined,
     announcedAtMs: undefined,
     allowedBy: allowedBefore,
   };
@@ -32,7 +33,11 @@ export function judgeEviction(standing: Standing, cluster: Cluster, evidence: Ev
 
   const { nowMs } = evidence;
   const holdAsked = cluster.hold !== undefined && nowMs < cluster.hold.untilMs;
-  const due = { ...standing, heldSinceMs: holdAsked ? (standing.heldSinceMs ?? nowMs) : undefined };
+  const due = {
+    ...standing,
+    heldSinceMs: holdAsked ? (standing.heldSinceMs ?? nowMs) : undefined,
+    dataAtRisk: (evidence.dataAtRisk ?? standing.dataAtRisk) || undefined,
+  };
   const wait = obstacle(due, cluster, evidence);
   if (wait) return { ...due, wait };
 
@@ -86,8 +91,12 @@ export function obstacle(standing: Standing, cluster: Cluster, evidence: Evidenc
   if (ordered) return evidence.paused ? 'Paused' : undefined;
   if (beat && policy.illHealthIsSilence && !beat.healthy && nowMs - beat.sinceMs < grace) return 'Recovering';
   if (nowMs < stillAnswersUntilMs(standing, cluster)) return 'StillAnswers';
+  if (fresh && beat.stale) return 'StaleHealth';
   const braked = !allowedBy && (standing.incident ?? evidence.incident ?? evidence.brake) !== undefined;
-  return gate(cluster, standing.heldSinceMs, evidence, braked ? 'Braked' : undefined);
+  return (
+    gate(cluster, standing.heldSinceMs, evidence, braked ? 'Braked' : undefined) ??
+    (standing.dataAtRisk ? 'WouldLoseData' : undefined)
+  );
 }
 
 /** The operators' controls, and then the brake. Whatever rollcall removes, a cluster or an orphan, passes here. */
@@ -145,6 +154,8 @@ export function describeWait(standing: Standing, cluster: Cluster): string | und
       return standing.aliveBy
         ? 'StillAnswers: a witness finds the cluster alive, so mend its agent'
         : `StillAnswers: its witness has just stopped answering, and has until ${formatTime(stillAnswersUntilMs(standing, cluster))}`;
+    case 'StaleHealth':
+      return 'StaleHealth: its ill health was reported before an outage, and its agent has not had time to report again';
     case 'Held': {
       const endMs = holdEndMs(cluster, standing.heldSinceMs ?? standing.sinceMs);
       const until = Number.isFinite(endMs) ? `until ${formatTime(endMs)}` : 'just released';
@@ -154,6 +165,8 @@ export function describeWait(standing: Standing, cluster: Cluster): string | und
       return 'Paused: evictions are paused, or the pause cannot be read';
     case 'Braked':
       return `Braked: ${standing.incident ? describeMembership(standing.incident) : 'too much of the fleet, or of its group, is down'}`;
+    case 'WouldLoseData':
+      return `WouldLoseData: ${standing.dataAtRisk}. To evict all the same: rollcall evict ${cluster.name}`;
     case 'RateLimited':
       return 'RateLimited: waiting for a permit';
     case 'Announced':

@@ -1,7 +1,4 @@
 import { z } from 'zod';
-import type { Report } from '../liveness/beat.js';
-import type { Policy } from '../liveness/policy.js';
-import type { Standing } from '../liveness/standing.js';
 import { parseWith } from '../protocol/wire.js';
 import type { StoredPulse } from '../relay/pulse.js';
 import { isOlderVersion } from './versions.js';
@@ -39,43 +36,13 @@ export function owedToStore(stored: LeaseVersion | undefined, now: LeaseVersion)
   return isRenewal(stored, now) ? 'beat' : undefined;
 }
 
-export interface StockCondition {
-  status: string;
-  reason?: string;
-  message?: string;
-  lastTransitionTime?: string;
-}
-
 /**
- * Whether the stock agent has just written the condition. rollcall puts its standing on an object before the condition
- * that follows from it, so `standing`, from the same version of the object, tells its own writes apart.
+ * The time between two renewals, by the agent's own clock. An outage or a step of that clock makes one gap long, so a
+ * stock agent's pace is the shorter of its last two.
  */
-export function isAgentsChange(
-  before: StockCondition | undefined,
-  now: StockCondition | undefined,
-  standing: Standing | undefined,
-): boolean {
-  if (now?.status !== 'True' && now?.status !== 'False') return false;
-  if (
-    before?.status === now.status &&
-    before.reason === now.reason &&
-    before.lastTransitionTime === now.lastTransitionTime
-  )
-    return false;
-  const ours = standing && !standing.viaLease && standing.verdict === (now.status === 'True' ? 'ready' : 'unhealthy');
-  return !ours;
-}
-
-/** A Lease says nothing of health, so a bridged beat takes it from the condition. An Unknown leaves it as it was. */
-export function bridgedHealth(
-  condition: StockCondition | undefined,
-  last: Report | undefined,
-  policy: Policy,
-): Pick<Report, 'healthy' | 'reason' | 'message'> {
-  // Where ill health is silence, an agent renews only while it is well.
-  if (policy.illHealthIsSilence || !condition || condition.status === 'True') return { healthy: true };
-  if (condition.status === 'False') return { healthy: false, reason: condition.reason, message: condition.message };
-  return { healthy: last?.healthy ?? true, reason: last?.reason, message: last?.message };
+export function renewalGapMs(before: LeaseVersion, now: LeaseVersion): number | undefined {
+  const gapMs = Date.parse(now.renewTime ?? '') - Date.parse(before.renewTime ?? '');
+  return gapMs > 0 && !before.mirrored ? gapMs : undefined;
 }
 
 /**

@@ -1,6 +1,7 @@
 import { isDoubt } from '../liveness/beat.js';
 import { isFresh, silentSinceMs } from '../liveness/evidence.js';
 import type { Timings } from '../liveness/policy.js';
+import { needsStockAgent } from '../liveness/sources.js';
 import { assess, type Member, type Moment } from '../relay/member.js';
 
 type Pace = Pick<Timings, 'heartbeatIntervalMs' | 'gracePeriodMs'>;
@@ -19,18 +20,19 @@ export function mirrorPace(own: Pace, stock: Pace): MirrorPace {
 
 /**
  * Whether the cluster's own beats call for its Lease to be renewed. Bridged beats never do, or the mirror would echo
- * them. `moment` is absent while the store is out of reach: the hub's trouble must not let a Lease run out.
+ * them, and a stock agent that is needed is not covered for.
+ * `moment` is absent while the store is out of reach: the hub's trouble must not let a Lease run out.
  */
 export function isVouchedFor(member: Member, moment: Moment | undefined): boolean {
   const { cluster, standing, sources } = member;
   const { policy } = cluster;
-  if (!cluster.accepted || policy.mode === 'observe') return false;
+  if (!cluster.accepted || policy.mode === 'observe' || cluster.probed || needsStockAgent(member)) return false;
 
   const nowMs = moment?.nowMs ?? sources.nats?.atMs ?? 0;
   // Judged as a cluster that has no Lease.
   const alone = {
     ...member,
-    cluster: { ...cluster, policy: { ...policy, hasLease: false } },
+    cluster: { ...cluster, natsOnly: true as const, policy: { ...policy, hasLease: false } },
     sources: { nats: sources.nats },
   };
   const { beat, evidence, graceMs: grace } = assess(alone, moment ?? { nowMs });

@@ -11,6 +11,7 @@ export const reasons = {
   malformed: 'MalformedHeartbeat',
   conflict: 'IdentityConflict',
   cannotCheck: 'AgentCannotCheck',
+  clockOutOfSync: 'ClockOutOfSync',
   apiServerUnhealthy: 'APIServerUnhealthy',
   apiServerUnreachable: 'APIServerUnreachable',
 } as const;
@@ -24,6 +25,12 @@ export interface Report {
   agentVersion?: string;
   /** Tells the replicas of one agent apart. */
   replica?: string;
+  /** From the Lease bridge: its ill health was reported before an outage, and the agent has not had time to say more. */
+  stale?: true;
+  /** From the Lease bridge: how often the stock agent renews. */
+  everyMs?: number;
+  /** From the Lease bridge: only the condition has changed so far, which anyone may have done. */
+  unrenewed?: true;
   /** By the agent's clock, so only ever shown. */
   sentAtMs?: number;
 }
@@ -66,7 +73,8 @@ export function parseReport(body: Uint8Array): Report {
   }
   if (typeof parsed !== 'object' || Array.isArray(parsed)) return malformed('is not a JSON object');
 
-  const { healthy, reason, message, clusterId, agentVersion, replica, sentAt } = parsed as Record<string, unknown>;
+  const { healthy, reason, message, clusterId, agentVersion, replica, stale, everyMs, unrenewed, sentAt } =
+    parsed as Record<string, unknown>;
   if (typeof (healthy ?? true) !== 'boolean') return malformed('has a "healthy" that is neither true nor false');
   if (typeof (clusterId ?? '') !== 'string') return malformed('has a "clusterId" that is not a string');
   const told = optionalText(message, limits.messageBytes);
@@ -83,6 +91,9 @@ export function parseReport(body: Uint8Array): Report {
     clusterId: optionalText(clusterId, limits.identifierLength),
     agentVersion: optionalText(agentVersion, limits.identifierLength),
     replica: optionalText(replica, limits.identifierLength),
+    stale: stale === true || undefined,
+    everyMs: typeof everyMs === 'number' ? everyMs : undefined,
+    unrenewed: unrenewed === true || undefined,
     sentAtMs: typeof sentAt === 'string' ? parseTime(sentAt) : undefined,
   };
 }
@@ -95,7 +106,13 @@ export function checkIdentity<T extends Report>(report: T, boundId: string | und
 }
 
 /** Reasons that say nothing sure about the cluster, and so never lead to an eviction. */
-export const doubts: readonly string[] = [reasons.cannotCheck, reasons.malformed, reasons.conflict, reasons.neverHeard];
+export const doubts: readonly string[] = [
+  reasons.cannotCheck,
+  reasons.clockOutOfSync,
+  reasons.malformed,
+  reasons.conflict,
+  reasons.neverHeard,
+];
 export const isDoubt = (reason: string | undefined): boolean => reason !== undefined && doubts.includes(reason);
 
 export const isSame = (a: Position, b: Position): boolean => a.seq === b.seq && a.atMs === b.atMs;
@@ -113,6 +130,9 @@ export const loneBeat = (report: Report, { epoch, seq, atMs }: Position): Beat =
   clusterId: report.clusterId,
   agentVersion: report.agentVersion,
   replica: report.replica,
+  stale: report.stale,
+  everyMs: report.everyMs,
+  unrenewed: report.unrenewed,
   sentAtMs: report.sentAtMs,
   epoch,
   seq,

@@ -24,6 +24,8 @@ export interface Evidence {
   answer?: Answer;
   /** rollcall's agent reports good health, whatever the stock agent says. */
   otherAgentWell?: true;
+  /** The data that an eviction would delete. Empty if there is none, and absent when it was not read. */
+  dataAtRisk?: string;
   /** How many clusters are down and not evicted. */
   fleetDown?: number;
   /** What an object with no standing of its own shows of an earlier one. */

@@ -29,7 +29,7 @@ export function judge(previous: Standing | undefined, cluster: Cluster, evidence
   const before = previous?.uid === cluster.uid ? previous : firstStanding(cluster, evidence.marks, nowMs);
 
   let standing = takeInSettings(withoutFutureTimes(before, nowMs), cluster, evidence);
-  standing = cluster.accepted ? judgeLiveness(standing, cluster.policy, evidence) : suspend(standing, nowMs);
+  standing = cluster.accepted ? judgeLiveness(standing, cluster, evidence) : suspend(standing, nowMs);
   standing = judgeWitnesses(keepOutage(standing, cluster, evidence), cluster, evidence);
   standing = judgeEviction(standing, cluster, evidence);
   if (before === previous && !whatChanged(previous, standing)) return previous;
@@ -155,7 +155,7 @@ export function thresholdMs(standing: Standing, beat: Beat, policy: Policy): num
   return wasDown ? policy.recoveryThresholdMs : 0;
 }
 
-function judgeLiveness(before: Standing, policy: Policy, evidence: Evidence): Standing {
+function judgeLiveness(before: Standing, { policy, workedBefore }: Cluster, evidence: Evidence): Standing {
   const { nowMs } = evidence;
   const beat = countedBeat(before, evidence);
   const standing = beat ? hear(afterMissedRecovery(before, beat, nowMs), beat) : before;
@@ -173,7 +173,9 @@ function judgeLiveness(before: Standing, policy: Policy, evidence: Evidence): St
   const current = missedRecovery ? { ...newOutage(standing, nowMs), beatAtMs: beat.atMs } : standing;
 
   if (nowMs < (silenceDeadlineMs(current, policy, evidence) ?? Infinity)) return current;
-  const silent = pronounce(current, silence(current, beat, policy, grace), beat, nowMs);
+  // One that died before rollcall came is no newcomer whose agent has yet to be installed.
+  const known = workedBefore && !current.heard ? { ...current, heard: true, viaLease: true } : current;
+  const silent = pronounce(known, silence(known, beat, policy, grace), beat, nowMs);
 
   // A beat from before it was accepted again counts from this verdict on, and must not pass for a new one.
   const earlier = beat ? undefined : countedBeat(silent, evidence);

@@ -47,6 +47,12 @@ export interface Cluster {
   group?: string;
   /** Where the hub can ask its API server. `id` changes with the address, the CA or the Secret's name. */
   witness?: { url: string; id: string };
+  /** Its stock agent has been given up on purpose. */
+  natsOnly?: true;
+  /** It has no agent: the platform's control plane probes it, and writes the condition. */
+  probed?: true;
+  /** The platform shows that its stock agent once reported. That may follow the condition, so it is no setting. */
+  workedBefore?: true;
   hold?: Hold;
   /** A new value here makes the hub forget the cluster id. */
   rebind?: string;
@@ -59,7 +65,7 @@ const knownHashes = new WeakMap<Readonly<Cluster>, string>();
 
 /** A fingerprint of everything on the object that a workflow must hear of when it changes. */
 export function settingsHash(cluster: Readonly<Cluster>): string {
-  const known = knownHashes.get(cluster) ?? hash(canonical(cluster)).toString(36);
+  const known = knownHashes.get(cluster) ?? hash(canonical({ ...cluster, workedBefore: undefined })).toString(36);
   knownHashes.set(cluster, known);
   return known;
 }

@@ -1,5 +1,5 @@
-import { type Beat, isLater, loneBeat, nextBeat, type Position, type Report } from './beat.js';
-import { lastSignMs } from './evidence.js';
+import { type Beat, checkIdentity, isLater, loneBeat, nextBeat, type Position, reasons, type Report } from './beat.js';
+import { type Evidence, isFresh, lastSignMs, overdueAfterMs } from './evidence.js';
 import type { Cluster, Policy } from './policy.js';
 import { agreeAmong, type Replicas } from './replicas.js';
 import { graceMs, type Standing } from './standing.js';
@@ -10,7 +10,7 @@ export type Sources = Partial<Record<Source, Beat>>;
 
 /** A stored report as the beat that follows those before it from this source. */
 export function followBeat(
-  known: { cluster: Cluster; standing?: Standing; sources: Sources; replicas?: Replicas },
+  known: Heard & { replicas?: Replicas },
   source: Source,
   stored: Report,
   position: Position,
@@ -28,16 +28,45 @@ export function followBeat(
   };
 }
 
-/** One beat that speaks for all sources. A cluster is silent only when each is, and ill when a live one says so. */
-export function combine({ nats, lease }: Sources, policy: Policy, grace: number): Beat | undefined {
-  if (!lease) return nats;
-  if (!nats) return { ...lease, viaLease: true };
-  if (nats.atMs - lease.atMs >= grace) return nats;
-  if (lease.atMs - nats.atMs >= grace) return { ...lease, viaLease: true };
+/** What is known of a cluster's stock agent. */
+export interface Heard {
+  cluster: Cluster;
+  standing?: Standing;
+  sources: Sources;
+  /** The mirror renewed its Lease last, which it does only for a cluster that has no stock agent. */
+  leaseMirrored?: boolean;
+}
 
-  const [earlier, later] = isLater(lease, nats) ? [nats, lease] : [lease, nats];
+export const keepsPace = (lease: Beat | undefined, { gracePeriodMs }: Policy): boolean =>
+  2 * (lease?.everyMs ?? 0) <= gracePeriodMs;
+
+/** Only the stock agent delivers work, so it is needed once it has renewed, if the grace period fits its pace. */
+export const needsStockAgent = ({ cluster, standing, sources, leaseMirrored }: Heard): boolean =>
+  standing?.viaLease === true &&
+  !cluster.natsOnly &&
+  !leaseMirrored &&
+  !sources.lease?.unrenewed &&
+  keepsPace(sources.lease, cluster.policy);
+
+/**
+ * One beat that speaks for all sources. A cluster is ill when a live one says so. It is silent when each is, or when a
+ * stock agent that it needs is.
+ */
+export function combine(heard: Heard, grace: number): Beat | undefined {
+  const { policy } = heard.cluster;
+  const { nats, lease: bridged } = heard.sources;
+  if (!bridged && !heard.standing?.viaLease) return nats;
+  const needed = needsStockAgent(heard);
+  if (!bridged) return !needed ? nats : nats?.healthy === false ? { ...nats, viaLease: true } : undefined;
+  if (!nats || bridged.atMs - nats.atMs >= grace) return { ...bridged, viaLease: true };
+  if (!needed && nats.atMs - bridged.atMs >= grace) return nats;
+
+  // A stock agent whose clock is off cannot report health, so rollcall's agent speaks for it.
+  const lease = bridged.reason === reasons.clockOutOfSync ? { ...bridged, healthy: true } : bridged;
+  const [earlier, later] = (needed && nats.healthy) || isLater(lease, nats) ? [nats, lease] : [lease, nats];
   if (policy.illHealthIsSilence) {
-    return { ...(lastSignMs(earlier, policy) > lastSignMs(later, policy) ? earlier : later), viaLease: true };
+    const useEarlier = !(needed && nats.healthy) && lastSignMs(earlier, policy) > lastSignMs(later, policy);
+    return { ...(useEarlier ? earlier : later), clusterId: nats.clusterId, viaLease: true };
   }
   const ill = [nats, lease].find((beat) => !beat.healthy);
   // Good health has held since the last source was seen to return to it.
@@ -45,4 +74,16 @@ export function combine({ nats, lease }: Sources, policy: Policy, grace: number)
   const { sinceMs, sinceSeen } = ill ?? returned ?? (nats.sinceMs < lease.sinceMs ? nats : lease);
   const { epoch, seq, atMs } = later;
   return { ...(ill ?? nats), epoch, seq, atMs, sinceMs, sinceSeen, viaLease: true };
+}
+
+/** Whether rollcall's own agent says that all is well, and has gone on saying so without the stock agent. */
+export function otherAgentWell({ cluster: { policy }, standing, sources }: Heard, evidence: Evidence): boolean {
+  const { nats, lease } = sources;
+  if (!nats || !(lease ?? standing?.viaLease) || !checkIdentity(nats, standing?.clusterId).healthy) return false;
+  if (!isFresh(nats, policy, graceMs(standing, policy, evidence.nowMs), evidence)) return false;
+  // When a whole cluster dies, its two agents' last beats lie less than an interval apart.
+  return (
+    evidence.beat?.healthy === false ||
+    nats.atMs - (lease?.atMs ?? -Infinity) >= overdueAfterMs(standing, policy, evidence.nowMs)
+  );
 }

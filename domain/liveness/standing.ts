@@ -13,9 +13,11 @@ export const waitReasons = [
   'Recovering',
   'HubDeaf',
   'StillAnswers',
+  'StaleHealth',
   'Held',
   'Paused',
   'Braked',
+  'WouldLoseData',
   'RateLimited',
   'Announced',
 ] as const;
@@ -94,6 +96,8 @@ export interface Standing {
   /** Present when the eviction is due and has not happened. */
   wait?: WaitReason;
   heldSinceMs?: number;
+  /** The data that the eviction would delete, when a look last read the platform's objects for it. */
+  dataAtRisk?: string;
   announcedAtMs?: number;
   evictedAtMs?: number;
   /** Who allowed the eviction, or its announcement. Such a one does not count against the budget. */

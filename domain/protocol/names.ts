@@ -62,6 +62,7 @@ export const keys = {
   diagnosis: 'rollcall.dev/diagnosis',
   apiServerUrl: 'rollcall.dev/api-server-url',
   apiServerCa: 'rollcall.dev/api-server-ca',
+  natsOnly: 'rollcall.dev/nats-only',
   holdUntil: 'rollcall.dev/hold-until',
   holdReason: 'rollcall.dev/hold-reason',
   rebind: 'rollcall.dev/rebind',
@@ -71,6 +72,7 @@ export const keys = {
   notReady: 'rollcall.dev/not-ready',
   unreachable: 'rollcall.dev/unreachable',
   evicted: 'rollcall.dev/evicted',
+  notAccepted: 'rollcall.dev/not-accepted',
 } as const;
 
 const dnsSubdomain = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;

@@ -43,6 +43,8 @@ const hubFacts = z.object({
   witnessSecretNamespaces: z.array(z.string()).optional(),
   mirrorLeases: z.boolean(),
   manageLifecycle: z.boolean(),
+  guard: z.boolean().optional(),
+  judgePush: z.boolean().optional(),
   temporalUiUrl: z.string().optional(),
 });
 
@@ -114,6 +116,7 @@ const standingSchema: z.ZodType<Standing> = z.looseObject({
   // Each look works this out again, so a reason that is not known here is no cause to lose the rest.
   wait: z.enum(waitReasons).optional().catch(undefined),
   heldSinceMs: time.optional(),
+  dataAtRisk: z.string().max(1024).optional().catch(undefined),
   announcedAtMs: time.optional(),
   evictedAtMs: time.optional(),
   allowedBy: z.enum(['approval', 'incidentDelay', 'operator', 'restore']).optional().catch(undefined),

@@ -138,4 +138,5 @@ const newMember = (cluster: Cluster): Member => ({
   firstSeenMs: undefined,
   sources: { nats: undefined, lease: undefined },
   replicas: undefined,
+  leaseMirrored: undefined,
 });

@@ -16,7 +16,7 @@ import { bridgeHearingSinceMs, hearingAt, keepingLease, withBridgeHearing } from
 import { deadlines } from '../liveness/next.js';
 import { type Cluster, settingsHash } from '../liveness/policy.js';
 import type { Replicas } from '../liveness/replicas.js';
-import { combine, type Sources } from '../liveness/sources.js';
+import { combine, type Heard, otherAgentWell } from '../liveness/sources.js';
 import {
   evictionDueMs,
   graceMs,
@@ -28,13 +28,10 @@ import {
 import { brakeOn, type StoredPulse } from './pulse.js';
 
 /** One cluster as a hub replica sees it: its object from the roster, and its last beats from the store. */
-export interface Member {
-  cluster: Cluster;
-  standing?: Standing;
+export interface Member extends Heard {
   /** The object does not show what its standing says. */
   drifted: boolean;
   firstSeenMs?: number;
-  sources: Sources;
   replicas?: Replicas;
 }
 
@@ -50,11 +47,11 @@ export interface Moment {
 
 /** All evidence is put together here: the relay's from what it has followed, and a look's from what it has just read. */
 export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paused, approvals }: Moment): Evidence {
-  const { cluster, standing, sources, firstSeenMs } = member;
+  const { cluster, standing, firstSeenMs } = member;
   const { policy } = cluster;
   const grace = graceMs(standing, policy, nowMs);
   const bridgeSinceMs = bridgeHearingSinceMs(pulse, policy.gracePeriodMs);
-  const beat = keepingLease(combine(sources, policy, grace), standing, bridgeSinceMs, grace);
+  const beat = keepingLease(combine(member, grace), standing, bridgeSinceMs, grace);
   const hearing = withBridgeHearing(
     hearingAt(pulse, nowMs, policy.gracePeriodMs),
     bridgeSinceMs,
@@ -65,9 +62,6 @@ export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paus
   const evidence: Evidence = { nowMs, hearing, beat, firstSeenMs, paused };
   if (beat?.healthy && standing?.verdict === 'ready' && !isOverdue(beat.atMs, standing, policy, nowMs)) return evidence;
 
-  const { nats, lease } = sources;
-  const well =
-    nats && lease && checkIdentity(nats, standing?.clusterId).healthy && isFresh(nats, policy, grace, evidence);
   const incidents = pulse?.incidents;
   return {
     ...evidence,
@@ -75,7 +69,7 @@ export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paus
       ? incidentEvidence(incidents, candidateOf(member, evidence))
       : { brake: brakeOn(pulse?.brakes, cluster.group, nowMs) }),
     approval: approvals?.get(cluster.uid),
-    otherAgentWell: (well && beat?.healthy === false) || undefined,
+    otherAgentWell: otherAgentWell(member, evidence) || undefined,
     fleetDown: incidents?.down,
   };
 }
@@ -192,6 +186,7 @@ export function nextDeadlineMs(assessment: Assessment): number {
     moments.push(
       silentSinceMs + graceMs,
       ...(beat ? [beat.atMs, beat.atMs + graceMs] : []),
+      (member.sources.nats?.atMs ?? Infinity) + graceMs,
       ...(standing ? deadlines(standing, cluster, evidence).map(({ atMs }) => atMs) : []),
       ...(standing ? gateDeadlines(standing, cluster, evidence) : []),
       (takenOutAtMs(standing, cluster.policy) ?? Infinity) + forgetEvictedAfterMs,

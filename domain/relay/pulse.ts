@@ -32,6 +32,8 @@ export interface HubFacts {
   witnessSecretNamespaces?: string[];
   mirrorLeases: boolean;
   manageLifecycle: boolean;
+  guard?: boolean;
+  judgePush?: boolean;
   temporalUiUrl?: string;
 }
 

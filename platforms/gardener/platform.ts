@@ -1,18 +1,17 @@
 import { z } from 'zod';
 import { longestTimingMs } from '../../domain/liveness/policy.js';
-import type { Platform, PlatformOptions, Right } from '../platform.js';
+import { readinessIn } from '../edits.js';
+import type { Platform, PlatformOptions } from '../platform.js';
 import { besideStock, conditionsOf } from '../stock/adapter.js';
 import { overridesOf } from '../stock/annotations.js';
 import { leaseRights, leasesIn } from '../stock/lease.js';
 import { leaseNamespace, readyCondition, seeds, shoots, unknownReason } from './resources.js';
-import { markShoots } from './shoots.js';
+import { hasUnmarkedShoots, markShoots, readGardenerImpact } from './shoots.js';
 
 const regionShape = z.object({ provider: z.object({ region: z.string() }) });
 
-const evictionRights: Right[] = [
-  { group: shoots.group, resource: shoots.plural, verbs: ['list'] },
-  { group: shoots.group, resource: `${shoots.plural}/status`, verbs: ['patch'] },
-];
+/** Only a gardenlet fills these in. */
+const reportShape = z.union([z.object({ gardener: z.object({}) }), z.object({ kubernetesVersion: z.string() })]);
 
 export const gardener = (options: PlatformOptions): Platform => ({
   name: 'gardener',
@@ -34,8 +33,10 @@ export const gardener = (options: PlatformOptions): Platform => ({
 
   describe(object, defaults) {
     const overrides = overridesOf(object);
-    if (conditionsOf(object).length > 0) return { accepted: true, defaults, overrides };
-    // A Seed with no condition still awaits its gardenlet. Its beats count, but it is never late for the first.
+    const shown = readinessIn(conditionsOf(object), readyCondition);
+    const workedBefore = reportShape.safeParse(object.status).success || shown?.status === 'True' || undefined;
+    if (shown || workedBefore) return { accepted: true, workedBefore, defaults, overrides };
+    // It still awaits its gardenlet. Its beats count, but it is never late for the first.
     return {
       accepted: true,
       defaults: { ...defaults, startupGracePeriodMs: longestTimingMs },
@@ -54,9 +55,12 @@ export const gardener = (options: PlatformOptions): Platform => ({
     controllerMayObject: !options.mirrorLeases,
   }),
   reconcile: markShoots,
+  impact: readGardenerImpact,
+  needsLook: hasUnmarkedShoots,
 
   rights: (mode) => [
     ...leaseRights({ namespace: leaseNamespace }, mode, options),
-    ...(mode === 'enforce' ? evictionRights : []),
+    { group: shoots.group, resource: shoots.plural, verbs: ['list'] },
+    ...(mode === 'enforce' ? [{ group: shoots.group, resource: `${shoots.plural}/status`, verbs: ['patch'] }] : []),
   ],
 });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isNotFound, isStatus } from '../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { ObjectCalls } from '../../clients/kubernetes/port.js';
+import type { Cluster } from '../../domain/liveness/policy.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import { formatTime } from '../../domain/text/text.js';
 import {
@@ -46,18 +47,7 @@ export async function markShoots(
   if (evictedAtMs === undefined || situation?.mode === 'mark') return {};
   const { name, uid } = seed.metadata;
 
-  const warnings: Warning[] = [];
-  const owed: [KubeObject, Write][] = [];
-  for (const shoot of await shootsOn(kube, name, signal)) {
-    try {
-      const write = unknownWrite(shoot, formatTime(evictedAtMs));
-      if (write) owed.push([shoot, write]);
-    } catch (error) {
-      if (!(error instanceof UnexpectedShape)) throw error;
-      const message = `Skipped Shoot ${shoot.metadata.namespace}/${shoot.metadata.name}: ${error.message}`;
-      warnings.push({ reason: 'UnexpectedShape', message });
-    }
-  }
+  const { owed, warnings } = await owedMarks(kube, name, evictedAtMs, signal);
 
   // The Seed is read after the Shoots. A gardenlet that is back has either changed it, or makes the write conflict.
   async function isStillEvicted(): Promise<boolean> {
@@ -72,6 +62,37 @@ export async function markShoots(
     });
   const finished = await inBatches(owed, mark, isStillEvicted);
   return { warnings, unfinished: finished ? undefined : 'some of its Shoots are not Unknown yet' };
+}
+
+/** A Shoot may be made on an evicted Seed, or be set healthy again. */
+export const hasUnmarkedShoots = async (
+  kube: ObjectCalls,
+  { name, policy }: Cluster,
+  { evictedAtMs }: Standing,
+  signal: AbortSignal,
+): Promise<boolean> =>
+  evictedAtMs !== undefined &&
+  policy.mode === 'enforce' &&
+  (await owedMarks(kube, name, evictedAtMs, signal)).owed.length > 0;
+
+async function owedMarks(
+  kube: ObjectCalls,
+  seed: string,
+  evictedAtMs: number,
+  signal: AbortSignal,
+): Promise<{ owed: [KubeObject, Write][]; warnings: Warning[] }> {
+  const warnings: Warning[] = [];
+  const owed: [KubeObject, Write][] = [];
+  for (const shoot of await shootsOn(kube, seed, signal)) {
+    try {
+      const write = unknownWrite(shoot, formatTime(evictedAtMs));
+      if (write) owed.push([shoot, write]);
+    } catch (error) {
+      if (!(error instanceof UnexpectedShape)) throw error;
+      warnings.push({ reason: 'UnexpectedShape', message: `Skipped Shoot ${pathOf(shoot)}: ${error.message}` });
+    }
+  }
+  return { owed, warnings };
 }
 
 export async function readGardenerImpact(kube: ObjectCalls, seed: string, signal?: AbortSignal): Promise<Affected[]> {

@@ -10,15 +10,15 @@ import { selectorSchema, selects, toleratedSeconds, tolerationsSchema } from '..
 import { clusterResourceBindings, karmadaKeys, resourceBindings } from './resources.js';
 
 const names = z.array(z.string()).nullish();
-const affinity = z.object({
+export const affinitySchema = z.object({
   labelSelector: selectorSchema,
   fieldSelector: selectorSchema,
   clusterNames: names,
   exclude: names,
 });
 const placementSchema = z.object({
-  clusterAffinity: affinity.nullish(),
-  clusterAffinities: z.array(affinity).nullish(),
+  clusterAffinity: affinitySchema.nullish(),
+  clusterAffinities: z.array(affinitySchema).nullish(),
   clusterTolerations: tolerationsSchema,
 });
 const targets = z.array(z.object({ name: z.string() }).transform(({ name }) => name)).catch([]);
@@ -89,19 +89,27 @@ const clusterSpec = z
   .object({ provider: place, region: place, zones: names.catch([]), taints: taintsSchema })
   .catch({});
 
+/** An absent affinity takes in every cluster. */
+export function isWithin(
+  term: z.infer<typeof affinitySchema> | null | undefined,
+  { metadata, spec }: KubeObject,
+): boolean {
+  const { provider = '', region = '', zones } = clusterSpec.parse(spec);
+  return (
+    !term?.exclude?.includes(metadata.name) &&
+    (!term?.clusterNames?.length || term.clusterNames.includes(metadata.name)) &&
+    selects(term?.labelSelector, metadata.labels) &&
+    (zones?.length ? zones : ['']).some((zone) => selects(term?.fieldSelector, { provider, region, zone }))
+  );
+}
+
 /** Whether this binding's affinities and tolerations let it onto a cluster. Room and spread are not weighed. */
-export function mayGoTo({ placement }: Binding, { metadata, spec }: KubeObject): boolean {
-  const { provider = '', region = '', zones, taints } = clusterSpec.parse(spec);
+export function mayGoTo({ placement }: Binding, cluster: KubeObject): boolean {
   const terms = placement?.clusterAffinities?.length ? placement.clusterAffinities : [placement?.clusterAffinity];
-  const wanted = terms.some(
-    (term) =>
-      !term?.exclude?.includes(metadata.name) &&
-      (!term?.clusterNames?.length || term.clusterNames.includes(metadata.name)) &&
-      selects(term?.labelSelector, metadata.labels) &&
-      (zones?.length ? zones : ['']).some((zone) => selects(term?.fieldSelector, { provider, region, zone })),
+  const taints = clusterSpec.parse(cluster.spec).taints ?? [];
+  return (
+    !cluster.metadata.deletionTimestamp &&
+    terms.some((term) => isWithin(term, cluster)) &&
+    taints.every((taint) => toleratedSeconds(placement?.clusterTolerations, taint) === Infinity)
   );
-  const tolerated = (taints ?? []).every(
-    (taint) => toleratedSeconds(placement?.clusterTolerations, taint) === Infinity,
-  );
-  return wanted && tolerated && !metadata.deletionTimestamp;
 }

@@ -1,7 +1,10 @@
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { ObjectCalls } from '../../clients/kubernetes/port.js';
+import { describeError } from '../../clients/waiting.js';
+import { limits } from '../../domain/protocol/limits.js';
 import { keys } from '../../domain/protocol/names.js';
-import { type Affected, type Outcome, outcomeOfLoss, pathOf } from '../stock/impact.js';
+import { cleanText } from '../../domain/text/text.js';
+import { type Affected, type Outcome, outcomeOfLoss, pathOf, someOf } from '../stock/impact.js';
 import { type Binding, mayGoTo, outlastsEviction, readBindings } from './bindings.js';
 import { clusters } from './resources.js';
 
@@ -58,4 +61,19 @@ export async function readKarmadaImpact(
   if (here.length === 0) return [];
   const impactOn = karmadaImpact(bindings, (await kube.list(clusters, { signal })).items);
   return here.map((binding) => impactOn(binding, cluster));
+}
+
+/** A read that fails counts as data at risk. */
+export async function readDataAtRisk(kube: ObjectCalls, cluster: string, signal: AbortSignal): Promise<string> {
+  try {
+    const lost = (await readKarmadaImpact(kube, cluster, signal, holdsData)).filter(
+      ({ effect }) => effect === 'losesData',
+    );
+    if (lost.length === 0) return '';
+    const policies = [...new Set(lost.map(({ policy, kind, name }) => policy ?? `${kind} ${name}`))].sort();
+    const what = lost.length === 1 ? 'a volume claim' : `${lost.length} volume claims`;
+    return `it would delete the only copy of ${what}, unless ${keys.evicted} is tolerated by ${cleanText(someOf(policies), limits.messageBytes)}`;
+  } catch (error) {
+    return `its volume claims cannot be read: ${cleanText(describeError(error), limits.messageBytes)}`;
+  }
 }

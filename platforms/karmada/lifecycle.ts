@@ -7,7 +7,7 @@ import { namespaces } from '../native/lifecycle.js';
 import type { Platform, Right, Reconciled, Warning } from '../platform.js';
 import { conditionsOf } from '../stock/adapter.js';
 import { inBatches } from '../stock/batches.js';
-import { bindingRights, readBindings } from './bindings.js';
+import { readBindings } from './bindings.js';
 import { clusters, executionPrefix, karmadaKeys, readyCondition, specOf, works } from './resources.js';
 
 /** The stock cluster controller's work of joining and leaving, for hubs that have switched it off. */
@@ -27,7 +27,6 @@ export const lifecycle: Pick<Platform, 'reconcile' | 'dependents'> = {
 export const lifecycleRights: Right[] = [
   { group: '', resource: namespaces.plural, verbs: ['get', 'list', 'watch', 'create', 'delete'] },
   { group: works.group, resource: works.plural, verbs: ['list', 'patch'] },
-  ...bindingRights,
 ];
 
 /** The finalizer is on the object by now, so the namespace cannot outlive it. */

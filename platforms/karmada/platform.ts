@@ -1,15 +1,20 @@
 import { z } from 'zod';
-import { isOwnTaint, type Taint, taintsFor, withTaints } from '../edits.js';
+import { isOwnTaint, readinessIn, type Taint, taintsFor, withTaints } from '../edits.js';
 import type { Platform, PlatformOptions, Readiness } from '../platform.js';
-import { besideStock } from '../stock/adapter.js';
+import { besideStock, conditionsOf } from '../stock/adapter.js';
 import { overridesOf } from '../stock/annotations.js';
 import { leaseRights, leasesIn } from '../stock/lease.js';
 import { optionalText, secretRefShape } from '../witness.js';
+import { bindingRights } from './bindings.js';
+import { readDataAtRisk, readKarmadaImpact } from './impact.js';
 import { lifecycle, lifecycleRights } from './lifecycle.js';
 import { clusters, karmadaKeys, leaseNamespace, readyCondition, specOf } from './resources.js';
 
 const renewalsPerLease = 4;
+const neverSet = 'ClusterStatusNeverUpdated';
 
+/** Only a report from the cluster fills this in. */
+const reportShape = z.object({ kubernetesVersion: z.string().min(1) });
 const placeShape = z.object({ region: optionalText, apiEndpoint: optionalText, secretRef: secretRefShape }).catch({});
 
 function stockTaints(readiness: Readiness | undefined): Taint[] {
@@ -39,12 +44,19 @@ export const karmada = (options: PlatformOptions): Platform => ({
   },
   lease: leasesIn(leaseNamespace, clusters, ({ policy }) => renewalsPerLease * policy.heartbeatIntervalMs),
 
-  // A Push cluster has no agent: the control plane probes it.
-  describe: (object, defaults) => ({
-    accepted: specOf(object).syncMode === 'Pull',
-    defaults,
-    overrides: overridesOf(object),
-  }),
+  describe(object, defaults) {
+    // A Push cluster has no agent: the control plane probes it.
+    const pushed = specOf(object).syncMode === 'Push';
+    const reason = readinessIn(conditionsOf(object), readyCondition)?.reason;
+    const reported = reportShape.safeParse(object.status).success || (reason ?? neverSet) !== neverSet;
+    return {
+      accepted: !pushed || options.judgePush === true,
+      probed: (pushed && options.judgePush) || undefined,
+      workedBefore: reported || undefined,
+      defaults,
+      overrides: overridesOf(object),
+    };
+  },
 
   regionOf: ({ spec }) => placeShape.parse(spec).region,
   witnessOf({ spec }) {
@@ -60,11 +72,11 @@ export const karmada = (options: PlatformOptions): Platform => ({
         True: 'ClusterReady',
         False: 'ClusterNotReady',
         Unknown: 'ClusterStatusUnknown',
-        neverSet: 'ClusterStatusNeverUpdated',
+        neverSet,
       },
     },
-    controllerMayObject: !options.mirrorLeases && !options.manageLifecycle,
-    marks(object, standing, { deleting }, readiness) {
+    controllerMayObject: !options.mirrorLeases,
+    marks(object, standing, { deleting }, shown) {
       const found = specOf(object).taints ?? [];
       const taints = withTaints(found, taintsFor(standing), isOwnTaint);
       if (!options.manageLifecycle) return { spec: { taints } };
@@ -73,14 +85,20 @@ export const karmada = (options: PlatformOptions): Platform => ({
       const joining = !deleting && !finalizers.includes(karmadaKeys.clusterFinalizer);
       return {
         finalizers: joining ? [...finalizers, karmadaKeys.clusterFinalizer] : finalizers,
-        spec: { taints: withTaints(taints, stockTaints(readiness), isStockTaint) },
+        // They follow the condition, as the stock controller's do, so that the two agree if it is switched back on.
+        spec: { taints: withTaints(taints, stockTaints(shown), isStockTaint) },
       };
     },
   }),
   ...(options.manageLifecycle && lifecycle),
+  impact: readKarmadaImpact,
+  dataAtRisk: readDataAtRisk,
+  needsLook: async (kube, { name }, { dataAtRisk }, signal) =>
+    dataAtRisk !== undefined && dataAtRisk !== (await readDataAtRisk(kube, name, signal)),
 
   rights: (mode) => [
     ...leaseRights({ namespace: leaseNamespace }, mode, options),
+    ...bindingRights,
     ...(options.manageLifecycle && mode !== 'observe' ? lifecycleRights : []),
   ],
 });

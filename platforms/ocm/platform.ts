@@ -1,12 +1,22 @@
 import { z } from 'zod';
-import { keys } from '../../domain/protocol/names.js';
-import { isOwnTaint, readinessIn, shaped, taintKeysFor, taintsSchema, withTaints } from '../edits.js';
+import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import { isOwnTaint, readinessIn, shaped, taintsSchema, withTaints } from '../edits.js';
 import type { LeaseModel, Platform, PlatformOptions } from '../platform.js';
 import { besideStock, conditionsOf } from '../stock/adapter.js';
 import { overridesOf } from '../stock/annotations.js';
 import { leaseDraft, leaseRights } from '../stock/lease.js';
 import { optionalText } from '../witness.js';
-import { acceptedCondition, clusterNameLabel, leaseName, managedClusters, manifestWorks } from './resources.js';
+import { guardRights } from './guard.js';
+import { impactRights, readOcmImpact } from './impact.js';
+import {
+  acceptedCondition,
+  clusterNameLabel,
+  leaseName,
+  managedClusters,
+  manifestWorks,
+  stockReasons,
+} from './resources.js';
+import { ownTaints } from './taints.js';
 import { stockGraceInIntervals, timingsFor } from './timings.js';
 
 const shape = z.object({
@@ -18,6 +28,9 @@ const configsShape = z.object({
 });
 const claimsShape = z.object({ clusterClaims: z.array(z.object({ name: optionalText, value: optionalText })) });
 
+const statusOf = (object: KubeObject, type: string): string | undefined =>
+  readinessIn(conditionsOf(object), type)?.status;
+
 const lease: LeaseModel = {
   selection: { fieldSelector: `metadata.name=${leaseName}` },
   refOf: (cluster) => ({ namespace: cluster, name: leaseName }),
@@ -27,6 +40,7 @@ const lease: LeaseModel = {
       { namespace: name, name: leaseName, labels: { [clusterNameLabel]: name } },
       { holderIdentity: leaseName },
     ),
+  isClockOff: (object) => statusOf(object, 'ManagedClusterConditionClockSynced') === 'False',
 };
 
 const intervalMs = 60_000;
@@ -52,7 +66,8 @@ export const ocm = (options: PlatformOptions): Platform => ({
   describe(object, defaults) {
     const overrides = overridesOf(object);
     return {
-      accepted: readinessIn(conditionsOf(object), acceptedCondition)?.status === 'True',
+      accepted: statusOf(object, acceptedCondition) === 'True',
+      workedBefore: statusOf(object, 'ManagedClusterJoined') === 'True' || undefined,
       overrides,
       ...timingsFor(shaped(shape, object).spec?.leaseDurationSeconds ?? 0, defaults, overrides),
     };
@@ -69,28 +84,20 @@ export const ocm = (options: PlatformOptions): Platform => ({
   },
 
   ...besideStock({
-    condition: {
-      type: 'ManagedClusterConditionAvailable',
-      reasons: {
-        True: 'ManagedClusterAvailable',
-        False: 'ManagedClusterKubeAPIServerUnavailable',
-        Unknown: 'ManagedClusterLeaseUpdateStopped',
-      },
-    },
+    condition: { type: 'ManagedClusterConditionAvailable', reasons: stockReasons },
     controllerMayObject: !options.mirrorLeases,
-    marks(object, standing) {
-      // The hub's webhook refuses a new taint that has a timeAdded, and an old one that does not repeat its own.
-      const wanted = taintKeysFor(standing).map((key) => ({
-        key,
-        effect: key === keys.evicted ? 'NoSelect' : 'NoSelectIfNew',
-      }));
+    marks(object, standing, cluster, shown) {
+      const wanted = ownTaints(object, standing, cluster, shown, options.guard ?? false);
       const taints = shaped(shape, object).spec?.taints ?? [];
       return { spec: { taints: withTaints(taints, wanted, isOwnTaint) } };
     },
   }),
+  impact: (kube, cluster, signal) => readOcmImpact(kube, cluster, options.guard ?? false, signal),
 
   rights: (mode) => [
     ...leaseRights({ name: leaseName }, mode, options),
     { group: manifestWorks.group, resource: manifestWorks.plural, verbs: ['get', 'list', 'watch'] },
+    ...impactRights,
+    ...(options.guard && mode === 'enforce' ? guardRights : []),
   ],
 });

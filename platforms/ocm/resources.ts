@@ -17,6 +17,11 @@ export const clusterSets = resource('v1beta2', 'ManagedClusterSet');
 export const clusterSetBindings = resource('v1beta2', 'ManagedClusterSetBinding');
 
 export const acceptedCondition = 'HubAcceptedManagedCluster';
+export const stockReasons = {
+  True: 'ManagedClusterAvailable',
+  False: 'ManagedClusterKubeAPIServerUnavailable',
+  Unknown: 'ManagedClusterLeaseUpdateStopped',
+};
 export const leaseName = 'managed-cluster-lease';
 export const clusterNameLabel = 'open-cluster-management.io/cluster-name';
 

@@ -12,7 +12,7 @@ import {
   shaped,
   withCondition,
 } from '../edits.js';
-import type { Platform, Readiness } from '../platform.js';
+import type { Platform, Readiness, Situation, Write } from '../platform.js';
 import { standingOf, standingRecord } from './annotations.js';
 import { type ConditionModel, conditionToWrite } from './condition.js';
 
@@ -23,41 +23,47 @@ export const conditionsOf = (object: KubeObject): Condition[] => shaped(statusSh
 export interface StockModel {
   condition: ConditionModel;
   controllerMayObject: boolean;
-  /** The fields that the platform wants besides the label and annotations, once the condition is `readiness`. */
+  /** The fields that the platform wants besides the label and annotations, while the condition is `shown`. */
   marks?(
     object: KubeObject,
     standing: Standing,
     cluster: Cluster,
-    readiness: Readiness | undefined,
+    shown: Readiness | undefined,
   ): { finalizers?: string[]; spec: object };
 }
 
 /** How a standing is shown on an object that a stock controller and a stock agent write to as well. */
-export function besideStock(model: StockModel): Pick<Platform, 'standingOf' | 'conditionOf' | 'nextWrite'> {
+export function besideStock(
+  model: StockModel,
+): Pick<Platform, 'standingOf' | 'conditionOf' | 'conditionWrite' | 'nextWrite'> {
   const { type } = model.condition;
   const conditionOf = (object: KubeObject): Readiness | undefined => readinessIn(conditionsOf(object), type);
+
+  function conditionWrite(object: KubeObject, standing: Standing, situation?: Situation): Write | undefined {
+    const shown = conditionOf(object);
+    const condition = conditionToWrite(model.condition, shown, standing, {
+      controllerMayObject: model.controllerMayObject,
+      foundUnknown: standingRecord(object, standing, shown).foundUnknown,
+      mayBeBack: situation?.mayBeBack ?? false,
+    });
+    const conditions = condition && withCondition(conditionsOf(object), type, { type, ...condition });
+    return conditions && { subresource: 'status', patch: { status: { conditions } } };
+  }
+
   return {
     standingOf,
     conditionOf,
+    conditionWrite,
     nextWrite(object, standing, cluster, situation) {
       const shown = conditionOf(object);
-      const { text, foundUnknown } = standingRecord(object, standing, shown);
-      const condition = conditionToWrite(model.condition, shown, standing, {
-        controllerMayObject: model.controllerMayObject,
-        foundUnknown,
-        mayBeBack: situation?.mayBeBack ?? false,
-      });
-
+      const { text } = standingRecord(object, standing, shown);
       const { labels, annotations } = ownMetadata(standing, cluster);
-      const { finalizers, spec = {} } = model.marks?.(object, standing, cluster, condition ?? shown) ?? {};
+      const { finalizers, spec = {} } = model.marks?.(object, standing, cluster, shown) ?? {};
       const patch = patchFor(object, {
         metadata: { labels, annotations: { ...annotations, [keys.standing]: text }, ...(finalizers && { finalizers }) },
         spec,
       });
-      if (patch) return { patch };
-      if (!condition) return undefined;
-      const conditions = withCondition(conditionsOf(object), type, { type, ...condition });
-      return { subresource: 'status', patch: { status: { conditions } } };
+      return patch ? { patch } : conditionWrite(object, standing, situation);
     },
   };
 }

@@ -1,3 +1,4 @@
+import { isOwnCondition, ownMessagePrefix } from '../../domain/leases/health.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import { formatTime } from '../../domain/text/text.js';
 import type { Readiness } from '../platform.js';
@@ -33,7 +34,7 @@ export function conditionToWrite(
   if (!isOursToWrite(status, shown, standing, rivals)) return undefined;
 
   // The reason must be the platform's, so the beat's own goes into the message.
-  const message = `rollcall: ${standing.verdict === 'unhealthy' ? `${standing.reason}: ` : ''}${standing.message}`;
+  const message = `${ownMessagePrefix}${standing.verdict === 'unhealthy' ? `${standing.reason}: ` : ''}${standing.message}`;
   const sameStatus = shown?.status === status;
   if (sameStatus && (status !== 'False' || shown.message === message)) return undefined;
 
@@ -51,7 +52,8 @@ function isOursToWrite(status: Status, shown: Readiness | undefined, standing: S
   const stockAgentMayRun = standing.viaLease === true || !standing.heard;
   // A stock agent that is back writes True before the standing follows, by as much as the recovery threshold.
   if (stockAgentMayRun) return standing.verdict === 'silent' && !rivals.mayBeBack;
-  if (status === 'Unknown' || shown?.status !== 'Unknown' || !rivals.controllerMayObject) return true;
+  if (status === 'Unknown' || shown?.status !== 'Unknown' || isOwnCondition(shown) || !rivals.controllerMayObject)
+    return true;
   // Such a controller would undo every write, so each standing is written once, and it has the last word.
   return (shown.lastTransitionTime ?? '') === rivals.foundUnknown;
 }

@@ -43,12 +43,13 @@ export function readFleet(reading: Reading, objects: KubeObject[], snapshot: Sna
     const sources = { nats: beatAt(prefixes.beat + name), lease: beatAt(prefixes.lease + name) };
     const tried = snapshot?.bySubject.get(prefixes.trial + name);
     const trial = parseTrial(tried?.data);
+    const standing = latestStanding(uid, kept);
     return {
       object,
       cluster,
-      standing: latestStanding(uid, kept),
+      standing,
       sources,
-      beat: combine(sources, policy, policy.gracePeriodMs),
+      beat: combine({ cluster, standing, sources }, policy.gracePeriodMs),
       trial: tried && trial && trialOf(cluster, { ...trial, atMs: tried.atMs }),
     };
   }

@@ -2,7 +2,7 @@ import type { Kube } from '../../clients/kubernetes/client.js';
 import { isStatus } from '../../clients/kubernetes/errors.js';
 import { leaseResource } from '../../clients/kubernetes/leases.js';
 import { type KubeObject, microTime } from '../../clients/kubernetes/objects.js';
-import { type Habits, habits, statusOf, type StockPlatform, writeStatus } from './habits.js';
+import { type Habits, habits, statusOf, type StockPlatform, type Told, writeStatus } from './habits.js';
 import { Loop } from './loop.js';
 
 export interface StockAgentOptions {
@@ -16,6 +16,8 @@ export interface StockAgentOptions {
 /** A stand-in for a klusterlet, a karmada-agent or a gardenlet: it renews its Lease, and writes True or False. */
 export class StockAgent {
   healthy = true;
+  /** While false it only renews, as a real one does for a while after an outage, or until its own threshold is met. */
+  reports = true;
   skewMs: number;
   /** By this machine's true clock, just before the last renewal that worked was sent. */
   lastRenewalAtMs = 0;
@@ -57,7 +59,8 @@ export class StockAgent {
       if (!isStatus(error, 409)) throw error;
       return this.renew();
     });
-    if (performance.now() - this.statusAtMs >= (this.options.statusIntervalMs ?? 0)) await this.report();
+    if (this.reports && performance.now() - this.statusAtMs >= (this.options.statusIntervalMs ?? 0))
+      await this.report();
   }
 
   private getCluster(): Promise<KubeObject | undefined> {
@@ -83,11 +86,16 @@ export class StockAgent {
   }
 
   private async report(): Promise<void> {
+    const { condition: type, reasons, clockCondition, joined } = this.habits;
     const cluster = await this.getCluster();
     const status = this.healthy ? 'True' : 'False';
-    if (cluster && statusOf(this.habits, cluster) !== status && this.habits.reasons[status]) {
+    if (!cluster || statusOf(cluster, clockCondition) === 'False') return;
+    if (statusOf(cluster, type) !== status && reasons[status]) {
       const message = `The stock agent finds the cluster ${this.healthy ? 'well' : 'unwell'}.`;
-      await writeStatus(this.kube, this.habits, cluster, { status, message, nowMs: Date.now() + this.skewMs });
+      const told: Told[] = [{ type, status, reason: reasons[status], message }];
+      if (joined.condition && !statusOf(cluster, joined.condition))
+        told.push({ type: joined.condition, status: 'True', reason: 'Joined', message: 'The stock agent has joined.' });
+      await writeStatus(this.kube, this.habits, cluster, Date.now() + this.skewMs, told, joined.fields);
     }
     this.statusAtMs = performance.now();
   }

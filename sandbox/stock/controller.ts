@@ -1,8 +1,10 @@
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { leaseResource, leaseSpec } from '../../clients/kubernetes/leases.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import { type Watch, watchResource } from '../../clients/kubernetes/watch.js';
+import { createLogger } from '../../clients/log.js';
 import { applyWrite, patchFor, type Taint, withTaints } from '../../platforms/edits.js';
-import { type Habits, habits, type Status, statusOf, type StockPlatform, writeStatus } from './habits.js';
+import { type Habits, habits, type Status, statusOf, type StockPlatform, type Told, writeStatus } from './habits.js';
 import { Loop } from './loop.js';
 
 export interface StockControllerOptions {
@@ -17,6 +19,8 @@ export interface StockControllerOptions {
 export class StockController {
   /** The cluster of each Unknown that it has written. */
   readonly calledUnknown: string[] = [];
+  taintWrites = 0;
+  private watch?: Watch;
   private readonly habits: Habits;
   private readonly loop: Loop;
   private readonly seen = new Map<string, { renewTime?: string; atMs: number }>();
@@ -38,11 +42,20 @@ export class StockController {
 
   start(): this {
     this.loop.start();
+    // The real ones put their taints right within milliseconds. What fails here is left to the next round.
+    this.watch ??= watchResource(this.kube, {
+      resource: this.habits.resource,
+      labelSelector: this.options.labelSelector,
+      log: createLogger({ level: 'silent', format: 'json' }),
+      onUpsert: (cluster) => void this.taint(cluster).catch(() => undefined),
+      onDelete: () => undefined,
+    });
     return this;
   }
 
-  stop(): Promise<void> {
-    return this.loop.stop();
+  async stop(): Promise<void> {
+    await Promise.all([this.loop.stop(), this.watch?.stop()]);
+    this.watch = undefined;
   }
 
   private async check(cluster: KubeObject): Promise<void> {
@@ -54,21 +67,30 @@ export class StockController {
     const seen = before && before.renewTime === renewTime ? before : { renewTime, atMs: nowMs };
     this.seen.set(uid, seen);
 
-    const renewedAtMs = this.habits.trustsAgentClock && renewTime ? Date.parse(renewTime) : seen.atMs;
-    if (nowMs - renewedAtMs >= this.options.gracePeriodMs && statusOf(this.habits, cluster) !== 'Unknown') {
-      const message = 'The stock controller finds that the Lease has run out.';
-      cluster = await writeStatus(this.kube, this.habits, cluster, { status: 'Unknown', message, nowMs });
-      this.calledUnknown.push(name);
+    const { condition: type, reasons, trustsAgentClock, clockCondition } = this.habits;
+    const agoMs = nowMs - (trustsAgentClock && renewTime ? Date.parse(renewTime) : seen.atMs);
+    const told: Told[] = [];
+    if (clockCondition && before && before !== seen) {
+      const status = Math.abs(agoMs) < this.options.gracePeriodMs ? 'True' : 'False';
+      if (statusOf(cluster, clockCondition) !== status)
+        told.push({ type: clockCondition, status, reason: 'Compared', message: 'By the last renewal.' });
     }
+    const ranOut = agoMs >= this.options.gracePeriodMs && statusOf(cluster, type) !== 'Unknown';
+    const message = 'The stock controller finds that the Lease has run out.';
+    if (ranOut) told.push({ type, status: 'Unknown', reason: reasons.Unknown, message });
+    if (told.length > 0) cluster = await writeStatus(this.kube, this.habits, cluster, nowMs, told);
+    if (ranOut) this.calledUnknown.push(name);
     await this.taint(cluster);
   }
 
   private async taint(cluster: KubeObject): Promise<void> {
-    const { taints: own, resource } = this.habits;
-    const wanted = own[statusOf(this.habits, cluster) as Status];
+    const { taints: own, resource, condition, absentIs } = this.habits;
+    const wanted = own[(statusOf(cluster, condition) ?? absentIs) as Status];
     const owns = (taint: Taint): boolean => Object.values(own).some(({ key }) => key === taint.key);
     const found = (cluster.spec as { taints?: Taint[] } | undefined)?.taints ?? [];
     const patch = patchFor(cluster, { spec: { taints: withTaints(found, wanted ? [wanted] : [], owns) } });
-    if (patch) await applyWrite(this.kube, resource, cluster, { patch });
+    if (!patch) return;
+    await applyWrite(this.kube, resource, cluster, { patch });
+    this.taintWrites += 1;
   }
 }

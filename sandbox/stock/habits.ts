@@ -1,7 +1,7 @@
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { apiVersionOf, type DraftObject, type KubeObject, type Resource } from '../../clients/kubernetes/objects.js';
 import { formatTime } from '../../domain/text/text.js';
-import { applyWrite, type Condition, readinessIn, withCondition } from '../../platforms/edits.js';
+import { applyWrite, readinessIn, withCondition } from '../../platforms/edits.js';
 import { seeds } from '../../platforms/gardener/resources.js';
 import { clusters } from '../../platforms/karmada/resources.js';
 import { managedClusters } from '../../platforms/ocm/resources.js';
@@ -21,6 +21,12 @@ export interface Habits {
   trustsAgentClock: boolean;
   /** The controller's own taints, by the condition's status. */
   taints: Partial<Record<Status, { key: string; effect: string }>>;
+  /** The status that a cluster without the condition is tainted for. */
+  absentIs?: Status;
+  /** The controller sets this condition to False for an agent whose clock is off, which then writes no status. */
+  clockCondition?: string;
+  /** What the agent's first report leaves in the status for good. */
+  joined: { condition?: string; fields?: object };
 }
 
 function ownedLeases(
@@ -52,6 +58,9 @@ export const habits: Record<StockPlatform, Habits> = {
       spec: { holderIdentity: 'managed-cluster-lease' },
     }),
     trustsAgentClock: true,
+    absentIs: 'Unknown',
+    clockCondition: 'ManagedClusterConditionClockSynced',
+    joined: { condition: 'ManagedClusterJoined' },
     taints: {
       False: { key: 'cluster.open-cluster-management.io/unavailable', effect: 'NoSelect' },
       Unknown: { key: 'cluster.open-cluster-management.io/unreachable', effect: 'NoSelect' },
@@ -63,6 +72,8 @@ export const habits: Record<StockPlatform, Habits> = {
     reasons: { True: 'ClusterReady', False: 'ClusterNotReady', Unknown: 'ClusterStatusUnknown' },
     ...ownedLeases('karmada-cluster', clusters, 4),
     trustsAgentClock: false,
+    absentIs: 'False',
+    joined: { fields: { kubernetesVersion: 'v1.34.0' } },
     taints: {
       False: { key: 'cluster.karmada.io/not-ready', effect: 'NoSchedule' },
       Unknown: { key: 'cluster.karmada.io/unreachable', effect: 'NoSchedule' },
@@ -74,22 +85,35 @@ export const habits: Record<StockPlatform, Habits> = {
     reasons: { True: 'GardenletReady', Unknown: 'StatusUnknown' },
     ...ownedLeases('gardener-system-seed-lease', seeds, 1),
     trustsAgentClock: true,
+    joined: { fields: { kubernetesVersion: '1.34.0' } },
     taints: {},
   },
 };
 
-export const statusOf = ({ condition }: Habits, cluster: KubeObject): string | undefined =>
-  readinessIn(conditionsOf(cluster), condition)?.status;
+export const statusOf = (cluster: KubeObject, type: string | undefined): string | undefined =>
+  readinessIn(conditionsOf(cluster), type ?? '')?.status;
 
+export interface Told {
+  type: string;
+  status: Status;
+  reason?: string;
+  message: string;
+}
+
+/** Sets these conditions, and these other fields of the status. */
 export function writeStatus(
   kube: Kube,
-  { resource, condition: type, reasons }: Habits,
+  { resource }: Habits,
   cluster: KubeObject,
-  { status, message, nowMs }: { status: Status; message: string; nowMs: number },
+  nowMs: number,
+  told: Told[],
+  fields?: object,
 ): Promise<KubeObject> {
   const time = formatTime(nowMs);
-  const condition: Condition = { type, status, reason: reasons[status], message, lastTransitionTime: time };
-  if (resource === seeds) condition.lastUpdateTime = time;
-  const patch = { status: { conditions: withCondition(conditionsOf(cluster), type, condition) } };
-  return applyWrite(kube, resource, cluster, { subresource: 'status', patch });
+  const times = { lastTransitionTime: time, ...(resource === seeds && { lastUpdateTime: time }) };
+  const conditions = told.reduce(
+    (all, each) => withCondition(all, each.type, { ...each, ...times }),
+    conditionsOf(cluster),
+  );
+  return applyWrite(kube, resource, cluster, { subresource: 'status', patch: { status: { ...fields, conditions } } });
 }

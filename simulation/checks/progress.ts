@@ -1,4 +1,4 @@
-import { isDown, isEvicted, longestGraceMs, type Life, Violation } from '../truth.js';
+import { isEvicted, longestGraceMs, longestRetryMs, type Life, Violation } from '../truth.js';
 import type { World } from '../world.js';
 import { mayAnswer, patienceEndsMs, questionMs } from './witnesses.js';
 
@@ -94,7 +94,12 @@ function checkEviction({ time, truth, clusters, store, setup }: World, record: L
   // One grace period until the next question, and one after it.
   const answersMs =
     mayAnswerAtMs < downAtMs ? -Infinity : Math.max(mayAnswerAtMs, healedMs) + 2 * (graceMs + questionMs);
+  // Ill health from before an outage is stale. The hub measures that outage by the store's clock, jumps and all.
+  const jumpsMs = truth.storeJumps.map(({ atMs }) => atMs + longestRetryMs + healMs);
+  const retriedByMs = Math.max(record.retriedByMs, truth.retriedByMs + healMs, ...jumpsMs);
+  const staleMs = Math.min(retriedByMs + cluster.policy.recoveryThresholdMs, lastMs.ill) + graceMs;
   const freeMs = Math.max(
+    truth.stockAgents.has(cluster.name) ? staleMs + cluster.policy.heartbeatIntervalMs : -Infinity,
     dueMs,
     editedAtMs,
     aliveMs + 2 * graceMs,

@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { nodeAgentRights, watchNodeAgentsRights } from '../../agent/nodes/rights.js';
-import { orphanRights } from '../../agent/orphans/rights.js';
+import { klusterletRights, orphanRights } from '../../agent/orphans/rights.js';
 import { modes } from '../../domain/liveness/policy.js';
 import { platformNamed } from '../../platforms/index.js';
+import { guardBinding, guardPolicy, guardRights } from '../../platforms/ocm/guard.js';
 import { platformNames } from '../../platforms/platform.js';
 import { hubRights } from '../../platforms/rights.js';
 import { argocdRights } from '../../workers/features/argocd.js';
@@ -39,6 +40,13 @@ it.each(platformNames)('the hub on %s is granted what it needs in each mode, and
   }
 });
 
+it('with the guard, the chart installs its policy and grants what keeps it up', async () => {
+  const settings = { platform: 'ocm', mode: 'enforce', guard: true };
+  const objects = await render('hub', { settings });
+  expect(objects).toEqual(expect.arrayContaining([guardPolicy, guardBinding]));
+  expect([...grantedTo('rollcall-hub', objects)]).toEqual(expect.arrayContaining([...spelled(guardRights)]));
+});
+
 it('the agent is granted the rights of only those jobs that are on', async () => {
   const probe = { group: '', resource: '/livez,/healthz', verbs: ['get'] };
   const id = { group: '', resource: 'namespaces', name: 'kube-system', verbs: ['get'] };
@@ -51,6 +59,30 @@ it('the agent is granted the rights of only those jobs that are on', async () =>
   expect(grantedTo('rollcall-agent', full)).toEqual(spelled([probe, ...orphanRights, ...watchNodeAgentsRights]));
   expect(grantedTo('rollcall-agent-node', full)).toEqual(spelled(nodeAgentRights));
   expect(settingsOf(full).watchNodeAgents).toBe(true);
+});
+
+it('as an add-on, the chart wraps what it would install, for every cluster whatever its taints', async () => {
+  const values = (cluster: string) => ({
+    settings: { ...agent, cluster, klusterlet: 'klusterlet' },
+    nodeAgent: { enabled: true },
+  });
+  const objects = await render('agent', { ...values(''), addon: { enabled: true } });
+  expect(objects.map(({ kind }) => kind).sort()).toEqual([
+    'AddOnTemplate',
+    'ClusterManagementAddOn',
+    'ManagedClusterSetBinding',
+    'Placement',
+  ]);
+  expect(find(objects, 'Placement').spec.tolerations).toEqual([{ operator: 'Exists' }]);
+
+  const [namespace, ...inMember] = find(objects, 'AddOnTemplate').spec.agentSpec.workload.manifests;
+  const plain = await render('agent', values('{{CLUSTER_NAME}}'));
+  expect(namespace.kind).toBe('Namespace');
+  expect(inMember).toHaveLength(plain.length);
+  expect(inMember).toEqual(expect.arrayContaining(plain));
+  expect([...grantedTo('rollcall-agent', inMember)]).toEqual(
+    expect.arrayContaining([...spelled([...orphanRights, ...klusterletRights])]),
+  );
 });
 
 it('the hub has two read-only replicas, probes, a disruption budget, its secrets and the alert rules', async () => {
@@ -132,10 +164,12 @@ it.each<[Chart, object, string]>([
   ['hub', { mode: 'observe' }, 'mode is not a value of this chart'],
   ['hub', { settings: { platform: 'ocn' } }, 'settings.platform cannot be ocn'],
   ['hub', { settings: { mode: 'watch' } }, 'settings.mode cannot be watch'],
+  ['hub', { settings: { platform: 'ocm', guard: true } }, 'settings.guard needs platform ocm and mode enforce'],
   ['hub', { settings: { temporalApiKey: 'k' } }, 'settings go into a ConfigMap'],
   ['agent', { settings: { ...agent, natsUrl: 'nats://u:p@hub.test' } }, 'settings go into a ConfigMap'],
   ['agent', { settings: { cluster: 'edge' } }, 'settings.natsUrl is not set'],
   ['agent', { settings: agent, lostNodeSeconds: '30s' }, 'lostNodeSeconds must be a whole number'],
+  ['agent', { settings: agent, addon: { enabled: true } }, 'Leave settings.cluster empty'],
   ['agent', {}, 'settings.cluster is not set'],
 ])("the %s's chart refuses %j", async (chart, values, message) => {
   await expect(render(chart, values)).rejects.toThrow(message);

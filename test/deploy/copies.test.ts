@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { Document, isMap, parse, visit } from 'yaml';
 import { nodeAgentRights, watchNodeAgentsRights } from '../../agent/nodes/rights.js';
-import { orphanRights } from '../../agent/orphans/rights.js';
+import { klusterletRights, orphanRights } from '../../agent/orphans/rights.js';
 import { type Mode, modes } from '../../domain/liveness/policy.js';
 import { version } from '../../package.json';
 import { platformNamed } from '../../platforms/index.js';
 import { clusterCrd } from '../../platforms/native/crd.js';
+import { guardBinding, guardPolicy } from '../../platforms/ocm/guard.js';
 import { type PlatformName, platformNames } from '../../platforms/platform.js';
 import { hubRights } from '../../platforms/rights.js';
 import { witnessRights } from '../../platforms/witness.js';
@@ -26,7 +27,7 @@ function asYaml(value: object) {
   return header + document.toString({ lineWidth: 0, directives: false });
 }
 
-const off = { mirrorLeases: false, manageLifecycle: false };
+const off = { mirrorLeases: false, manageLifecycle: false, guard: false };
 
 function needs(platform: PlatformName, mode: Mode) {
   const rightsWith = (options: object) => hubRights(platformNamed(platform, { ...off, ...options }), mode);
@@ -56,12 +57,23 @@ it("the hub's chart lists the rights of each platform and mode", async () => {
 });
 
 it("the agent's chart lists the rights of each optional job", async () => {
-  const rights = { orphans: orphanRights, watchNodeAgents: watchNodeAgentsRights, nodeAgent: nodeAgentRights };
+  const rights = {
+    orphans: orphanRights,
+    klusterlet: klusterletRights,
+    watchNodeAgents: watchNodeAgentsRights,
+    nodeAgent: nodeAgentRights,
+  };
   await expect(asYaml(rights)).toMatchFileSnapshot(inChart('agent', 'files/rights.yaml'));
 });
 
 it("the hub's chart holds the CRD", async () => {
   await expect(asYaml(clusterCrd)).toMatchFileSnapshot(inChart('hub', 'files/crd.yaml'));
+});
+
+it("the hub's chart holds the guard", async () => {
+  await expect(asYaml({ objects: [guardPolicy, guardBinding] })).toMatchFileSnapshot(
+    inChart('hub', 'files/guard.yaml'),
+  );
 });
 
 it("the hub's chart holds the alert rules", async () => {

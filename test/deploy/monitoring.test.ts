@@ -173,13 +173,16 @@ describe('an observing hub that Prometheus scrapes', () => {
     const exported = async ({ hub }: World) =>
       (await (await fetch(`${hub.url}/metrics`)).text()).match(/(?<=^# TYPE )rollcall_\w+/gm)!;
     const observing = await exported(world);
-    const other = await startWorld({ ...ocm, hub: { platform: 'ocm', mode: 'mark', mirrorLeases: true } });
-    const marking = await exported(other).finally(other.stop);
-    expect(marking.filter((name) => name.startsWith('rollcall_cluster_'))).toEqual([]);
+    const other = await startWorld({
+      ...ocm,
+      hub: { platform: 'ocm', mode: 'enforce', mirrorLeases: true, guard: true },
+    });
+    const enforcing = await exported(other).finally(other.stop);
+    expect(enforcing.filter((name) => name.startsWith('rollcall_cluster_'))).toEqual([]);
 
     const namesIn = (text: string) =>
       new Set(text.match(/\brollcall_\w+/g)!.map((name) => name.replace(/_bucket$/, '')));
-    const all = new Set([...observing, ...marking]);
+    const all = new Set([...observing, ...enforcing]);
     const named = namesIn([...rules.map(({ expr }) => expr), ...queries, read('docs/runbook.md')].join('\n'));
     expect([...named].filter((name) => !all.has(name))).toEqual([]);
     expect([...namesIn(read('docs/reference.md'))].sort()).toEqual([...all].sort());

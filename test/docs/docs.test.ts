@@ -106,6 +106,8 @@ const sections = {
           holdUntil: 'Yours to set. No eviction before this RFC 3339 time',
           holdReason: 'Yours to set. Shown with the hold',
           rebind: 'Yours to set. A new value makes the hub forget the cluster id',
+          natsOnly: 'Yours to set. `"true"` says that the cluster has given up its stock agent',
+          notAccepted: 'Taint of a cluster that OCM has not accepted',
           notReady: 'Taint of an unhealthy cluster',
           unreachable: 'Taint of a silent cluster',
           evicted: 'Taint of an evicted cluster',

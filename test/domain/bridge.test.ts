@@ -1,17 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import {
-  bridgedHealth,
-  isAgentsChange,
-  isRenewal,
-  type LeaseVersion,
-  nextBridgeSinceMs,
-  owedToStore,
-} from '../../domain/leases/bridge.js';
+import { isRenewal, type LeaseVersion, nextBridgeSinceMs, owedToStore } from '../../domain/leases/bridge.js';
 import { Spell } from '../../domain/leases/spell.js';
 import { loneBeat } from '../../domain/liveness/beat.js';
 import { keepingLease } from '../../domain/liveness/hearing.js';
-import type { Policy } from '../../domain/liveness/policy.js';
 import type { Standing } from '../../domain/liveness/standing.js';
 import type { StoredPulse } from '../../domain/relay/pulse.js';
 
@@ -42,31 +34,6 @@ describe('a renewal', () => {
     ['a missed renewal', mark(9, 'x'), mark(10, 'y'), 'beat'],
     ['a stock renewal after a mirrored one', mark(1, 'x', { mirrored: true }), mark(2, 'y'), 'beat'],
   ])('what the store is owed for %s', (_, stored, now, owed) => expect(owedToStore(stored, now)).toBe(owed));
-});
-
-describe('the condition', () => {
-  const [yes, no, unknown] = ['True', 'False', 'Unknown'].map((status) => ({ status }));
-
-  test.each([
-    ['True over our Unknown', unknown, yes, standing({ verdict: 'silent' }), true],
-    ['False while the Lease is a source', yes, no, standing({ verdict: 'unhealthy', viaLease: true }), true],
-    ['False against our Ready', yes, no, standing({ verdict: 'ready' }), true],
-    ['our own True', unknown, yes, standing({ verdict: 'ready' }), false],
-    ['our own False', yes, no, standing({ verdict: 'unhealthy' }), false],
-    ['an Unknown', yes, unknown, undefined, false],
-    ['no change', yes, yes, undefined, false],
-  ])("whether it is the agent's change: %s", (_, before, now, ours, is) =>
-    expect(isAgentsChange(before, now, ours)).toBe(is),
-  );
-
-  test('gives a renewal its health, and an Unknown changes none', () => {
-    const policy = {} as Policy;
-    expect(bridgedHealth(undefined, undefined, policy).healthy).toBe(true);
-    expect(bridgedHealth(no, { healthy: true }, policy).healthy).toBe(false);
-    expect(bridgedHealth(unknown, { healthy: false }, policy).healthy).toBe(false);
-    expect(bridgedHealth(unknown, undefined, policy).healthy).toBe(true);
-    expect(bridgedHealth(no, undefined, { ...policy, illHealthIsSilence: true }).healthy).toBe(true);
-  });
 });
 
 describe("the bridge's hearing", () => {

@@ -35,6 +35,8 @@ test.each([
   ['a silent one that beats again', member({ nats }, { verdict: 'silent' }), at(2_000), true],
   ['not for bridged beats', member({ lease: nats }, { viaLease: true }), at(2_000), false],
   ['not one that has left NATS for its stock agent', member({ nats, lease: beat(2 * G) }), undefined, false],
+  ['not for a stock agent that is needed', member({ nats, lease: beat(0) }, { viaLease: true }), at(2_000), false],
+  ['one that it renewed last', { ...member({ nats }, { viaLease: true }), leaseMirrored: true }, at(2_000), true],
   ['not one never heard', member({}, { heard: false, verdict: 'waiting' }), at(2_000), false],
   ['an unhealthy one', member({ nats: beat(1_000, false) }), at(2_000), true],
   [

@@ -1,10 +1,14 @@
 import { describe, expect, test } from 'vitest';
+import { hubHashOf } from '../../agent/orphans/index.js';
+import { followKlusterlet, hubSecret, klusterlets, secrets } from '../../agent/orphans/klusterlet.js';
 import { orphanRights } from '../../agent/orphans/rights.js';
 import { connectKubernetes } from '../../clients/kubernetes/client.js';
 import { readPendingOrphans } from '../../clients/orphans.js';
 import { sleep } from '../../clients/waiting.js';
 import { pauseRef } from '../../platforms/pause.js';
+import { smallCrd } from '../../sandbox/platforms/crd.js';
 import { startProxy } from '../../sandbox/proxy.js';
+import { installCrds } from '../../sandbox/rollcall.js';
 import { eventually } from '../harness/member.js';
 import { hubHash, hubServer, ocm, ocmHub, oldHubHash, Site } from '../harness/orphans.js';
 import { useWorld } from '../harness/world.js';
@@ -168,6 +172,41 @@ const ask = async (here: Site, command: object | string): Promise<any> => {
 const targetOf = ({ metadata: { name, uid }, spec }: any) => ({ name, uid, work: spec.manifestWorkName, ageMs: 0 });
 
 describe.concurrent('the agent', () => {
+  test("follows the klusterlet to the hub's new URL, and deletes no record that a live work rests on", async () => {
+    const { kube } = member;
+    await installCrds(kube, [smallCrd(klusterlets, 'Cluster', {})]);
+    const { metadata } = await kube.create(klusterlets, { metadata: { name: 'one' }, spec: { namespace: 'default' } });
+    const ref = { ...hubSecret, namespace: 'default' };
+    const naming = (server: string) => {
+      const clusters = [
+        { name: 'other', cluster: { server: 'https://other.example' } },
+        { name: 'hub', cluster: { server } },
+      ];
+      const contexts = [{ name: 'default', context: { cluster: 'hub' } }];
+      return { stringData: { kubeconfig: JSON.stringify({ 'current-context': 'default', contexts, clusters }) } };
+    };
+    await kube.create(secrets, { metadata: ref, ...naming(hubServer) });
+
+    const here = await site('followed', '1s');
+    const agentId = metadata.uid;
+    await here.addWork('live');
+    await here.addRecord('live', { agentId });
+    await here.addRecord('left', { agentId });
+    await here.startAgent(undefined, undefined, (agent) => followKlusterlet(agent, 'one', 200));
+    await here.deleted('left');
+
+    const url = 'https://hub.example:443/';
+    const hash = hubHashOf(url);
+    await kube.patch({ resource: secrets, ...ref }, naming(url));
+    await eventually(async () => expect((await ask(here, { op: 'inventory' })).hubHash).toBe(hash));
+    await world.hearsFor(3_000);
+    expect(await here.record('live')).toBeDefined();
+    // The work agent has applied the work again under the new hash, so the old record can go.
+    await here.addRecord('live', { agentId, hash });
+    await here.deleted('live');
+    expect(await here.record('live', hash)).toBeDefined();
+  });
+
   test("deletes an old hub's record, and keeps another agent's and one with no agent id, whatever it is asked", async () => {
     const here = await site('moved', '1s');
     await here.addRecord('old', { hash: oldHubHash });

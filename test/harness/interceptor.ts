@@ -57,6 +57,8 @@ export async function startInterceptor(world: World) {
       hooks.add(hook);
       return () => void hooks.delete(hook);
     },
+    /** Ends the watches that are open. */
+    dropConnections: () => server.closeAllConnections(),
     stop() {
       server.close().closeAllConnections();
       agent.destroy();

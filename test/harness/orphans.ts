@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { connect } from 'nats';
 import { expect } from 'vitest';
+import type { AgentPart } from '../../agent/agent.js';
 import { hubHashOf, orphanParts } from '../../agent/orphans/index.js';
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { readPendingOrphans } from '../../clients/orphans.js';
@@ -36,14 +37,12 @@ export class Site {
   }
 
   /** The agent's orphan handling, in this process. Each call starts one more replica. */
-  async startAgent(port = this.world.stack.nats.port, kube = this.kube) {
+  async startAgent(port = this.world.stack.nats.port, kube = this.kube, makePart?: (agent: any) => AgentPart) {
     const options = { inboxPrefix: inboxPrefix(this.name), maxReconnectAttempts: -1, reconnectTimeWait: 100 };
     const nats = await connect({ servers: `127.0.0.1:${port}`, ...options });
     const stopping = new AbortController();
-    const [part] = orphanParts(
-      { cluster: this.name, replica: randomUUID(), kube, nats, log: silentLog },
-      { agentId: this.agentId, hubServer },
-    );
+    const agent = { cluster: this.name, replica: randomUUID(), kube, nats, log: silentLog };
+    const part = makePart?.(agent) ?? orphanParts(agent, { agentId: this.agentId, hubServer })[0];
     const running = part!.run(stopping.signal);
     this.stops.push(async () => {
       stopping.abort();

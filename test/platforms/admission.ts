@@ -4,21 +4,22 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import type { Kube } from '../../clients/kubernetes/client.js';
 import type { Resource } from '../../clients/kubernetes/objects.js';
 import { formatTime } from '../../domain/text/text.js';
-import type { World } from '../harness/world.js';
 
-const configurations = {
+export const webhookConfigurations = {
   group: 'admissionregistration.k8s.io',
   version: 'v1',
   plural: 'mutatingwebhookconfigurations',
   kind: 'MutatingWebhookConfiguration',
 };
 
+type Hub = { kube: Kube; stack: { kubernetes: { kubeconfigPath: string } } };
 type Review = (object: any, old: any) => { refusal?: string; patch?: object[] };
 
 /** A real admission webhook on loopback, for updates. It borrows the API server's own certificate. */
-export async function startWebhook(world: World, resource: Resource, subresource: string, review: Review) {
+export async function startWebhook(world: Hub, resource: Resource, subresource: string, review: Review) {
   const certs = join(dirname(world.stack.kubernetes.kubeconfigPath), 'certs');
   const cert = readFileSync(join(certs, 'apiserver.crt'));
   const refusals: { user: string; name: string; why: string }[] = [];
@@ -47,7 +48,11 @@ export async function startWebhook(world: World, resource: Resource, subresource
     },
     rules: [{ operations: ['UPDATE'], apiGroups: [group], apiVersions: [version], resources: [plural + subresource] }],
   };
-  await world.kube.create(configurations, { metadata: { name: plural }, webhooks: [webhook] }, { timeoutMs: 30_000 });
+  await world.kube.create(
+    webhookConfigurations,
+    { metadata: { name: plural }, webhooks: [webhook] },
+    { timeoutMs: 30_000 },
+  );
   return {
     refusals,
     stop() {

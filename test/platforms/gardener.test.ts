@@ -27,15 +27,16 @@ const unknown = (list: any[]) =>
 const isMarked = async (name: string) => unknown((await shoot(name)).status.conditions).length > 0;
 const marked = (name: string) => eventually(async () => expect(await isMarked(name)).toBe(true));
 
-/** Shoots whose status cannot be written, which stops an eviction halfway. */
+/** Shoots whose status cannot be written, which stops an eviction halfway, and Seeds whose metadata cannot. */
 const blocked = new Set<string>();
 let webhook: Awaited<ReturnType<typeof startWebhook>>;
+let seedWebhook: typeof webhook;
 beforeAll(async () => {
-  webhook = await startWebhook(world, shoots, '/status', ({ metadata }) => ({
-    refusal: blocked.has(metadata.name) ? 'blocked by the test' : undefined,
-  }));
+  const review = ({ metadata }) => ({ refusal: blocked.has(metadata.name) ? 'blocked by the test' : undefined });
+  webhook = await startWebhook(world, shoots, '/status', review);
+  seedWebhook = await startWebhook(world, world.resource, '', review);
 });
-afterAll(() => webhook?.stop());
+afterAll(() => [webhook, seedWebhook].forEach((each) => each?.stop()));
 
 /** An evicted Seed with two Shoots, of which only the first has been marked. */
 async function halfEvicted(name: string) {
@@ -113,17 +114,40 @@ describe.concurrent('Gardener', () => {
     expect(await isMarked(last)).toBe(false);
   });
 
+  test('a Shoot that is made on an evicted Seed, or set healthy there, is marked too', async () => {
+    const seed = await hub.ready('ruin');
+    seed.stopBeating();
+    await seed.reaches('evicted');
+    await world.hearsFor(1_000);
+    const { status } = await createShoot(world.kube, 'latecomer', 'ruin');
+    await marked('latecomer');
+    await setStatus('latecomer', status as object);
+    await marked('latecomer');
+  });
+
+  test('a Seed gets its verdict while a webhook refuses its metadata, and its eviction only afterwards', async () => {
+    const seed = await hub.ready('hooked');
+    blocked.add('hooked');
+    seed.stopBeating();
+    await hub.shows(seed, 'Unknown', words.unknown);
+    expect(seed.states).toEqual(['ready']);
+    blocked.delete('hooked');
+    await seed.reaches('evicted');
+  });
+
   contract(hub, words);
   leaseContract(hub);
   mirrorSuite(hub);
 
-  test('a Seed is not late until it has a condition', async () => {
+  test('a new Seed is not late until it has a GardenletReady condition', async () => {
     const seed = await hub.create('new');
+    await hub.setCondition(seed, 'ExtensionsReady', 'True', 'AllExtensionsReady');
     await seed.passes('waiting');
     await world.hearsFor(2 * G);
     expect(seed.states).toEqual([]);
-    await hub.setCondition(seed, 'ExtensionsReady', 'True', 'AllExtensionsReady');
-    await hub.shows(seed, 'Unknown', words.unknown);
+    await hub.setCondition(seed, words.type, 'Unknown', 'SeedStatusUnknown');
+    await seed.reaches('silent');
+    expect(hub.standing(seed).reason).toBe('NeverHeard');
   });
 
   test('a Seed whose beats cannot be read is Unknown, never False, and its Shoots are spared', async () => {

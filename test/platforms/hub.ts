@@ -36,7 +36,13 @@ export function usePlatform(
   { controllers = [] as string[], proxied = false } = {},
 ) {
   const settings = { platform: name, mode: 'enforce', heartbeatInterval: `${intervalMs}ms`, ...flags };
-  const switches = { mirrorLeases: flags.mirrorLeases === true, manageLifecycle: flags.manageLifecycle === true };
+  const isOn = (key: string) => flags[key] === true;
+  const switches = {
+    mirrorLeases: isOn('mirrorLeases'),
+    manageLifecycle: isOn('manageLifecycle'),
+    guard: isOn('guard'),
+    judgePush: isOn('judgePush'),
+  };
   const fixture = platformFixture(name);
   const platform = platformNamed(name, switches);
   const world = useWorld({ ...fixture, hub: false, stack: { kubernetes: { controllers } } });

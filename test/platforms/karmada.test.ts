@@ -1,6 +1,8 @@
 import { afterAll, describe, expect, test, type TestContext } from 'vitest';
 import { clusterResourceBindings, resourceBindings, works } from '../../platforms/karmada/resources.js';
 import { namespaces } from '../../platforms/native/lifecycle.js';
+import { StockController } from '../../sandbox/stock/controller.js';
+import { command } from '../cli/command.js';
 import { eventually, type Member } from '../harness/member.js';
 import { G } from '../harness/world.js';
 import { leaseContract } from '../workers/leases/suite.js';
@@ -141,6 +143,51 @@ describe.concurrent('Karmada', () => {
     await eventually(async () => expect((await space(cluster))!.metadata.uid).not.toBe(uid));
   });
 
+  /** A dead cluster that holds the only copy of a volume claim. */
+  async function diesWithClaim(name: string) {
+    const cluster = await hub.ready(name, { timings: { evictionDelay: '1s' } });
+    const ref = { resource: resourceBindings, namespace: 'default', name };
+    const annotations = { 'clusterpropagationpolicy.karmada.io/name': `${name}-policy` };
+    const spec = { resource: { kind: 'PersistentVolumeClaim', name }, clusters: [{ name }] };
+    await world.kube.create(
+      resourceBindings,
+      { metadata: { name, namespace: 'default', annotations }, spec },
+      patiently,
+    );
+    cluster.stopBeating();
+    await eventually(() => expect(cluster.waiting).toMatch(new RegExp(`^WouldLoseData: .*${name}-policy`)));
+    await world.hearsFor(G);
+    expect(cluster.states).toEqual(['ready', 'silent']);
+    return { cluster, ref };
+  }
+
+  test('an eviction that would delete a volume claim waits until its policy tolerates the taint', async () => {
+    const { cluster, ref } = await diesWithClaim('db');
+    await world.kube.patch(ref, { spec: { placement: { clusterTolerations: [{ key: 'rollcall.dev/evicted' }] } } });
+    await cluster.reaches('evicted');
+  });
+
+  test('or until someone runs rollcall evict', async () => {
+    const { cluster } = await diesWithClaim('cache');
+    const { code, stderr } = await command(['evict', 'cache', '--reason=it is a cache'], world.stack.env);
+    expect(code, stderr).toBe(0);
+    await cluster.reaches('evicted');
+  });
+
+  test('a stock controller that is switched back on is not fought', async () => {
+    const cluster = await hub.ready('rival', { labels: { test: 'rival' }, timings: { evictionDelay: 'never' } });
+    cluster.stopBeating();
+    await eventually(() => expect(cluster.taints).toContain('cluster.karmada.io/unreachable:NoSchedule'));
+    const controller = hub.run(
+      new StockController(world.kube, 'karmada', { gracePeriodMs: G, labelSelector: 'test=rival' }),
+    );
+    cluster.startBeating();
+    await eventually(() => expect(controller.calledUnknown).toHaveLength(1));
+    await world.hearsFor(2 * G);
+    expect(hub.statuses(cluster)).toEqual(['True', 'Unknown', 'True', 'Unknown']);
+    expect(controller.taintWrites).toBeLessThanOrEqual(2);
+  });
+
   contract(hub, words);
   leaseContract(hub);
 
@@ -149,9 +196,11 @@ describe.concurrent('Karmada', () => {
     const cluster = await hub.create('mute');
     expect((await cluster.reaches('silent')) - createdAtMs).toBeGreaterThanOrEqual(8_000);
     await hub.shows(cluster, 'Unknown', 'ClusterStatusNeverUpdated');
-    expect(cluster.taints).toEqual([
-      'rollcall.dev/unreachable:NoSchedule',
-      'cluster.karmada.io/unreachable:NoSchedule',
-    ]);
+    await eventually(() =>
+      expect(cluster.taints).toEqual([
+        'rollcall.dev/unreachable:NoSchedule',
+        'cluster.karmada.io/unreachable:NoSchedule',
+      ]),
+    );
   });
 });

@@ -15,6 +15,10 @@ export const failed = withFix('failed');
 export const warning = withFix('warning');
 export const unchecked = withFix('unchecked');
 
+/** A warning about these names, if there are any. */
+export const listed = (message: string, fix: string, names: string[]): Finding[] =>
+  names.length > 0 ? [warning(message, fix, names)] : [];
+
 /** For `catch`: the error as a failure with this fix. */
 export const failure =
   (fix: string) =>

@@ -91,14 +91,14 @@ async function examine(servers: DoctorServers, step: <T>(work: Promise<T>) => Pr
 async function assumedHub(servers: DoctorServers): Promise<KnownHub> {
   const hub = await servers.hub();
   const { values } = servers;
-  const assumed = (key: 'mirrorLeases' | 'manageLifecycle'): boolean =>
-    (wasGiven(values, key) ? values : hub.facts)[key];
+  const given = (['mirrorLeases', 'manageLifecycle', 'guard', 'judgePush'] as const).filter((key) =>
+    wasGiven(values, key),
+  );
   const defaults = { ...hub.reading.defaults, mode: values.mode ?? hub.reading.defaults.mode };
   const facts = {
     ...hub.facts,
     defaults,
-    mirrorLeases: assumed('mirrorLeases'),
-    manageLifecycle: assumed('manageLifecycle'),
+    ...Object.fromEntries(given.map((key) => [key, values[key]])),
   };
   if (canonical(facts) === canonical(hub.facts)) return hub;
   const platform = platformNamed(hub.reading.platform.name, facts);

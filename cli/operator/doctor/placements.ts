@@ -5,55 +5,69 @@ import type { Mode } from '../../../domain/liveness/policy.js';
 import { keys } from '../../../domain/protocol/names.js';
 import { keepsForSeconds } from '../../../platforms/ocm/placements.js';
 import { placements, stockTaintKeys } from '../../../platforms/ocm/resources.js';
+import { pathOf } from '../../../platforms/stock/impact.js';
 import { counted } from '../../output/print.js';
-import { type Finding, ok, unchecked, warning } from './finding.js';
+import { type Finding, listed, ok, unchecked } from './finding.js';
 
-/** Who ends a Placement's use of a dead cluster. */
+const stockSeconds = (placement: KubeObject): number[] => stockTaintKeys.map((key) => keepsForSeconds(placement, key));
+
+/** Who ends a Placement's use of a dead cluster, without the guard. */
 function evictorOf(placement: KubeObject): 'stock at once' | 'stock later' | 'rollcall' | 'nobody' {
-  const seconds = Math.min(...stockTaintKeys.map((key) => keepsForSeconds(placement, key)));
+  const seconds = Math.min(...stockSeconds(placement));
   if (seconds < Infinity) return seconds === 0 ? 'stock at once' : 'stock later';
   return keepsForSeconds(placement, keys.evicted) < Infinity ? 'rollcall' : 'nobody';
 }
 
-export function judgePlacements(all: KubeObject[], mode: Mode): Finding[] {
-  const left = (evictor: ReturnType<typeof evictorOf>): string[] =>
-    all
-      .filter((placement) => evictorOf(placement) === evictor)
-      .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
-  const tolerate = `Have them tolerate ${stockTaintKeys.join(' and ')}, with operator Exists and no tolerationSeconds.`;
-  const optOut = `That is what you want, unless they must keep a dead cluster: then have them tolerate ${keys.evicted} too.`;
-  const lists: [string[], string, string][] = [
-    [
-      left('stock at once'),
-      'drop a cluster as soon as it is not Available, whatever the delay, a hold, the pause or the brake say',
-      tolerate,
-    ],
-    [
-      left('stock later'),
-      'drop a cluster when their tolerationSeconds end, whatever a hold, the pause or the brake say',
-      tolerate,
-    ],
-    [
-      mode === 'enforce' ? [] : left('rollcall'),
-      `keep a dead cluster for ever today; in mode enforce ${keys.evicted} would evict it`,
-      optOut,
-    ],
+const governs = (count: number, all: KubeObject[]): Finding =>
+  ok(`rollcall governs eviction for ${count} of ${counted(all.length, 'Placement')}`);
+
+/** Under the guard, an evicted cluster has only OCM's own taint. */
+function judgeGuarded(all: KubeObject[]): Finding[] {
+  const keeping = all.filter((placement) => stockSeconds(placement).includes(Infinity));
+  // One that tolerates rollcall's taint as well means to keep its clusters.
+  const unmeant = keeping.filter((placement) => keepsForSeconds(placement, keys.evicted) < Infinity);
+  return [
+    ...listed(
+      "these Placements tolerate OCM's own taints for ever, so under the guard they keep a dead cluster",
+      `Remove their tolerations of ${stockTaintKeys.join(' and ')}. If they must keep it, have them tolerate ${keys.evicted} too.`,
+      unmeant.map(pathOf),
+    ),
+    governs(all.length - keeping.length, all),
   ];
-  const findings = lists.flatMap(([names, what, fix]) =>
-    names.length > 0 ? [warning(`these Placements ${what}`, fix, names)] : [],
-  );
-  if (mode === 'enforce') {
-    const governed = left('rollcall').length;
-    findings.push(ok(`rollcall governs eviction for ${governed} of ${counted(all.length, 'Placement')}`));
-  }
+}
+
+export function judgePlacements(all: KubeObject[], mode: Mode, guard = false): Finding[] {
+  if (guard) return judgeGuarded(all);
+  const left = (evictor: ReturnType<typeof evictorOf>): string[] =>
+    all.filter((placement) => evictorOf(placement) === evictor).map(pathOf);
+  const useGuard =
+    mode === 'enforce'
+      ? 'Turn on the guard: rollcall guard | kubectl apply -f -, and run the hub with --guard.'
+      : 'Leave them as they are, and turn on --guard when you move to mode enforce.';
+  const findings = [
+    ...listed(
+      'these Placements drop a cluster as soon as it is not Available, whatever the delay, a hold, the pause or an incident say',
+      useGuard,
+      left('stock at once'),
+    ),
+    ...listed(
+      'these Placements drop a cluster when their tolerationSeconds end, whatever a hold, the pause or an incident say',
+      useGuard,
+      left('stock later'),
+    ),
+    ...listed(
+      `these Placements keep a dead cluster for ever today; in mode enforce without the guard, ${keys.evicted} would evict it`,
+      `That is what you want, unless they must keep a dead cluster: then have them tolerate ${keys.evicted} too.`,
+      mode === 'enforce' ? [] : left('rollcall'),
+    ),
+    ...(mode === 'enforce' ? [governs(left('rollcall').length, all)] : []),
+  ];
   return findings.length > 0 ? findings : [ok('no Placement drops a cluster for the stock taints')];
 }
 
-export function checkPlacements(kube: Kube, mode: Mode): Promise<Finding[]> {
+export function checkPlacements(kube: Kube, mode: Mode, guard: boolean): Promise<Finding[]> {
   return kube.list(placements).then(
-    ({ items }) => judgePlacements(items, mode),
-    (error: unknown) => [
-      unchecked(describeError(error), 'Run doctor as someone who may list Placements. The hub itself need not.'),
-    ],
+    ({ items }) => judgePlacements(items, mode, guard),
+    (error: unknown) => [unchecked(describeError(error), 'Run doctor as someone who may list Placements.')],
   );
 }

@@ -8,7 +8,7 @@ import type { HubValues, Servers } from '../../connect.js';
 import { note, printLines, warn } from '../../output/print.js';
 import { formatTable } from '../../output/table.js';
 import { forEach, throwFailures } from '../each.js';
-import { objectSteps } from './objects.js';
+import { guardSteps, objectSteps } from './objects.js';
 import type { Step } from './step.js';
 import { workflowsToEnd, terminateStep, workerAnswers } from './workflows.js';
 
@@ -42,6 +42,7 @@ export async function uninstall(servers: Servers<HubValues & TemporalSettings>, 
   // The stream goes last: until then it tells a second attempt which platform the hub ran on.
   const stages: [string, Step[]][] = [
     ['Terminating workflows', (await workflowsToEnd(temporal)).map((id) => terminateStep(temporal, id))],
+    ['Removing the guard', await guardSteps(kube, hub.reading.platform)],
     ['Removing marks', await objectSteps(kube, hub.reading.platform)],
     ['Deleting the stream', (await store.streamInfo()) ? [stream] : []],
   ];

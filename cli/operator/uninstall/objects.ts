@@ -1,13 +1,14 @@
 import type { Kube, Selection } from '../../../clients/kubernetes/client.js';
 import { isNotFound, isStatus, KubeError } from '../../../clients/kubernetes/errors.js';
 import { leaseResource } from '../../../clients/kubernetes/leases.js';
-import type { KubeObject, Resource } from '../../../clients/kubernetes/objects.js';
+import type { KubeObject, Ref, Resource } from '../../../clients/kubernetes/objects.js';
 import { nodeConditionType } from '../../../domain/nodes/report.js';
 import { limits } from '../../../domain/protocol/limits.js';
 import { keys } from '../../../domain/protocol/names.js';
 import { approvalsRef } from '../../../platforms/approvals.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import { namespaces } from '../../../platforms/native/lifecycle.js';
+import { guardRefs } from '../../../platforms/ocm/guard.js';
 import { pauseRef } from '../../../platforms/pause.js';
 import type { Platform } from '../../../platforms/platform.js';
 import { warn } from '../../output/print.js';
@@ -31,15 +32,27 @@ export async function objectSteps(kube: Kube, platform: Platform): Promise<Step[
   const others = platform.lease
     ? await stepsFor(kube, leaseResource, platform.lease.selection)
     : await stepsFor(kube, namespaces, { labelSelector: keys.clusterUid });
-  const controls: Step[] = [];
-  for (const ref of [pauseRef, approvalsRef])
-    if (await kube.get(ref))
-      controls.push({
-        subject: `ConfigMap ${ref.namespace}/${ref.name}`,
-        done: 'deleted',
-        run: () => kube.delete(ref),
-      });
-  return [...clusters, ...others, ...controls];
+  return [...clusters, ...others, ...(await deletions(kube, [pauseRef, approvalsRef]))];
+}
+
+export const guardSteps = async (kube: Kube, platform: Platform): Promise<Step[]> =>
+  platform.name === 'ocm' ? deletions(kube, Object.values(guardRefs)).catch(unlessForbidden) : [];
+
+function unlessForbidden(error: unknown): Step[] {
+  if (!isStatus(error, 403)) throw error;
+  warn(`cannot look for the guard, which holds nothing back once the marks are gone: ${error.message}`);
+  return [];
+}
+
+async function deletions(kube: Kube, refs: Ref[]): Promise<Step[]> {
+  const found = await Promise.all(refs.map((ref) => kube.get(ref)));
+  return refs
+    .filter((_, at) => found[at])
+    .map((ref) => ({
+      subject: `${ref.resource.kind} ${[ref.namespace, ref.name].filter(Boolean).join('/')}`,
+      done: 'deleted',
+      run: () => kube.delete(ref),
+    }));
 }
 
 async function stepsFor(kube: Kube, resource: Resource, selection: Selection, own?: OwnStatus): Promise<Step[]> {

@@ -1,10 +1,20 @@
 # Any setting of `rollcall agent`, by its key in a settings file. The chart grants the rights that these need, so give
-# clusterId, watchNodeAgents, workAgentId and hubServer here and never through env.
+# clusterId, watchNodeAgents, klusterlet, workAgentId and hubServer here and never through env.
 settings:
-  # Required: this cluster's name on the hub.
+  # Required, except in the add-on: this cluster's name on the hub.
   cluster: ''
   # Required, here or as NATS_URL in env: the hub's NATS.
   natsUrl: ''
+
+# Install this chart once, on an Open Cluster Management hub, which then puts the agent into each of these clusters.
+addon:
+  enabled: false
+  clusterSets: [global]
+  # A label selector, with matchLabels or matchExpressions.
+  clusterSelector: {}
+
+# With settings.klusterlet: that Klusterlet's spec.namespace, where the agent may read the Secret with the hub's URL.
+klusterletNamespace: open-cluster-management-agent
 
 # Each replica beats, and they run on different nodes where there are two. So a lost node is no silence.
 replicas: 2

@@ -1,9 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { checkClocks, checkExpiries } from '../../../cli/operator/doctor/clocks.js';
+import { judgeTaintPolicies, judgeVolumes } from '../../../cli/operator/doctor/karmada.js';
 import { judgePlacements } from '../../../cli/operator/doctor/placements.js';
 import { statusLines } from '../../../cli/operator/status/text.js';
 import { unmarkings } from '../../../cli/operator/uninstall/marks.js';
 import { plain } from '../../../cli/output/colour.js';
+import { bindingOf } from '../../../platforms/karmada/bindings.js';
 import { native } from '../../../platforms/native/platform.js';
 import { fleetStatus } from '../../../reports/status/report.js';
 
@@ -41,8 +43,58 @@ describe('Placements', () => {
     expect(judge(tolerations)).toEqual([expect.stringMatching(expected)]),
   );
 
+  test('before mode enforce, nothing is advised that would switch failover off', () =>
+    expect(judgePlacements([object('web')], 'observe')).toMatchObject([
+      { fix: expect.stringMatching(/^Leave them as they are/) },
+    ]));
+
+  test.each([
+    ['none', undefined, ['ok']],
+    ['both keys for a while', both.map((each) => ({ ...each, tolerationSeconds: 60 })), ['ok']],
+    ['one key for ever', [unreachable], ['warning', 'ok']],
+    ['every taint, on purpose', [{ operator: 'Exists' }], ['ok']],
+  ])('under the guard, tolerating %s', (_, tolerations, results) =>
+    expect(
+      judgePlacements([object('web', { spec: { tolerations } })], 'enforce', true).map(({ result }) => result),
+    ).toEqual(results),
+  );
+
   test('in mode enforce, tolerating both keys is what is wanted', () =>
     expect(judge(both, 'enforce')).toEqual(['ok: rollcall governs eviction for 1 of 1 Placement']));
+});
+
+describe('on Karmada', () => {
+  const listed = (name: string, syncMode: string, accepted: boolean): any => ({
+    object: { metadata: { name }, spec: { syncMode } },
+    cluster: { name, accepted },
+  });
+  const clusters = [listed('pull', 'Pull', true), listed('push', 'Push', false)];
+  const policy = (effect: string, targetClusters?: object) =>
+    ({ metadata: { name: 'old' }, spec: { taints: [{ key: 'down', effect }], targetClusters } }) as any;
+
+  test.each([
+    ['none', [], [['push']]],
+    ['one for every cluster', [policy('NoExecute')], [['old, on pull']]],
+    ['one for the Push cluster', [policy('NoExecute', { clusterNames: ['push'] })], [undefined]],
+    ['one that evicts nothing', [policy('NoSchedule')], [['push']]],
+  ])('ClusterTaintPolicies: %s', (_, policies, names) =>
+    expect(judgeTaintPolicies(policies, clusters, true).map((finding: any) => finding.names)).toEqual(names),
+  );
+
+  test('the policy of a volume claim on one judged cluster is named', () => {
+    const annotations = { 'clusterpropagationpolicy.karmada.io/name': 'db' };
+    const claimOn = (name: string) =>
+      bindingOf(
+        object(
+          name,
+          { spec: { resource: { kind: 'PersistentVolumeClaim', name }, clusters: [{ name }] } },
+          { annotations },
+        ),
+      );
+    expect(judgeVolumes(['pull', 'push'].map(claimOn), clusters)).toMatchObject([
+      { names: ['ClusterPropagationPolicy db, on pull'] },
+    ]);
+  });
 });
 
 test('a skewed clock is named, and a slow answer is not taken for one', () => {

@@ -49,7 +49,7 @@ describe.each([
     return self;
   }
 
-  test('any standing is on the object after one write, and wholly shown after two', () => {
+  test('any standing is on the object after one write, and wholly shown after three at most', () => {
     const step = fc.record({
       stock: fc.constantFrom(undefined, 'True', 'False', 'Unknown'),
       verdict: fc.constantFrom(...verdicts),
@@ -67,7 +67,7 @@ describe.each([
           const standing = standingWith({ ...fields, revision });
           it.settle(standing, { mayBeBack, most: 1 });
           expect(it.platform.standingOf(it.object)).toEqual(standing);
-          expect(it.settle(standing, { mayBeBack })).toBeLessThanOrEqual(1);
+          expect(it.settle(standing, { mayBeBack })).toBeLessThanOrEqual(settings.manageLifecycle ? 2 : 1);
           if (fields.verdict === 'waiting' || (fields.viaLease && fields.verdict !== 'silent'))
             expect(it.status()).toBe(before);
           else if (fields.verdict === 'ready') expect(it.status()).toBe('True');
@@ -118,6 +118,16 @@ describe.each([
       expect(it.status()).toBe(end);
     },
   );
+
+  test("rollcall's own Unknown is taken back, even if the standing that caused it was never stored", () => {
+    const it = scene();
+    const ready = standingWith({});
+    it.settle(ready);
+    it.object = merged(it.object, it.platform.conditionWrite!(it.object, standingWith({ verdict: 'silent' }))!.patch);
+    expect(it.status()).toBe('Unknown');
+    it.settle(ready);
+    expect(it.status()).toBe('True');
+  });
 
   test('a standing that cannot be read is written again', () => {
     const it = scene();

@@ -30,6 +30,15 @@ export function leaseContract(base: PlatformHub) {
     expect(cluster.states).toEqual(['ready', 'silent', 'ready']);
     expect(hub.mirrorWrites(cluster)).toBe(0);
   });
+
+  test('a cluster whose agent once worked, and was dead before rollcall heard it, is evicted', async () => {
+    const cluster = await hub.create('long-dead', { startupGracePeriod: `${G}ms`, evictionDelay: '1s' });
+    const { condition, fields } = habit.joined;
+    if (condition) await hub.setCondition(cluster, condition, 'True', 'Joined');
+    else await cluster.patch({ status: fields }, 'status');
+    await cluster.reaches('evicted');
+    expect(await hub.bridged(cluster)).toBeUndefined();
+  });
 }
 
 /** What else the bridge does, alike on every platform that has a Lease. */
@@ -109,6 +118,7 @@ export function mirrorSuite(base: PlatformHub) {
     const { cluster, agent } = await hub.onStock('moves');
     const controller = hub.stockController(cluster, 2 * G);
     cluster.startBeating();
+    await cluster.patch({ metadata: { annotations: { 'rollcall.dev/nats-only': 'true' } } });
     await agent.stop();
     await hub.isMirrored(cluster);
     await eventually(() => expect(hub.standing(cluster).viaLease).toBeUndefined());
@@ -127,6 +137,15 @@ export function mirrorSuite(base: PlatformHub) {
     expect(cluster.states).toEqual(['ready']);
     expect(hub.statuses(cluster)).toEqual(['True']);
     expect(controller.calledUnknown).toEqual([]);
+  });
+
+  test('the mirror does not cover for a stock agent that has stopped, and the cluster is kept but not Ready', async () => {
+    const { cluster, agent } = await hub.onStock('uncovered', {}, { evictionDelay: '1s' });
+    cluster.startBeating();
+    await agent.stop();
+    await eventually(() => expect(cluster.waiting).toMatch(/^StillAnswers/));
+    await hub.shows(cluster, 'Unknown');
+    expect([cluster.states, hub.mirrorWrites(cluster)]).toEqual([['ready', 'silent'], 0]);
   });
 
   const saysFalse = habit.reasons.False !== undefined;

@@ -3,26 +3,29 @@ import type { KubeObject } from '../../../clients/kubernetes/objects.js';
 import { ProvenWatch } from '../../../clients/kubernetes/proven-watch.js';
 import { repeat } from '../../../clients/waiting.js';
 import {
-  bridgedHealth,
-  isAgentsChange,
   isRenewal,
   type LeaseVersion,
   nextBridgeSinceMs,
   owedToStore,
+  renewalGapMs,
 } from '../../../domain/leases/bridge.js';
 import { maxGapMs } from '../../../domain/liveness/hearing.js';
 import type { Cluster } from '../../../domain/liveness/policy.js';
 import { prefixes } from '../../../domain/protocol/names.js';
-import type { Member, Moment } from '../../../domain/relay/member.js';
-import type { LeaseModel, Readiness } from '../../../platforms/platform.js';
+import type { Moment } from '../../../domain/relay/member.js';
+import type { LeaseModel } from '../../../platforms/platform.js';
 import type { Core, Part } from '../parts.js';
+import { Conditions } from './conditions.js';
 import { versionOf, removeBaseline, storeBaseline, storedVersion } from './versions.js';
 
 const flushPeriodMs = 50;
 const storesAtOnce = 64;
 
-/** `renewal` and `condition` were seen as they happened. `compare` asks the store whether anything was missed. */
-type Owed = 'renewal' | 'condition' | 'compare' | 'forget';
+/**
+ * `renewal` and `condition` were seen as they happened. `compare` asks the store whether anything was missed.
+ * `probe` stands in for a renewal where the platform's control plane probes the cluster.
+ */
+type Owed = 'renewal' | 'condition' | 'probe' | 'compare' | 'forget';
 
 /** A Lease as the watch last showed it. Its times are by this replica's own clock. */
 export interface WatchedLease {
@@ -30,13 +33,17 @@ export interface WatchedLease {
   changedAtMs: number;
   /** When a stock agent was last seen to renew it. */
   stockAtMs?: number;
+  /** The last two gaps between its renewals. */
+  gapsMs: number[];
 }
 
 /** Turns what stock agents do into beats. Every replica watches, and the active one stores. */
 export class Bridge implements Part {
   private readonly watched = new Map<string, WatchedLease>();
   private readonly namesByUid = new Map<string, string>();
-  private readonly conditions = new WeakMap<Member, { condition?: Readiness; accepted: boolean }>();
+  private readonly conditions: Conditions;
+  /** When each probed cluster is next due for a beat. */
+  private readonly probed = new Map<string, number>();
   /** One entry a cluster, built when it is sent. */
   private readonly owed = new Map<string, Owed>();
   private readonly sending = new Set<string>();
@@ -49,6 +56,7 @@ export class Bridge implements Part {
     private readonly model: LeaseModel,
   ) {
     const { kube, clock, view, reading, metrics, log } = core;
+    this.conditions = new Conditions(core);
     this.watch = new ProvenWatch(kube, clock, {
       ...model.selection,
       what: "the stock agents' Leases",
@@ -98,7 +106,9 @@ export class Bridge implements Part {
     // The store comes first: a Lease that was read before it could be the older of the two.
     const stored = await storedVersion(store, name);
     const lease = await kube.get({ resource: leaseResource, ...this.model.refOf(name) }, { signal });
-    if (lease) await this.catchUp(name, stored, versionOf(lease));
+    if (!lease) return;
+    this.noteMirrored(name, versionOf(lease));
+    await this.catchUp(name, stored, versionOf(lease));
   };
 
   watchedLease(name: string): WatchedLease | undefined {
@@ -118,11 +128,14 @@ export class Bridge implements Part {
     const clockMs = this.core.clock.monotonicMs();
     const renewed = isRenewal(before?.version, version);
     const changed = before?.version.uid !== version.uid || before.version.renewTime !== version.renewTime;
+    const gapMs = renewed && before ? renewalGapMs(before.version, version) : undefined;
+    this.noteMirrored(name, version);
     this.namesByUid.set(version.uid, name);
     this.watched.set(name, {
       version,
       changedAtMs: changed ? clockMs : before.changedAtMs,
       stockAtMs: renewed ? clockMs : before?.stockAtMs,
+      gapsMs: [...(before?.gapsMs ?? []), ...(gapMs === undefined ? [] : [gapMs])].slice(-2),
     });
     // What comes late may be old, and a look may have stored it already.
     if (renewed && origin === 'watch' && this.watch.hearingForMs() !== undefined) this.owe(name, 'renewal');
@@ -130,16 +143,29 @@ export class Bridge implements Part {
   }
 
   private seeCluster(object: KubeObject): void {
-    const { platform, defaults } = this.core.reading;
     const member = this.core.view.members.get(object.metadata.name);
     if (!member) return;
-    const { name, accepted } = member.cluster;
-    const before = this.conditions.get(member);
-    const condition = platform.conditionOf(object);
-    this.conditions.set(member, { condition, accepted });
-    const standing = defaults.mode === 'observe' ? undefined : platform.standingOf(object);
-    if (before && isAgentsChange(before.condition, condition, standing)) this.owe(name, 'condition');
-    else if (accepted && !before?.accepted) this.owe(name, 'compare');
+    const { name, probed } = member.cluster;
+    this.noteMirrored(name, this.watched.get(name)?.version);
+    if (probed && !this.probed.has(name)) this.probed.set(name, -Infinity);
+    const news = this.conditions.see(member, object);
+    if (news) this.owe(name, news === 'written' ? 'condition' : 'compare');
+  }
+
+  private noteMirrored(name: string, version: LeaseVersion | undefined): void {
+    const member = this.core.view.members.get(name);
+    if (member && version) member.leaseMirrored = version.mirrored;
+  }
+
+  private oweProbes(): void {
+    const clockMs = this.core.clock.monotonicMs();
+    for (const [name, dueMs] of this.probed) {
+      if (clockMs < dueMs) continue;
+      const cluster = this.core.view.members.get(name)?.cluster;
+      if (cluster?.probed) this.probed.set(name, clockMs + cluster.policy.heartbeatIntervalMs);
+      else this.probed.delete(name);
+      if (cluster?.probed && !this.owed.has(name)) this.owe(name, 'probe');
+    }
   }
 
   private owe(name: string, what: Owed): void {
@@ -149,11 +175,13 @@ export class Bridge implements Part {
   }
 
   private async flush(signal: AbortSignal): Promise<void> {
+    this.conditions.checkWatch();
     const wasActive = this.active;
     this.active = this.core.isActive();
     if (!this.active) return this.owed.clear();
     // Whatever the last holder of the pulse left unstored is found by comparing.
     if (!wasActive) for (const name of this.watched.keys()) this.owe(name, 'compare');
+    this.oweProbes();
 
     const queue = this.owed.entries();
     const work = async (): Promise<void> => {
@@ -199,17 +227,20 @@ export class Bridge implements Part {
   private async beat(
     name: string,
     lease: LeaseVersion | undefined,
-    cause: 'renewal' | 'condition' | 'missed',
+    cause: 'renewal' | 'condition' | 'probe' | 'missed',
   ): Promise<void> {
-    const { view, store, reading } = this.core;
+    const { view, store } = this.core;
     const member = view.members.get(name);
-    const condition = member && this.conditions.get(member)?.condition;
-    const health = bridgedHealth(condition, member?.sources.lease, reading.defaults);
+    const health = member && this.conditions.health(member, cause !== 'condition');
     // A renewal that is stored late would pass for a slow clock.
     const sentAt = cause === 'renewal' ? lease?.renewTime : undefined;
     const watched = this.watched.get(name);
     if (watched && cause === 'missed') watched.stockAtMs = this.core.clock.monotonicMs();
-    await store.put(prefixes.lease + name, JSON.stringify({ ...health, sentAt, lease }));
+    const last = member?.sources.lease;
+    const everyMs = watched?.gapsMs.length ? Math.min(...watched.gapsMs) : last?.everyMs;
+    const renewedBefore = watched?.stockAtMs !== undefined || (last !== undefined && !last.unrenewed);
+    const unrenewed = (cause === 'condition' && !renewedBefore) || undefined;
+    await store.put(prefixes.lease + name, JSON.stringify({ ...health, sentAt, everyMs, unrenewed, lease }));
     this.bridged.inc({ cause });
   }
 }

@@ -40,6 +40,23 @@ groups:
         annotations:
           summary: The hub cannot renew mirrored Leases.
           runbook: docs/runbook.md#rollcallleasemirrorfailing
+      - alert: RollcallGuardRunningOut
+        # It goes by the last value, so that it fires with every replica gone, unless one now runs without the guard.
+        expr: >-
+          time() > max by (job, namespace) (last_over_time(rollcall_guard_half_spent_timestamp_seconds[1d]))
+          unless on (job, namespace) (rollcall_hub_info unless on (job, namespace, instance) rollcall_guard_in_force)
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Half of the guard's time is gone. At its end, OCM drops every cluster that is not Available.
+          runbook: docs/runbook.md#rollcallguardrunningout
+      - alert: RollcallGuardNotInForce
+        expr: min by (job, namespace) (rollcall_guard_in_force) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: The guard is not in force, so OCM drops clusters by itself.
+          runbook: docs/runbook.md#rollcallguardnotinforce
       - alert: RollcallRelayLagging
         expr: rollcall_relay_lag_seconds > 5
         for: 2m

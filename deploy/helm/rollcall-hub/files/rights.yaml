@@ -36,6 +36,10 @@ platforms:
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ get, list, watch ] }
           - { group: work.open-cluster-management.io, resource: manifestworks, verbs: [ get, list, watch ] }
+          - { group: cluster.open-cluster-management.io, resource: placements, verbs: [ list ] }
+          - { group: cluster.open-cluster-management.io, resource: placementdecisions, verbs: [ list ] }
+          - { group: cluster.open-cluster-management.io, resource: managedclustersets, verbs: [ list ] }
+          - { group: cluster.open-cluster-management.io, resource: managedclustersetbindings, verbs: [ list ] }
       mark:
         always:
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
@@ -46,6 +50,10 @@ platforms:
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
           - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ get, list, watch ] }
           - { group: work.open-cluster-management.io, resource: manifestworks, verbs: [ get, list, watch ] }
+          - { group: cluster.open-cluster-management.io, resource: placements, verbs: [ list ] }
+          - { group: cluster.open-cluster-management.io, resource: placementdecisions, verbs: [ list ] }
+          - { group: cluster.open-cluster-management.io, resource: managedclustersets, verbs: [ list ] }
+          - { group: cluster.open-cluster-management.io, resource: managedclustersetbindings, verbs: [ list ] }
         mirrorLeases:
           - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ patch ] }
           - { group: coordination.k8s.io, resource: leases, verbs: [ create ] }
@@ -59,9 +67,18 @@ platforms:
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
           - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ get, list, watch ] }
           - { group: work.open-cluster-management.io, resource: manifestworks, verbs: [ get, list, watch ] }
+          - { group: cluster.open-cluster-management.io, resource: placements, verbs: [ list ] }
+          - { group: cluster.open-cluster-management.io, resource: placementdecisions, verbs: [ list ] }
+          - { group: cluster.open-cluster-management.io, resource: managedclustersets, verbs: [ list ] }
+          - { group: cluster.open-cluster-management.io, resource: managedclustersetbindings, verbs: [ list ] }
         mirrorLeases:
           - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ patch ] }
           - { group: coordination.k8s.io, resource: leases, verbs: [ create ] }
+        guard:
+          - { group: coordination.k8s.io, resource: leases, namespace: kube-system, name: rollcall-guard, verbs: [ get, patch ] }
+          - { group: coordination.k8s.io, resource: leases, namespace: kube-system, verbs: [ create ] }
+          - { group: admissionregistration.k8s.io, resource: validatingadmissionpolicies, name: rollcall-guard, verbs: [ get ] }
+          - { group: admissionregistration.k8s.io, resource: validatingadmissionpolicybindings, name: rollcall-guard, verbs: [ get ] }
   karmada:
     defaultMode: observe
     modes:
@@ -71,6 +88,8 @@ platforms:
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ get, list, watch ] }
+          - { group: work.karmada.io, resource: resourcebindings, verbs: [ list ] }
+          - { group: work.karmada.io, resource: clusterresourcebindings, verbs: [ list ] }
       mark:
         always:
           - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
@@ -80,14 +99,14 @@ platforms:
           - { group: cluster.karmada.io, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
           - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ get, list, watch ] }
+          - { group: work.karmada.io, resource: resourcebindings, verbs: [ list ] }
+          - { group: work.karmada.io, resource: clusterresourcebindings, verbs: [ list ] }
         mirrorLeases:
           - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ patch ] }
           - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ create ] }
         manageLifecycle:
           - { group: "", resource: namespaces, verbs: [ get, list, watch, create, delete ] }
           - { group: work.karmada.io, resource: works, verbs: [ list, patch ] }
-          - { group: work.karmada.io, resource: resourcebindings, verbs: [ list ] }
-          - { group: work.karmada.io, resource: clusterresourcebindings, verbs: [ list ] }
       enforce:
         always:
           - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
@@ -97,14 +116,14 @@ platforms:
           - { group: cluster.karmada.io, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
           - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ get, list, watch ] }
+          - { group: work.karmada.io, resource: resourcebindings, verbs: [ list ] }
+          - { group: work.karmada.io, resource: clusterresourcebindings, verbs: [ list ] }
         mirrorLeases:
           - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ patch ] }
           - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ create ] }
         manageLifecycle:
           - { group: "", resource: namespaces, verbs: [ get, list, watch, create, delete ] }
           - { group: work.karmada.io, resource: works, verbs: [ list, patch ] }
-          - { group: work.karmada.io, resource: resourcebindings, verbs: [ list ] }
-          - { group: work.karmada.io, resource: clusterresourcebindings, verbs: [ list ] }
   gardener:
     defaultMode: observe
     modes:
@@ -114,6 +133,7 @@ platforms:
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
           - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ get, list, watch ] }
+          - { group: core.gardener.cloud, resource: shoots, verbs: [ list ] }
       mark:
         always:
           - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
@@ -123,6 +143,7 @@ platforms:
           - { group: core.gardener.cloud, resource: seeds/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
           - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ get, list, watch ] }
+          - { group: core.gardener.cloud, resource: shoots, verbs: [ list ] }
         mirrorLeases:
           - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ patch ] }
           - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ create ] }

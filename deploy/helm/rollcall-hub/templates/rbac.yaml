@@ -11,7 +11,7 @@
 {{- end -}}
 
 {{- $rights := $needs.always -}}
-{{- range list "mirrorLeases" "manageLifecycle" -}}
+{{- range list "mirrorLeases" "manageLifecycle" "guard" -}}
 {{- if include "rollcall.isOn" (get $settings .) }}{{ $rights = concat $rights (default list (get $needs .)) }}{{ end -}}
 {{- end -}}
 {{- if and $settings.argocdNamespace (ne $mode "observe") -}}

@@ -1,3 +1,4 @@
+{{- define "rollcall.nodeAgent" -}}
 {{- if .Values.nodeAgent.enabled -}}
 {{- $name := printf "%s-node" (include "rollcall.name" .) -}}
 {{- $selector := dict "app.kubernetes.io/name" "rollcall-node-agent" "app.kubernetes.io/instance" .Release.Name -}}
@@ -30,3 +31,4 @@ spec:
             - { name: ROLLCALL_NODE, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
           resources: {{ toJson .Values.nodeAgent.resources }}
 {{- end }}
+{{- end -}}
