@@ -149,7 +149,9 @@ export function silenceDeadlineMs(standing: Standing, policy: Policy, evidence: 
 export function thresholdMs(standing: Standing, beat: Beat, policy: Policy): number {
   // A hub that has just started has not heard yet what the agent's other replicas say.
   const othersMs = beat.replica !== undefined && !beat.sinceSeen ? replicaPatienceMs(policy) : 0;
-  if (!beat.healthy) return standing.verdict === 'ready' ? Math.max(policy.failureThresholdMs, othersMs) : 0;
+  // A restored cluster may have been Ready a moment ago.
+  const wasReady = standing.verdict === 'ready' || (standing.verdict === 'waiting' && standing.restored === true);
+  if (!beat.healthy) return wasReady ? Math.max(policy.failureThresholdMs, othersMs) : 0;
   const wasDown =
     standing.verdict === 'unhealthy' || (standing.verdict === 'silent' && standing.reason !== reasons.neverHeard);
   return wasDown ? policy.recoveryThresholdMs : 0;

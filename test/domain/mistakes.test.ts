@@ -18,6 +18,12 @@ describe.each([{ withStatus: true }, { withStatus: false }])('after a restore, %
     expect(await hub.evictions()).toEqual([760]);
   });
 
+  it('a brief illness still makes no verdict', async () => {
+    const hub = new Timeline().beat().until(100).restore(backup).beat({ healthy: false }).until(120).beat().until(200);
+    expect((await hub.story()).join()).not.toMatch(/unhealthy/);
+    expect((await hub.beat({ healthy: false }).until(240).story()).at(-1)).toMatch(/unhealthy/);
+  });
+
   it('a cluster that was never heard still is not evicted', async () => {
     expect(await new Timeline().until(200).restore(backup).until(1_000).evictions()).toEqual([]);
   });
