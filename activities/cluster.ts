@@ -21,7 +21,12 @@ export function clusterActivities(context: LookContext): ClusterActivities {
   const activity = (purpose: Purpose) => async (request: LookRequest) => {
     const allowed = { startToCloseMs: activityInfo().startToCloseTimeoutMs, cancelled: cancellationSignal() };
     try {
-      const result = await look(context, purpose, request, allowed);
+      const result = await look(
+        { ...context, runId: activityInfo().workflowExecution?.runId },
+        purpose,
+        request,
+        allowed,
+      );
       return activityInfo().isLocal ? { ...result, request } : result;
     } catch (error) {
       context.metrics.failedLooks.inc({ activity: purpose });

@@ -18,7 +18,7 @@ export interface EventOptions {
   resource: Resource;
   mode: Mode;
   /** The address of a workflow's page in the Temporal UI, where that is known. */
-  workflowUrl: (workflowId: string) => string | undefined;
+  workflowUrl: (workflowId: string, runId?: string) => string | undefined;
 }
 
 export interface Notice extends Warning {
@@ -29,6 +29,7 @@ export interface Notice extends Warning {
   atMs: number;
   /** The history to link to, if not the cluster's. */
   workflowId?: string;
+  runId?: string;
 }
 
 /** Kubernetes Events about cluster objects. In `observe` mode it posts none. */
@@ -40,13 +41,13 @@ export class Events {
   ) {}
 
   transition(
-    { id, cluster, uid, kind, from, to, reason, message, atMs }: Transition,
+    { id, cluster, uid, kind, from, to, reason, message, atMs, runId }: Transition,
     signal?: AbortSignal,
   ): Promise<void> {
     const type = kind === 'ready' || kind === 'waiting' ? 'Normal' : 'Warning';
     const told = from === to ? message : `${from} -> ${to}: ${message}`;
     const action = kind === 'evicted' || kind === 'eviction-announced' ? 'Evict' : 'Verdict';
-    return this.post({ name: cluster, uid }, { id, type, action, reason, message: told, atMs }, signal);
+    return this.post({ name: cluster, uid }, { id, type, action, reason, message: told, atMs, runId }, signal);
   }
 
   async incident({ id, kind, incident, clusters: [first], message, atMs }: IncidentNotice): Promise<void> {
@@ -74,7 +75,7 @@ export class Events {
     const { resource, mode, workflowUrl } = this.options;
     if (mode === 'observe') return;
     const digest = createHash('sha256').update(notice.id).digest('hex').slice(0, 16);
-    const url = workflowUrl(notice.workflowId ?? clusterWorkflowId(name));
+    const url = workflowUrl(notice.workflowId ?? clusterWorkflowId(name), notice.runId);
     const event = {
       apiVersion: 'events.k8s.io/v1',
       kind: 'Event',

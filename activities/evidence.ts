@@ -12,15 +12,15 @@ export interface EvidenceReaders {
   store: BeatStore;
   /** The store keeps only the last beat. How long its health has held is known to whoever follows the stream. */
   members: Members;
-  /** As this replica last saw them. */
-  approvals: () => Moment['approvals'];
+  /** As this replica last saw them. It may say that evictions are paused, but never that they are not. */
+  controls: () => Pick<Moment, 'approvals' | 'pauseReason'> & { paused?: true };
   /** Reads a cluster's Lease uncached, and stores a renewal that the bridge has not passed on yet. */
   rereadLease?: (cluster: Cluster, signal: AbortSignal) => Promise<void>;
 }
 
 /** Reads the present evidence on a cluster from the stream's leader. A failed read throws: it is never silence. */
 export async function readEvidence(
-  { store, members, approvals, rereadLease }: EvidenceReaders,
+  { store, members, controls, rereadLease }: EvidenceReaders,
   cluster: Cluster,
   standing: Standing | undefined,
   signal: AbortSignal,
@@ -56,6 +56,6 @@ export async function readEvidence(
   const nowMs = Math.max(storeTime.atMs, ...later.map((beat) => beat?.atMs ?? 0));
   return evidenceOf(
     { cluster, standing, sources, firstSeenMs: member?.firstSeenMs, leaseMirrored: member?.leaseMirrored },
-    { nowMs, pulse, approvals: approvals() },
+    { nowMs, pulse, ...controls() },
   );
 }

@@ -9,6 +9,7 @@ export interface Governed {
   /** Undefined while this replica is behind the store. */
   moment(): Moment | undefined;
   claims(moment: Moment): Claim[];
+  otherWaits(moment: Moment): string | undefined;
   budget(granted: Granted, moment: Moment): Budget;
   evictionsPerMinute: number;
   /** Starts this workflow if it has been lost. It never throws. */
@@ -29,7 +30,7 @@ export function fleetActivities(fleet: Governed): FleetActivities {
       );
       // An object that waits only for a permit lags behind nothing, so the relay cannot tell that its workflow is gone.
       await Promise.all(chosen.grants.map(({ workflowId }) => fleet.revive(workflowId)));
-      return chosen;
+      return { ...chosen, otherWaits: fleet.otherWaits(moment) };
     },
   };
 }

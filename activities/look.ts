@@ -36,6 +36,8 @@ export interface LookContext {
   /** Sinks besides Events. */
   sinks: Sink[];
   checkpointInterval: CheckpointInterval;
+  /** Of the run that this look is part of. */
+  runId?: string;
   metrics: Metrics;
   log: Logger;
 }
@@ -170,14 +172,15 @@ function measureLag(
 
 /** Posts each transition's Event now, and returns what is left for the workflow to deliver. */
 async function tell(context: LookContext, transitions: Transition[], signal: AbortSignal): Promise<Delivery[]> {
-  const { events, sinks, metrics, log } = context;
+  const { events, sinks, runId, metrics, log } = context;
   const deliveries: Delivery[] = [];
   for (const bare of transitions) {
     const transition = await withImpact(context, bare, signal);
     const { cluster, from, kind, reason, message, mode } = transition;
     log.info({ cluster, from, to: kind, reason, detail: message, mode }, 'transition');
     metrics.transitions.inc({ to: kind });
-    await events.transition(transition, signal).catch(() => deliveries.push({ sink: 'event', transition }));
+    const linked = { ...transition, runId };
+    await events.transition(linked, signal).catch(() => deliveries.push({ sink: 'event', transition: linked }));
     deliveries.push(...sinks.map((sink) => ({ sink, transition })));
   }
   return deliveries;

@@ -41,7 +41,7 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
   const temporalHealth = new TemporalHealth(temporal);
   const crossOver = new CrossOver(temporal, log);
   const taskQueue = (): string => crossOver.taskQueue();
-  const signals = temporalSignals(temporal, temporalHealth, taskQueue, platform.name, log);
+  const signals = temporalSignals(temporal, temporalHealth, crossOver, platform.name, log);
   const replica = wireReplica(settings, { store, kube, clock: systemClock, signals, askServer }, metrics, log);
   const { view, roster } = replica.core;
   const hub: Hub = { ...replica.core, settings, kube, nats, store, temporal, taskQueue };

@@ -4,7 +4,7 @@ import { standingsOnObjects, standingsInStore } from '../activities/standings.js
 import type { LookContext } from '../activities/look.js';
 import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
-import { budgetLeft, evictionClaims } from '../domain/eviction/permits.js';
+import { budgetLeft, evictionClaims, otherWaits } from '../domain/eviction/permits.js';
 import { workflowUrl } from '../domain/protocol/names.js';
 import { reportConflicts } from './agents/conflicts.js';
 import { sweepUnknownNames } from './agents/unknown-names.js';
@@ -40,7 +40,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
 
   const view = new View(ports, { observing, streamReplicas }, metrics, log);
   const roster = startRoster({ kube, reading, view, metrics, log });
-  const linkTo = (workflowId: string): string | undefined => workflowUrl(settings, workflowId);
+  const linkTo = (workflowId: string, runId?: string): string | undefined => workflowUrl(settings, workflowId, runId);
   const events = new Events(kube, { resource: platform.resource, mode: defaults.mode, workflowUrl: linkTo }, log);
   const isActive = (): boolean => pulser.isActive();
   const core: Core = { ...ports, settings, reading, view, roster, events, metrics, log, isActive };
@@ -75,6 +75,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
       view.members.advance(moment);
       return budgetLeft(view.members, settings, granted, moment);
     },
+    otherWaits: (moment) => otherWaits(view.members.due(), moment),
     claims: (moment) => [
       ...evictionClaims(view.members.due(), moment),
       ...parts.flatMap((part) => part.claims?.(moment) ?? []),
@@ -86,7 +87,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
     readers: {
       store,
       members: view.members,
-      approvals: () => view.approvals,
+      controls: () => ({ approvals: view.approvals, paused: view.pause && true, pauseReason: view.pause?.reason }),
       rereadLease: parts.find((part) => part.rereadLease)?.rereadLease,
     },
     sinks: settings.webhook ? ['webhook'] : [],

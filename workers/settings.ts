@@ -25,4 +25,5 @@ export interface HubSettings extends ReplicaSettings, NatsSettings, TemporalSett
   /** Where Argo CD keeps its cluster Secrets, if the state label is to be copied to them. */
   argocdNamespace?: string;
   perClusterMetrics: boolean;
+  journalAge: number | 'off';
 }

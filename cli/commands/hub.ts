@@ -21,6 +21,7 @@ const keys = [
   'webhookSecretFile',
   'argocdNamespace',
   'perClusterMetrics',
+  'journalAge',
   'listen',
   'embedded',
   'embeddedPorts',

@@ -2,9 +2,10 @@ import type { NatsSettings } from '../../clients/nats.js';
 import type { TemporalSettings } from '../../clients/temporal.js';
 import { describeError } from '../../clients/waiting.js';
 import { explain } from '../../domain/history/explain.js';
-import { type Beat, loneBeat, parseReport } from '../../domain/liveness/beat.js';
-import { prefixes, workflowUrl } from '../../domain/protocol/names.js';
+import type { Present } from '../../domain/history/present.js';
+import { workflowUrl } from '../../domain/protocol/names.js';
 import { chronicleOf } from '../../reports/history/chronicle.js';
+import { readPresent } from '../../reports/history/present.js';
 import type { Servers } from '../connect.js';
 import { painterFor } from '../output/colour.js';
 import { note, printJson, printLines, warn } from '../output/print.js';
@@ -15,21 +16,17 @@ import { readTargets } from './sources.js';
 
 type Values = TemporalSettings & NatsSettings & { temporalUiUrl?: string };
 
-/** What the beat store adds to a history. The history is enough without it. */
-async function fromStore(servers: Servers<Values>, name: string): Promise<{ beat?: Beat; temporalUiUrl?: string }> {
+/** The history is enough without it. */
+async function presentOf(servers: Servers<Values>, name: string): Promise<Present | undefined> {
   try {
-    const store = await servers.store();
-    const [pulse, ...stored] = await Promise.all([
-      store.lastPulse(),
-      store.last(prefixes.beat + name),
-      store.last(prefixes.lease + name),
-    ]);
-    const last = stored.filter((each) => each !== undefined).sort((a, b) => b.seq - a.seq)[0];
-    const beat = last && loneBeat(parseReport(last.data), { ...last, epoch: pulse?.epoch ?? 0 });
-    return { beat, temporalUiUrl: pulse?.hub?.temporalUiUrl };
+    return await readPresent(await servers.store(), name, (error) =>
+      warn(`the journal is left out. ${describeError(error)}`),
+    );
   } catch (error) {
-    warn(`the last beat is the history's, which may be old. ${describeError(error)}`);
-    return {};
+    warn(
+      `the last beat is the history's, which may be old, and whether the hub hears is not known. ${describeError(error)}`,
+    );
+    return undefined;
   }
 }
 
@@ -38,15 +35,20 @@ export async function runExplain(
   target: string,
   { runs, json }: { runs: number; json: boolean },
 ): Promise<void> {
-  const [recording, ...others] = await readTargets(servers, [target], runs);
+  const { recordings, unread } = await readTargets(servers, [target], runs);
+  for (const { error } of unread) warn(describeError(error));
+  const [recording, ...others] = recordings;
   if (!recording || others.length > 0)
     throw new SettingError(`${target} holds the histories of ${others.length + 1} workflows. Name one file.`);
   const chronicle = chronicleOf(recording);
   const live = recording.fetchedAtMs !== undefined;
-  const { beat, temporalUiUrl } = live ? await fromStore(servers, chronicle.name) : {};
+  const present = live ? await presentOf(servers, chronicle.name) : undefined;
 
-  const ui = { ...servers.values, temporalUiUrl: servers.values.temporalUiUrl ?? temporalUiUrl };
-  const explanation = { ...explain(chronicle, beat), url: workflowUrl(ui, recording.workflowId) };
+  const told = explain(chronicle, present);
+  const ui = { ...servers.values, temporalUiUrl: servers.values.temporalUiUrl ?? present?.pulse?.hub?.temporalUiUrl };
+  // The run with the last transition, which may not be the newest.
+  const runId = told.timeline.findLast(({ evidence }) => evidence)?.runId;
+  const explanation = { ...told, url: workflowUrl(ui, recording.workflowId, runId) };
   if (json) printJson(withReadableTimes(explanation));
   else printLines(showExplanation(explanation, live, painterFor()));
   if (live && recording.runs.length === runs && recording.runs[0]?.continuedFrom)

@@ -7,6 +7,8 @@ const timeKeys: Record<string, string> = {
   sentAtMs: 'sentAt',
   firstSeenMs: 'firstSeen',
   permitUntilMs: 'permitUntil',
+  verdictMs: 'verdictTime',
+  outageMs: 'outage',
 };
 
 /** For `-o json`: points in time become RFC 3339, and lengths of time stay in milliseconds. */

@@ -9,6 +9,7 @@ const fields = {
   evictionDelay: 'evictionDelayMs',
   failureThreshold: 'failureThresholdMs',
   recoveryThreshold: 'recoveryThresholdMs',
+  agentDownDelay: 'agentDownDelayMs',
   maxHold: 'maxHoldMs',
   mode: 'mode',
 } as const satisfies Partial<Record<keyof typeof settings, keyof Policy>>;

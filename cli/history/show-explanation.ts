@@ -1,6 +1,7 @@
 import type { Explanation } from '../../domain/history/explain.js';
-import type { TimelineLine } from '../../domain/history/timeline.js';
-import { formatSettings, formatSpan } from '../../domain/history/words.js';
+import type { TimelineLine } from '../../domain/history/lines.js';
+import { formatSettings } from '../../domain/history/words.js';
+import { formatSpan } from '../../domain/text/duration.js';
 import { formatTime } from '../../domain/text/text.js';
 import { formatRelative } from '../output/age.js';
 import type { Paint } from '../output/colour.js';
@@ -18,13 +19,17 @@ function skew({ clockSkewMs: ms, lastBeat }: Explanation): string {
 
 function row({ atMs, kind, reason, text, times }: TimelineLine): Cell[] {
   const told = `${reason ? `${reason}: ` : ''}${text}${times > 1 ? ` (${times} times)` : ''}`;
-  return [formatTime(atMs), { text: kind, colour: kind === 'failed' ? 'red' : colourOf(kind) }, told];
+  return [
+    formatTime(atMs),
+    { text: kind, colour: kind === 'failed' || kind === 'missing' ? 'red' : colourOf(kind) },
+    told,
+  ];
 }
 
 /** `live` is false for a file, whose last event is not now. */
 export function showExplanation(explanation: Explanation & { url?: string }, live: boolean, paint: Paint): string[] {
   const { cluster, state, sinceMs, reason, message, lastBeat, beating, settings, next, failing, url } = explanation;
-  const { changes, fromMs, untilMs } = explanation;
+  const { changes, fromMs, untilMs, diagnosis, obstacles, hub, missing } = explanation;
   const when = (atMs: number): string => formatTime(atMs) + (live ? ` (${formatRelative(atMs, untilMs)})` : '');
   const beat =
     lastBeat &&
@@ -38,12 +43,16 @@ export function showExplanation(explanation: Explanation & { url?: string }, liv
     ['Cluster:', cluster],
     ['State:', { text: state + (sinceMs === undefined ? '' : ` since ${when(sinceMs)}`), colour: colourOf(state) }],
     ['Reason:', reason && `${reason}: ${message}`],
+    ['Diagnosis:', diagnosis],
+    ['Hub:', hub && { text: hub, colour: 'red' }],
     ['Last beat:', beat ?? 'none'],
     ["Agent's clock:", skew(explanation)],
     ['Next:', next.what + (next.atMs === undefined ? '' : ` at ${when(next.atMs)}`)],
+    ...obstacles.map((text, at): [string, Cell] => [at === 0 ? 'In the way:' : '', text]),
     ['Failing:', failing && { text: failing, colour: 'red' }],
     ['Settings:', settings && formatSettings(settings)],
     ['History:', url],
+    ...missing.map((text, at): [string, Cell] => [at === 0 ? 'Incomplete:' : '', { text, colour: 'yellow' }]),
   ];
   return [
     ...formatTable(

@@ -1,7 +1,7 @@
 import type { Change } from '../../domain/history/changes.js';
 import { addDifference, type Count, type Difference, noDifference } from '../../domain/history/outages.js';
 import type { WhatIf } from '../../domain/history/what-if.js';
-import { formatSpan } from '../../domain/history/words.js';
+import { formatSpan } from '../../domain/text/duration.js';
 import { canonical, formatTime } from '../../domain/text/text.js';
 import type { Paint } from '../output/colour.js';
 import { counted } from '../output/print.js';

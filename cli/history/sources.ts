@@ -13,10 +13,16 @@ export class UnknownWorkflow extends Error {
   override readonly name = 'UnknownWorkflow';
 }
 
+/** A history that could not be fetched or read, which must not keep the others from being looked at. */
+export interface Unread {
+  target: string;
+  error: unknown;
+}
+
 /** Recordings that are read as they are needed, so that a large fleet's are never all in memory. */
 export interface Source {
   count: number;
-  recordings: AsyncIterable<Recording> | Recording[];
+  recordings: AsyncIterable<Recording | Unread> | (Recording | Unread)[];
 }
 
 const fetchesInFlight = 8;
@@ -62,14 +68,20 @@ export async function readTargets(
   servers: Servers<TemporalSettings>,
   targets: string[],
   runs: number,
-): Promise<Recording[]> {
+): Promise<{ recordings: Recording[]; unread: Unread[] }> {
   const recordings: Recording[] = [];
+  const unread: Unread[] = [];
   for (const target of targets) {
     const files = await filesOf(target);
     if (!files) recordings.push(await fetchNamed(servers, target, runs));
-    for (const file of files ?? []) recordings.push(await readRecording(file));
+    for (const file of files ?? [])
+      await readRecording(file).then(
+        (read) => recordings.push(read),
+        (error: unknown) => unread.push({ target: file, error }),
+      );
   }
-  return joinRecordings(recordings);
+  if (unread[0] && recordings.length === 0) throw unread[0].error;
+  return { recordings: joinRecordings(recordings), unread };
 }
 
 export async function everyRunning(
@@ -78,10 +90,20 @@ export async function everyRunning(
   wanted: (workflowId: string) => boolean,
 ): Promise<Source> {
   const ids = (await ask(servers, runningWorkflowIds)).filter(wanted);
-  async function* recordings(): AsyncIterable<Recording> {
+  async function* recordings(): AsyncIterable<Recording | Unread> {
     for (let at = 0; at < ids.length; at += fetchesInFlight) {
       const batch = ids.slice(at, at + fetchesInFlight);
-      const fetched = await ask(servers, (client) => Promise.all(batch.map((id) => fetchRecording(client, id, runs))));
+      const fetched = await Promise.all(
+        batch.map((target) =>
+          ask(servers, (client) => fetchRecording(client, target, runs)).catch((error: unknown): Unread => ({
+            target,
+            error,
+          })),
+        ),
+      );
+      // When a whole batch fails, the fault is the server's.
+      const failed = fetched.filter((each) => each && 'error' in each);
+      if (failed.length === fetchesInFlight) throw (failed[0] as Unread).error;
       yield* fetched.filter((recording) => recording !== undefined);
     }
   }

@@ -1,5 +1,6 @@
 import { formatDelay, longestTimingMs, modes, type TimingName, timingRules } from '../../domain/liveness/policy.js';
 import { isClusterName } from '../../domain/protocol/names.js';
+import { parseDays } from '../../domain/text/duration.js';
 import { nativeDefaults, timingHelp } from '../../platforms/native/timings.js';
 import { platformNames } from '../../platforms/platform.js';
 import { connectionSettings } from './connections.js';
@@ -36,6 +37,14 @@ const embeddedPorts = custom('three different ports, as in 4222,7233,8233', (lis
   const differ = ports.length === 3 && new Set(ports).size === 3;
   return nats && temporal && temporalUi && differ ? { nats, temporal, temporalUi } : undefined;
 });
+
+const journalAge = {
+  ...custom('a duration from 1h to 3650d, or off', (text): number | 'off' | undefined => {
+    const ms = parseDays(text) ?? 0;
+    return text.toLowerCase() === 'off' ? 'off' : ms >= 3_600_000 && ms <= longestTimingMs ? ms : undefined;
+  }),
+  placeholder: 'duration|off',
+};
 
 /** Every setting of every command. Each is a flag, a variable and a key in the settings file. */
 export const settings = {
@@ -130,6 +139,11 @@ export const settings = {
     type: numberOr('auto', { min: 1, max: 5, integer: true }),
     help: 'Copies of the beat store, when the hub creates it. auto is 3 in a NATS cluster, else 1.',
     default: 'auto',
+  },
+  journalAge: {
+    type: journalAge,
+    help: 'How long the journal, which report and the console read, keeps a record. off keeps no journal.',
+    default: '90d',
   },
   temporalUiUrl: { type: httpUrl(), help: "The Temporal UI's address, for links to a cluster's history." },
   webhookUrl: { type: httpUrl(), help: 'Gets each transition as a CloudEvent.', secret: true },

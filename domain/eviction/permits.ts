@@ -1,10 +1,10 @@
 import type { Permit } from '../liveness/evidence.js';
-import { isDownVerdict, takenOutAtMs } from '../liveness/standing.js';
+import { isDownVerdict, takenOutAtMs, waitReasons } from '../liveness/standing.js';
 import { clusterOfWorkflow, clusterWorkflowId } from '../protocol/names.js';
 import type { Members } from '../relay/fleet.js';
 import { dueWithoutPermitMs, evidenceOf, type Member, type Moment } from '../relay/member.js';
 import { type BrakeSettings, budgetOf } from './brake.js';
-import { allowance } from './gate.js';
+import { allowance, obstacle } from './gate.js';
 
 /** A workflow that lacks nothing but a permit. */
 export interface Claim {
@@ -29,6 +29,7 @@ export interface FleetState {
   version: 1;
   granted: Granted;
   ticksLeft: number;
+  otherWaits?: string;
 }
 
 export const newFleet: FleetState = { version: 1, granted: {}, ticksLeft: 0 };
@@ -40,6 +41,8 @@ export interface Tick {
   waiting: number;
   /** How long until the next tick may grant again. */
   periodMs: number;
+  /** For the fleet workflow's page. */
+  otherWaits?: string;
 }
 
 const permitLifeMs = 10_000;
@@ -58,6 +61,17 @@ export function evictionClaims(members: Iterable<Member>, moment: Moment): Claim
     claims.push({ workflowId: clusterWorkflowId(cluster.name), uid: cluster.uid, dueMs, needsBudget });
   }
   return claims;
+}
+
+/** The evictions that are due and lack more than a permit, as in "4 Paused, 1 Held". */
+export function otherWaits(members: Iterable<Member>, moment: Moment): string | undefined {
+  const found = [...members].map(
+    (member) => member.standing && obstacle(member.standing, member.cluster, evidenceOf(member, moment)),
+  );
+  const counts = waitReasons
+    .filter((reason) => reason !== 'Announced' && found.includes(reason))
+    .map((reason) => `${found.filter((each) => each === reason).length} ${reason}`);
+  return counts.join(', ') || undefined;
 }
 
 /** How many more evictions the budget allows, with the permits that are in flight for clusters that are still down. */

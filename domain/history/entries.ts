@@ -1,14 +1,25 @@
 import type { Sink, TransitionKind } from '../liveness/transition.js';
 import type { ClusterState, Input } from '../protocol/state.js';
-import { learn, type Shown, shownByState } from './knowledge.js';
+
+/** Why a part of a story is not to hand, in the words that `explain` and what-if both use. */
+export const missingWords = {
+  earlier: 'The earlier runs are not here, so nothing is known of what happened in them.',
+  between: 'A run in between is not here, so a part of the story is missing.',
+  later: 'The story goes on in a later run, which is not here.',
+  unreadable: 'A payload cannot be decoded, so a part of the story is missing.',
+} as const;
 
 /** What one event of a cluster workflow's history says, in the rules' terms. */
 export type Happening =
-  | Input
+  | (Input & { byHand?: true })
   | { kind: 'started'; state: ClusterState; continued: boolean }
   | { kind: 'told'; sink: Sink; what: TransitionKind; attempts: number; arrived: boolean; failure?: string }
   | { kind: 'stuck'; message: string }
-  | { kind: 'closed'; how: string };
+  | { kind: 'closed'; how: string }
+  /** The workflow was taken back to `toMs`. The cluster's object was not, so the story goes on. */
+  | { kind: 'reset'; toMs: number }
+  | { kind: 'ignored'; what: string }
+  | { kind: 'missing'; why: keyof typeof missingWords };
 
 /** `atMs` is by Temporal's clock. */
 export type Entry = Happening & { runId: string; eventId: number; atMs: number };
@@ -21,30 +32,6 @@ export interface Chronicle {
   untilMs: number;
 }
 
-export interface Stepped {
-  entry: Entry;
-  before: Shown;
-  after: Shown;
-  /** Store time. */
-  atMs: number;
-}
-
-/** What the history shows after each of its entries. */
-export function retrace({ entries, untilMs }: Chronicle): { steps: Stepped[]; shown: Shown; endMs: number } {
-  let shown: Shown = {};
-  let offsetMs = 0;
-  const steps = entries.map((entry): Stepped => {
-    const before = shown;
-    if (entry.kind === 'started') shown = shownByState(entry.state);
-    if (entry.kind === 'signal' || entry.kind === 'looked' || entry.kind === 'failed')
-      shown = learn(shown, entry, entry.atMs);
-    offsetMs = shown.known?.offsetMs ?? offsetMs;
-    return { entry, before, after: shown, atMs: storeTimeOf(entry) ?? entry.atMs + offsetMs };
-  });
-  return { steps, shown, endMs: steps.reduce((ms, { atMs }) => Math.max(ms, atMs), untilMs + offsetMs) };
-}
-
-function storeTimeOf(entry: Entry): number | undefined {
-  if (entry.kind === 'looked' && entry.result.outcome !== 'gone') return entry.result.evidence.nowMs;
-  return entry.kind === 'signal' && entry.signal.name === 'heartbeat' ? entry.signal.payload.nowMs : undefined;
-}
+export const missingFrom = ({ entries }: Chronicle): string[] => [
+  ...new Set(entries.flatMap((entry) => (entry.kind === 'missing' ? missingWords[entry.why] : []))),
+];

@@ -1,13 +1,18 @@
 import { describeWait } from '../eviction/gate.js';
+import { diagnosisOf } from '../eviction/witnesses.js';
 import { type Beat, isDoubt } from '../liveness/beat.js';
 import { upcoming } from '../liveness/next.js';
 import { type State, stateOf } from '../liveness/standing.js';
 import { purposeWords } from '../protocol/looks.js';
+import { obstaclesOf } from '../text/obstacles.js';
 import { deadlineWords } from '../text/story.js';
 import { type Change, recordedChanges } from './changes.js';
-import { type Chronicle, retrace } from './entries.js';
+import { type Chronicle, missingFrom } from './entries.js';
 import type { Known, Shown } from './knowledge.js';
-import { type TimelineLine, timeline } from './timeline.js';
+import { hubTrouble, journalLines, knownNow, type Present } from './present.js';
+import { retrace } from './retrace.js';
+import type { TimelineLine } from './lines.js';
+import { timeline } from './timeline.js';
 import { livesOf } from './trace.js';
 import { settingsOf } from './words.js';
 
@@ -18,6 +23,10 @@ export interface Explanation {
   sinceMs?: number;
   reason?: string;
   message?: string;
+  /** Which witness said what. */
+  diagnosis?: string;
+  /** What keeps the hub from judging it now. */
+  hub?: string;
   lastBeat?: Beat;
   /** The relay vouches that later beats came on time, and has not signalled them. */
   beating: boolean;
@@ -25,54 +34,77 @@ export interface Explanation {
   clockSkewMs?: number;
   settings?: Record<string, string>;
   next: { what: string; atMs?: number };
+  /** All that stops its eviction, or would when that falls due. */
+  obstacles: string[];
   failing?: string;
+  /** Why the story is not whole. */
+  missing: string[];
   fromMs: number;
   untilMs: number;
   changes: Change[];
   timeline: TimelineLine[];
 }
 
-/** `storedBeat` is the beat store's, which is fresher than a healthy cluster's history. */
-export function explain(chronicle: Chronicle, storedBeat?: Beat): Explanation {
+/** Without `present`, it tells how things stood at the history's last event. */
+export function explain(chronicle: Chronicle, present?: Present): Explanation {
   const { steps, shown, endMs } = retrace(chronicle);
-  const { known, gone, failure } = shown;
+  const { gone, failure } = shown;
+  const known = shown.known && present ? knownNow(shown.known, present) : shown.known;
   const changes = livesOf(steps).flatMap(recordedChanges);
-  const signalled = steps.findLast(({ after }) => after.known)?.after.known?.evidence.beat;
-  const lastBeat = storedBeat && storedBeat.atMs > (signalled?.atMs ?? 0) ? storedBeat : signalled;
-  const closed = steps.at(-1)?.entry.kind === 'closed';
+  const lastBeat = (known ?? steps.findLast(({ after }) => after.known)?.after.known)?.evidence.beat;
+  const closed = steps.findLast(({ entry }) => entry.kind !== 'missing')?.entry.kind === 'closed';
+  const fromMs = steps[0]?.atMs ?? endMs;
+  const lines = [...timeline(steps), ...(present ? journalLines(present, fromMs) : [])];
   return {
     cluster: chronicle.name,
     state: known ? stateOf(known.standing) : gone ? 'deleted' : 'not enrolled',
     sinceMs: known ? (known.standing.evictedAtMs ?? known.standing.sinceMs) : changes.at(-1)?.atMs,
     reason: known?.standing.reason || undefined,
     message: known?.standing.message || undefined,
+    diagnosis: known && diagnosisOf(known.standing, known.cluster),
+    hub: present && !gone ? hubTrouble(known, present) : undefined,
     lastBeat,
-    beating: !storedBeat && known?.vouched === true,
+    beating: !present && known?.vouched === true,
     clockSkewMs: lastBeat?.sentAtMs === undefined ? undefined : lastBeat.sentAtMs - lastBeat.atMs,
     settings: known && settingsOf(known.cluster.policy),
-    next: closed && !gone ? { what: 'the workflow is closed; the hub starts another' } : nextFor(shown),
+    next:
+      closed && !gone ? { what: 'the workflow is closed; the hub starts another' } : nextFor({ known, gone }, present),
+    obstacles: known ? obstaclesOf(known).map(({ text }) => text) : [],
     failing: failure && `${purposeWords[failure.purpose]}, ${failure.attempts} times so far: ${failure.message}`,
-    fromMs: steps[0]?.atMs ?? endMs,
-    untilMs: Math.max(endMs, lastBeat?.atMs ?? 0),
+    missing: missingFrom(chronicle),
+    fromMs,
+    untilMs: present?.nowMs ?? endMs,
     changes,
-    timeline: timeline(steps),
+    timeline: lines.sort((a, b) => a.atMs - b.atMs),
   };
 }
 
-function nextFor({ known, gone }: Shown): Explanation['next'] {
+/** No hub that works is this late. */
+const lateMs = 30_000;
+
+function nextFor({ known, gone }: Shown, present?: Present): Explanation['next'] {
   if (!known) return { what: gone ? 'nothing' : 'the hub enrols the cluster' };
-  const wait = describeWait(known.standing, known.cluster);
+  const { standing, cluster, evidence, vouched } = known;
+  if (present && !evidence.hearing && cluster.accepted)
+    return { what: 'no verdict of silence and no eviction until the hub has heard for a grace period again' };
+  const wait = describeWait(standing, cluster);
   if (wait) return { what: `the eviction is due, and waits. ${wait}` };
-  const [deadline] = upcoming(known, known.vouched);
-  if (!deadline) return { what: whyNothing(known) };
-  const braked = deadline.kind === 'eviction' && known.evidence.brake ? '; the brake was on at the last look' : '';
-  return { what: deadlineWords[deadline.kind] + braked, atMs: deadline.atMs };
+  const [deadline] = upcoming(known, vouched);
+  if (!deadline) return { what: whyNothing(known, present !== undefined) };
+  const late = present && present.nowMs - deadline.atMs > lateMs;
+  const what = deadlineWords[deadline.kind];
+  return {
+    what: late ? `the hub is late, so run rollcall doctor: ${what.replace(/s$/, 'ed')}` : what,
+    atMs: deadline.atMs,
+  };
 }
 
-function whyNothing({ standing, cluster, unfinished }: Known): string {
+function whyNothing({ standing, cluster, unfinished, evidence }: Known, isNow: boolean): string {
   if (cluster.deleting) return `it is being deleted${unfinished ? `: ${unfinished}` : ''}`;
   if (!cluster.accepted) return 'nothing until it is accepted';
-  if (standing.verdict === 'ready' || standing.verdict === 'waiting') return 'nothing while its beats are on time';
+  if (standing.verdict === 'ready' && evidence.beat?.healthy === false) return 'a verdict on its ill health';
+  if (standing.verdict === 'ready' || standing.verdict === 'waiting')
+    return `nothing while its beats are on time${isNow ? '' : ' and the hub hears, which a history alone cannot show'}`;
   if (standing.evictedAtMs !== undefined) return 'nothing until healthy beats return, which lifts the eviction';
   return `no eviction: ${isDoubt(standing.reason) ? `${standing.reason} never evicts` : 'evictionDelay is never'}`;
 }

@@ -46,7 +46,7 @@ export function learn(shown: Shown, input: Input, atMs: number): Shown {
     evidence.nowMs - atMs,
     Math.min(before?.offsetMs ?? -Infinity, evidence.nowMs - input.startedAtMs),
   );
-  const lasting = { ...evidence, permitUntilMs: undefined, countdown: undefined };
+  const lasting = { ...evidence, permitUntilMs: undefined, countdown: undefined, incidentClosed: undefined };
   return { known: { cluster, standing, evidence: lasting, vouched, offsetMs, unfinished } };
 }
 

@@ -1,3 +1,4 @@
+import { lacksAnswer, stillAnswersUntilMs } from '../eviction/witnesses.js';
 import type { Beat } from '../liveness/beat.js';
 import type { Evidence } from '../liveness/evidence.js';
 import { judge } from '../liveness/judge.js';
@@ -5,10 +6,11 @@ import { deadlines } from '../liveness/next.js';
 import type { Cluster, Policy } from '../liveness/policy.js';
 import { evictionDueMs, type Standing, whatChanged } from '../liveness/standing.js';
 import { type Change, changesBetween, endOf } from './changes.js';
+import { inOutage, outageEvidence, type Replied, withLaterReplies } from './outage-evidence.js';
 import { type Life, type Recorded, runStarts, type Stretch, stretchesOf } from './trace.js';
 
 /** What a rerun had to suppose, because the history does not say. */
-export type Supposition = 'permit' | 'hearing' | 'beats';
+export type Supposition = 'permit' | 'witness' | 'hearing' | 'beats';
 
 export interface Rerun {
   changes: Change[];
@@ -21,7 +23,7 @@ export interface Rerun {
  * both did, the hub was late or could not write, and would have been so with any settings.
  */
 export function rerun(life: Life, settings: Partial<Policy>, endMs: number): Rerun {
-  const [first, ...rest] = life.observations;
+  const [first, ...rest] = withLaterReplies(life.observations);
   if (!first) return { changes: [], supposed: new Set() };
   const hub = new OtherHub(first, stretchesOf(life.observations), settings);
   for (const observation of rest) hub.advanceTo(observation);
@@ -35,6 +37,7 @@ const moves = (before: Standing, after: Standing): boolean =>
   ['verdict', 'eviction'].includes(whatChanged(before, after) ?? '');
 
 const permitted = { paused: false, brake: undefined, permitUntilMs: Infinity } as const;
+const permittedUnlessPaused = ({ paused = false }: Evidence): Partial<Evidence> => ({ ...permitted, paused });
 
 class OtherHub {
   readonly changes: Change[];
@@ -44,7 +47,7 @@ class OtherHub {
   private readonly runStart?: (beat: Beat) => number;
 
   constructor(
-    private last: Recorded,
+    private last: Replied,
     private readonly stretches: Stretch[],
     private readonly settings: Partial<Policy>,
   ) {
@@ -57,14 +60,17 @@ class OtherHub {
     this.nowMs = last.evidence.nowMs;
   }
 
-  advanceTo(next: Recorded): void {
+  advanceTo(next: Replied): void {
     const { evidence, standing, cluster } = next;
     // A look that wrote and then failed left its time in the standing, but not its evidence.
     for (const { atMs, to } of changesBetween(this.last.standing, standing)) {
       if (atMs >= evidence.nowMs) continue;
       this.passTime(atMs, next);
       const granted = to === 'evicted' || to === 'eviction-announced';
-      const supposed = { ...this.evidenceAt(atMs, next), ...(granted && permitted) };
+      const supposed = {
+        ...this.evidenceAt(atMs, next),
+        ...(granted && { ...permitted, ...outageEvidence(next, atMs) }),
+      };
       this.take(this.judged(cluster, supposed));
       this.last = { ...this.last, standing: judge(this.last.standing, cluster, supposed) };
     }
@@ -72,9 +78,11 @@ class OtherHub {
 
     if (next.use === 'judged') {
       const before = this.standing;
-      this.take(this.judged(cluster, isGoverned(standing) ? evidence : { ...evidence, ...permitted }));
+      const governor = isGoverned(standing) ? {} : permittedUnlessPaused(evidence);
+      this.take(this.judged(cluster, { ...evidence, ...outageEvidence(next, evidence.nowMs), ...governor }));
       const recorded = evidence.permitUntilMs !== undefined;
-      if (!recorded && evicts(before, this.standing)) this.supposed.add('permit');
+      if (!recorded)
+        this.supposeEviction(before, this.standing, { ...evidence, ...outageEvidence(next, evidence.nowMs) });
     }
     this.last = next;
     this.nowMs = evidence.nowMs;
@@ -107,7 +115,7 @@ class OtherHub {
       const judged = this.judged(cluster, evidence);
       if (!moves(this.standing, judged) || moves(recorded, judge(recorded, cluster, evidence))) continue;
 
-      if (evicts(this.standing, judged)) this.supposed.add('permit');
+      this.supposeEviction(this.standing, judged, evidence);
       if (next && atMs < (next.evidence.hearing?.sinceMs ?? Infinity)) this.supposed.add('hearing');
       const verdict = judged.verdict !== this.standing.verdict && judged.verdict !== 'silent';
       if (verdict && this.stretchAt(atMs)?.beat.atMs !== atMs) this.supposed.add('beats');
@@ -133,6 +141,8 @@ class OtherHub {
       this.stretches.find(({ beat }) => beat.atMs > this.nowMs)?.beat.atMs,
       stretch?.silent ? stretch.beat.atMs + policy.gracePeriodMs : undefined,
       evictionDueMs(this.standing, policy),
+      stillAnswersUntilMs(this.standing, cluster),
+      evidence.incident?.approvedFromMs,
       hold && Math.min(hold.untilMs, (evictionDueMs(this.standing, policy) ?? Infinity) + policy.maxHoldMs),
       hold && (this.standing.heldSinceMs ?? Infinity) + policy.maxHoldMs,
     ].filter((atMs): atMs is number => atMs !== undefined && atMs > this.nowMs && Number.isFinite(atMs));
@@ -157,8 +167,17 @@ class OtherHub {
     const unrecorded =
       evidence.brake && !standing.wait && nowMs >= (evictionDueMs(standing, cluster.policy) ?? Infinity);
     const governor =
-      isGoverned(standing) || unrecorded ? { paused: evidence.paused, brake: evidence.brake } : permitted;
-    return { nowMs, hearing, beat, firstSeenMs: evidence.firstSeenMs, ...governor };
+      isGoverned(standing) || unrecorded
+        ? { paused: evidence.paused, brake: evidence.brake }
+        : permittedUnlessPaused(evidence);
+    return {
+      nowMs,
+      hearing,
+      beat,
+      firstSeenMs: evidence.firstSeenMs,
+      ...outageEvidence(this.last, nowMs),
+      ...governor,
+    };
   }
 
   private adjusted(cluster: Cluster): Cluster {
@@ -172,7 +191,14 @@ class OtherHub {
   }
 
   private judged(cluster: Cluster, evidence: Evidence): Standing {
-    return judge(this.standing, this.adjusted(cluster), this.withRun(evidence));
+    return judge(this.standing, this.adjusted(cluster), inOutage(this.withRun(evidence), this.standing));
+  }
+
+  private supposeEviction(before: Standing, after: Standing, evidence: Evidence): void {
+    if (!evicts(before, after) || after.allowedBy === 'operator') return;
+    this.supposed.add('permit');
+    if (lacksAnswer({ cluster: this.adjusted(this.last.cluster), standing: before, evidence }))
+      this.supposed.add('witness');
   }
 
   private take(standing: Standing): void {

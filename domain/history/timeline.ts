@@ -3,41 +3,17 @@ import { type Beat, isLater } from '../liveness/beat.js';
 import type { Evidence } from '../liveness/evidence.js';
 import type { Cluster } from '../liveness/policy.js';
 import { type LookReport, purposeWords } from '../protocol/looks.js';
+import { formatSpan } from '../text/duration.js';
+import { obstaclesOf } from '../text/obstacles.js';
 import { canonical, formatTime } from '../text/text.js';
-import { type ChangeKind, changesBetween } from './changes.js';
-import type { Stepped } from './entries.js';
+import { changesBetween } from './changes.js';
+import { missingWords } from './entries.js';
 import type { Known } from './knowledge.js';
+import type { TimelineLine, Told } from './lines.js';
+import { onApproval, onIncident, onOtherAgent, onReply } from './outage-lines.js';
+import type { Stepped } from './retrace.js';
 import { endsInSilence } from './trace.js';
-import { formatSettings, formatSpan, grounds, settingsOf } from './words.js';
-
-export type MomentKind =
-  | ChangeKind
-  | 'workflow'
-  | 'settings'
-  | 'beat'
-  | 'gap'
-  | 'deaf'
-  | 'hold'
-  | 'due'
-  | 'permit'
-  | 'dropped'
-  | 'failed'
-  | 'unfinished'
-  | 'told';
-
-interface Told {
-  kind: MomentKind;
-  text: string;
-  /** Store time. That of the step, unless it is given. */
-  atMs?: number;
-  /** Only for transitions. */
-  reason?: string;
-  evidence?: Evidence;
-  settings?: Record<string, string>;
-}
-
-/** One line of a cluster's story, and the event that it comes from. */
-export type TimelineLine = Told & { atMs: number; runId: string; eventId: number; times: number };
+import { formatSettings, grounds, settingsOf } from './words.js';
 
 /** The story in time order. Checkpoints and looks that found nothing new are left out, and repeats are counted. */
 export function timeline(steps: Stepped[]): TimelineLine[] {
@@ -45,15 +21,18 @@ export function timeline(steps: Stepped[]): TimelineLine[] {
   // A workflow that starts afresh knows nothing, but its story goes on from the one before.
   let known: Known | undefined;
   const failing = new Map<string, TimelineLine>();
+  let reply: TimelineLine | undefined;
   for (const step of steps) {
     const { entry, after } = step;
     const all = [...(after.known ? learnt(known, after.known) : []), ...said(step, known)];
     for (const told of all) {
       const moment = { ...told, atMs: told.atMs ?? step.atMs, runId: entry.runId, eventId: entry.eventId, times: 1 };
-      const earlier = failing.get(told.text);
+      const earlier = reply?.text === told.text ? reply : failing.get(told.text);
       if (earlier) earlier.times += 1;
       else lines.push(moment);
       if (told.kind === 'failed' && !earlier) failing.set(told.text, moment);
+      if (entry.kind === 'asked') reply = earlier ?? moment;
+      else if (told.kind === 'ready') reply = undefined;
     }
     if (entry.kind === 'looked') failing.clear();
     known = after.gone ? undefined : (after.known ?? known);
@@ -62,17 +41,26 @@ export function timeline(steps: Stepped[]): TimelineLine[] {
 }
 
 /** What the entry itself says. */
-function said({ entry, before }: Stepped, known: Known | undefined): Told[] {
+function said({ entry, before, after }: Stepped, known: Known | undefined): Told[] {
   switch (entry.kind) {
     case 'started': {
-      const carried = entry.state.known && !known ? changesBetween(undefined, entry.state.known.standing) : [];
+      const carried = entry.state.known && after.known ? changesBetween(known?.standing, after.known.standing) : [];
+      const text = known ? 'in a run that is not here' : 'before the runs that are shown';
       return [
-        ...carried.map(({ to, atMs, reason }) => ({ kind: to, atMs, reason, text: 'before the runs that are shown' })),
+        ...carried.map(({ to, atMs, reason }) => ({ kind: to, atMs, reason, text })),
         { kind: 'workflow', text: `${entry.continued ? 'continued as new' : 'started'}, run ${entry.runId}` },
       ];
     }
     case 'closed':
       return [{ kind: 'workflow', text: entry.how }];
+    case 'reset':
+      return [
+        { kind: 'workflow', text: `reset to ${formatTime(entry.toMs)} as run ${entry.runId}, which undoes nothing` },
+      ];
+    case 'ignored':
+      return [{ kind: 'ignored', text: entry.what }];
+    case 'missing':
+      return [{ kind: 'missing', text: missingWords[entry.why] }];
     case 'stuck':
       return [{ kind: 'failed', text: `the workflow's own code failed: ${entry.message}` }];
     case 'failed':
@@ -88,9 +76,15 @@ function said({ entry, before }: Stepped, known: Known | undefined): Told[] {
       ];
     }
     case 'asked':
-      return [];
+      return onReply(entry, known?.cluster);
     case 'signal':
-      return entry.signal.name === 'permit' ? [{ kind: 'permit', text: 'the governor allows the eviction' }] : [];
+      if (entry.signal.name !== 'permit') return [];
+      return [
+        {
+          kind: 'permit',
+          text: entry.byHand ? 'a permit came, and not from the fleet workflow' : 'the governor allows the eviction',
+        },
+      ];
     case 'looked':
       if (entry.result.outcome === 'gone') return before.gone ? [] : [{ kind: 'deleted', text: 'the object is gone' }];
       return decided(entry.result, known, purposeWords[entry.purpose]);
@@ -106,8 +100,11 @@ function decided(report: LookReport, before: Known | undefined, intent: string):
     const text = grounds(change, standing, cluster, evidence);
     return { kind, atMs, reason, text, evidence, settings: settingsOf(cluster.policy) };
   });
-  const wait = describeWait(standing, cluster);
-  if (wait && standing.wait !== before?.standing.wait && standing.wait !== 'Announced')
+  told.unshift(...onApproval(before, report));
+  told.push(...onOtherAgent(before, report), ...onIncident(before, report));
+  const more = obstaclesOf(report).filter(({ reason }) => reason !== 'Announced');
+  const wait = more.map(({ text }) => text).join('; ') || describeWait(standing, cluster);
+  if (standing.wait && standing.wait !== before?.standing.wait && standing.wait !== 'Announced')
     told.push({ kind: 'due', text: `the eviction waits. ${wait}` });
   if (outcome === 'dropped') told.push({ kind: 'dropped', text: `did not ${intent}: the evidence had changed` });
   if (unfinished !== undefined && unfinished !== before?.unfinished)

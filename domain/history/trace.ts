@@ -1,7 +1,7 @@
 import { type Beat, isLater, isSame } from '../liveness/beat.js';
 import { isOverdue, type Observation } from '../liveness/evidence.js';
 import type { LookReport } from '../protocol/looks.js';
-import type { Stepped } from './entries.js';
+import type { Stepped } from './retrace.js';
 
 /** One moment at which the history shows the evidence on a cluster, with what the hub had decided once it had acted on that. */
 export interface Recorded extends Observation {

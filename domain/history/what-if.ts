@@ -3,8 +3,9 @@ import { intervalsPerGrace, type Policy } from '../liveness/policy.js';
 import { formatDuration } from '../text/duration.js';
 import { canonical } from '../text/text.js';
 import { type Change, recordedChanges } from './changes.js';
-import { type Chronicle, retrace } from './entries.js';
+import { type Chronicle, missingFrom } from './entries.js';
 import { rerun, type Supposition } from './rerun.js';
+import { retrace } from './retrace.js';
 import { livesOf } from './trace.js';
 
 export interface WhatIf {
@@ -23,7 +24,8 @@ export interface WhatIf {
 const suppositions: Record<Supposition, string> = {
   permit:
     "The governor's choices are not replayed. An eviction that did not really wait then is shown at its deadline; " +
-    'the rate limit, a pause or the brake could have put it off.',
+    'the rate limit, a pause or an incident could have put it off.',
+  witness: 'An eviction is shown for a time at which the witness was not asked. Its answer could have put that off.',
   hearing:
     'The hub was deaf for a time, and the history does not say from when. A transition is shown in that stretch, ' +
     'and may have had to wait.',
@@ -43,6 +45,7 @@ export function whatIf(chronicle: Chronicle, settings: Partial<Policy>): WhatIf 
   const startsDown = lives[0]?.observations[0]?.standing.notReadySinceMs !== undefined;
   const doubts = [
     ...(reproduced ? [] : ['With the recorded settings, the rules do not come to what happened. Trust neither side.']),
+    ...missingFrom(chronicle),
     ...(startsDown ? ['The history begins during an outage. What was decided before then is left as it was.'] : []),
     ...policies.flatMap((policy) => blindSpots(policy, { ...policy, ...settings })),
     ...others.flatMap(({ supposed }) => [...supposed].map((each) => suppositions[each])),

@@ -1,15 +1,10 @@
 import { countedBeat, type Evidence, silentSinceMs } from '../liveness/evidence.js';
 import { type Cluster, formatDelay, type Policy } from '../liveness/policy.js';
 import { graceMs, type Standing } from '../liveness/standing.js';
-import { formatDuration } from '../text/duration.js';
+import { allowanceWords } from '../liveness/transition.js';
+import { formatSpan } from '../text/duration.js';
 import { formatTime } from '../text/text.js';
 import type { Change } from './changes.js';
-
-/** A measured length of time: to a tenth of a second, and from a minute up to the second. */
-export function formatSpan(ms: number): string {
-  const stepMs = Math.abs(ms) < 60_000 ? 100 : 1_000;
-  return formatDuration(Math.round(ms / stepMs) * stepMs);
-}
 
 /** The settings that the liveness rules use, by the names that an operator sets them with. */
 export const settingsOf = (policy: Policy): Record<string, string> => ({
@@ -19,6 +14,8 @@ export const settingsOf = (policy: Policy): Record<string, string> => ({
   evictionDelay: formatDelay(policy.evictionDelayMs),
   failureThreshold: formatDelay(policy.failureThresholdMs),
   recoveryThreshold: formatDelay(policy.recoveryThresholdMs),
+  ...(policy.agentDownDelayMs !== undefined &&
+    policy.agentDownDelayMs !== 'never' && { agentDownDelay: formatDelay(policy.agentDownDelayMs) }),
   mode: policy.mode,
 });
 
@@ -53,8 +50,13 @@ export function grounds({ to, atMs }: Change, standing: Standing, { policy }: Cl
     }
     case 'evicted':
     case 'eviction-announced': {
-      const down = formatSpan(atMs - (standing.notReadySinceMs ?? atMs));
-      return `not Ready for ${down} (evictionDelay=${formatDelay(policy.evictionDelayMs)} mode=${policy.mode})`;
+      const down = formatSpan(atMs - (standing.notReadySinceMs ?? standing.sinceMs));
+      const why = evidence.approval?.reason;
+      const allowed = standing.allowedBy ? `; ${allowanceWords[standing.allowedBy]}${why ? ` (${why})` : ''}` : '';
+      const outlasted =
+        standing.reply?.says === 'alive' && standing.allowedBy !== 'operator' && policy.agentDownDelayMs !== undefined;
+      const patience = outlasted ? ` agentDownDelay=${formatDelay(policy.agentDownDelayMs)}` : '';
+      return `not Ready for ${down} (evictionDelay=${formatDelay(policy.evictionDelayMs)}${patience} mode=${policy.mode})${allowed}`;
     }
     case 'deleted':
       return 'the object is gone';

@@ -17,7 +17,7 @@ export interface Availability {
 export const outagesIn = ({ outages }: Past, period: Span): Outage[] =>
   outages.filter((outage) => touch(outage, period) && outage.untilMs > period.fromMs);
 
-export const recoveryTimes = (outages: Outage[]): number[] =>
+export const recoveryTimes = (outages: (Span & { end?: string; measured: boolean })[]): number[] =>
   outages
     .filter(({ end, measured }) => end === 'recovered' && measured)
     .map(({ fromMs, untilMs }) => untilMs - fromMs)

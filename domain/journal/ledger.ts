@@ -1,6 +1,9 @@
+import { describeEnding, describeIncident, type Incidents } from '../eviction/incident.js';
+import { diagnosisOf } from '../eviction/witnesses.js';
 import { conditionStatuses } from '../leases/disagreement.js';
 import { checkIdentity } from '../liveness/beat.js';
 import { lastSignMs, type Observation } from '../liveness/evidence.js';
+import { outageStartMs } from '../liveness/standing.js';
 import { isSameData } from '../text/same-data.js';
 import { parseTime } from '../text/text.js';
 import { keptPart } from './hearing.js';
@@ -38,6 +41,7 @@ export class Ledger {
   private readonly last = new Map<string, Entry>();
   /** The spell under way for each source, as far as it is known. Most of it is not written yet. */
   private readonly spells = new Map<string, RecordOf<'hearing'>>();
+  private readonly openIncidents = new Set<string>();
   private unwritten: JournalRecord[] = [];
 
   /** `entries` has the last of each subject. */
@@ -46,6 +50,8 @@ export class Ledger {
     private readonly keptSinceMs: number,
   ) {
     for (const entry of entries) this.last.set(subjectOf(entry.record), entry);
+    for (const record of this.records())
+      if (record.kind === 'incident' && record.open) this.openIncidents.add(record.id);
   }
 
   /** The records to append, in order. */
@@ -76,10 +82,17 @@ export class Ledger {
     this.note({ kind: 'hold', ...now, untilMs: cluster.hold?.untilMs, reason: cluster.hold?.reason }, nowMs);
     if (cluster.rebind !== undefined) this.note({ kind: 'rebind', ...now, token: cluster.rebind }, nowMs);
     this.note(verdictOf(seen), nowMs);
-    this.note({ kind: 'outage', ...now, wait: standing.wait }, nowMs);
-    const { evictedAtMs, announcedAtMs } = standing;
+    const { wait, incident, evictedAtMs, announcedAtMs, allowedBy } = standing;
+    this.note(
+      { kind: 'outage', ...now, wait, diagnosis: diagnosisOf(standing, cluster), incident: incident?.id },
+      nowMs,
+    );
+    const { approval } = evidence;
+    if (approval && approval.outageMs === outageStartMs(standing))
+      this.note({ kind: 'approval', ...now, ...approval }, nowMs);
     const atMs = evictedAtMs ?? announcedAtMs;
-    if (atMs !== undefined) this.note({ kind: 'eviction', ...now, atMs, announced: evictedAtMs === undefined }, nowMs);
+    if (atMs !== undefined)
+      this.note({ kind: 'eviction', ...now, atMs, announced: evictedAtMs === undefined, allowedBy }, nowMs);
     if (stock) this.noteStock(seen, stock);
   }
 
@@ -92,8 +105,28 @@ export class Ledger {
     const { reason } = condition;
     const record = { kind: 'stock', cluster: cluster.name, atMs, status, reason, lastBeatMs: beat?.atMs } as const;
     const overrules = status !== 'True' && standing.verdict === 'ready' && atMs > standing.sinceMs;
-    const takesBack = status === 'True' && this.lastLike(record) !== undefined;
+    const last = this.lastLike(record);
+    const takesBack = status === 'True' && last !== undefined && last.status !== 'True';
     if (cluster.policy.mode === 'observe' || overrules || takesBack) this.note(record, nowMs);
+    if (takesBack && standing.verdict === 'ready' && standing.sinceMs < last.atMs)
+      this.write({ kind: 'disagreed', cluster: cluster.name, atMs: last.atMs }, nowMs);
+  }
+
+  /** An incident counts from its first member's verdict, as it does for Events and webhooks. */
+  noteIncidents({ open, closed }: Incidents, nowMs: number): void {
+    for (const incident of open.filter(({ announced }) => announced)) {
+      this.note(
+        { kind: 'incident', id: incident.id, atMs: incident.openedMs, open: true, why: describeIncident(incident) },
+        nowMs,
+      );
+      this.openIncidents.add(incident.id);
+    }
+    for (const id of this.openIncidents) {
+      if (open.some((incident) => incident.id === id)) continue;
+      const ending = closed.find((each) => each.id === id);
+      this.note({ kind: 'incident', id, atMs: ending?.atMs ?? nowMs, open: false, why: describeEnding(ending) }, nowMs);
+      this.openIncidents.delete(id);
+    }
   }
 
   noteGone(cluster: string, nowMs: number): void {

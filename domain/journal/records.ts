@@ -18,6 +18,7 @@ const root = 'rollcall.v1.journal';
 export const journalSubjects = {
   all: `${root}.>`,
   fleet: `${root}.fleet.>`,
+  disagreed: `${root}.cluster.disagreed.>`,
   cluster: (name: string): string => `${root}.cluster.*.${name}`,
 };
 
@@ -67,6 +68,8 @@ const recordSchema = z.discriminatedUnion('kind', [
     reason: text.optional(),
     lastBeatMs: time.optional(),
   }),
+  /** The stock controller took back a verdict during which rollcall had the cluster Ready. `status` reads only these. */
+  z.object({ kind: z.literal('disagreed'), ...ofCluster }),
   /** Without `untilMs`, a release. */
   z.object({ kind: z.literal('hold'), ...ofCluster, untilMs: time.optional(), reason: text.optional() }),
   z.object({ kind: z.literal('rebind'), ...ofCluster, token: text }),

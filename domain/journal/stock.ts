@@ -1,5 +1,5 @@
 import type { ConditionStatus } from '../leases/disagreement.js';
-import { formatSpan } from '../history/words.js';
+import { formatSpan } from '../text/duration.js';
 import { formatTime } from '../text/text.js';
 import { type Outage, type Past, stillAnswered } from './past.js';
 import { ofKind, type RecordOf } from './records.js';
@@ -70,7 +70,7 @@ function proofOfLife(past: Past, { fromMs, untilMs, said }: Call, nowMs: number)
     deaf && lastHeardMs
       ? `; the hub itself was deaf from ${formatTime(lastHeardMs)} to ${formatTime(deaf.untilMs)}, and heard it after that`
       : '';
-  return `rollcall had it Ready throughout${beat}${excuse}`;
+  return `rollcall had it Ready throughout${excuse || beat}`;
 }
 
 export function compareWithStock(pasts: Past[], period: Span, nowMs: number): Comparison {

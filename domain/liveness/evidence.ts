@@ -13,6 +13,8 @@ export interface Evidence {
   firstSeenMs?: number;
   /** Absent when it was not read, which is not enough to evict. */
   paused?: boolean;
+  /** Only ever shown. */
+  pauseReason?: string;
   /** From a pulse of format 1, which knows no incidents. */
   brake?: 'fleet' | 'group';
   /** The open incident that the cluster is in, and from when `incidentDelay` approves it. */

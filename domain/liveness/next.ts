@@ -1,7 +1,7 @@
 import { clockToleranceMs } from '../eviction/gate.js';
 import { nextQuestion } from '../eviction/witnesses.js';
 import type { Next, PlannedLook, Purpose } from '../protocol/looks.js';
-import { type Deadline, details, lookSummary, restingSummary, timerSummary } from '../text/story.js';
+import { type Deadline, details, lookSummary, timerSummaries } from '../text/story.js';
 import { countedBeat, type Evidence, isFresh, type Observation } from './evidence.js';
 import { judge, silenceDeadlineMs, thresholdMs } from './judge.js';
 import type { Cluster } from './policy.js';
@@ -30,10 +30,11 @@ const atDeadline: Record<Deadline['kind'], Purpose> = {
 export function next(seen: Observation, vouched: boolean, fallbackAfterMs: number): Next {
   const { cluster, standing, evidence } = seen;
   const ahead = upcoming(seen, vouched);
+  const timerSummary = timerSummaries(seen, vouched);
   const look = (purpose: Purpose, atMs: number, timer: string): PlannedLook => ({
     purpose,
     atMs,
-    summary: lookSummary(purpose, seen),
+    summary: lookSummary(purpose, seen, atMs),
     timer,
   });
   const timed = ({ kind, atMs }: Deadline): PlannedLook => ({
@@ -43,7 +44,7 @@ export function next(seen: Observation, vouched: boolean, fallbackAfterMs: numbe
   });
 
   const atOnce = dueAtOnce(seen);
-  const fallback = look('check', evidence.nowMs + fallbackAfterMs, restingSummary(seen, vouched, ahead[0]));
+  const fallback = look('check', evidence.nowMs + fallbackAfterMs, timerSummary());
   return {
     looks: atOnce ? [look(atOnce, 0, 'act on news')] : [...ahead.map(timed), fallback],
     vouched,

@@ -17,6 +17,8 @@ export interface Transition {
   message: string;
   atMs: number;
   mode: Mode;
+  /** The run whose history holds it, for an Event's link. */
+  runId?: string;
 }
 
 export const allowanceWords: Record<NonNullable<Standing['allowedBy']>, string> = {

@@ -21,6 +21,16 @@ export const purposeWords = {
 export type Purpose = keyof typeof purposeWords;
 export const purposes = Object.keys(purposeWords) as Purpose[];
 
+/** For labels, which stay on a look that changed nothing. */
+export const attemptWords: Record<Purpose, string> = {
+  ...purposeWords,
+  markReady: 'see whether to mark Ready',
+  markUnhealthy: 'see whether to mark not Ready',
+  markUnknown: 'see whether to mark Unknown',
+  requestEviction: 'see whether an eviction is due',
+  evict: 'see whether to evict',
+};
+
 export const lookTimeoutMs = 10_000;
 /** A local activity holds its workflow task open, and must end well within that task's 10 s. */
 export const localLookTimeoutMs = 6_000;

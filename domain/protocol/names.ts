@@ -46,13 +46,15 @@ export const clusterWorkflowId = (cluster: string): string => clusterWorkflowPre
 export const clusterOfWorkflow = (workflowId: string): string | undefined =>
   workflowId.startsWith(clusterWorkflowPrefix) ? workflowId.slice(clusterWorkflowPrefix.length) : undefined;
 
-/** A workflow's page in the Temporal UI, if the UI's address is known. */
+/** A run's page in the Temporal UI, or else that of the workflow's newest, if the UI's address is known. */
 export function workflowUrl(
   ui: { temporalUiUrl?: string; temporalNamespace: string },
   workflowId: string,
+  runId?: string,
 ): string | undefined {
+  const run = runId ? `/${encodeURIComponent(runId)}` : '';
   const path = `namespaces/${encodeURIComponent(ui.temporalNamespace)}/workflows/${encodeURIComponent(workflowId)}`;
-  return ui.temporalUiUrl && `${ui.temporalUiUrl.replace(/\/+$/, '')}/${path}`;
+  return ui.temporalUiUrl && `${ui.temporalUiUrl.replace(/\/+$/, '')}/${path}${run}`;
 }
 
 export const keys = {

@@ -39,6 +39,21 @@ export type ClusterSignal =
   | { name: 'roster'; payload: RosterSignal }
   | { name: 'permit'; payload: Permit };
 
+/** The names that a cluster's workflow takes, and the kind of signal that each is. Format 1 knows only the kinds. */
+export const signalKinds = new Map<string, ClusterSignal['name']>([
+  ['heartbeat', 'heartbeat'],
+  ['heartbeatMissing', 'heartbeat'],
+  ['roster', 'roster'],
+  ['reviewObject', 'roster'],
+  ['permit', 'permit'],
+]);
+
+/** The name that says what a signal is, since that is all that the Temporal UI shows of it. */
+export function signalName({ name, payload }: ClusterSignal): string {
+  if (name === 'roster') return 'reviewObject';
+  return name === 'heartbeat' && payload.why === 'overdue' ? 'heartbeatMissing' : name;
+}
+
 const fieldsOf = (value: unknown): Record<string, unknown> =>
   typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
 

@@ -41,12 +41,13 @@ export interface Moment {
   pulse?: StoredPulse;
   /** Absent when it was not read. */
   paused?: boolean;
+  pauseReason?: string;
   /** By the object's UID. */
   approvals?: ReadonlyMap<string, Approval>;
 }
 
 /** All evidence is put together here: the relay's from what it has followed, and a look's from what it has just read. */
-export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paused, approvals }: Moment): Evidence {
+export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paused, pauseReason, approvals }: Moment): Evidence {
   const { cluster, standing, firstSeenMs } = member;
   const { policy } = cluster;
   const grace = graceMs(standing, policy, nowMs);
@@ -68,6 +69,7 @@ export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paus
     ...(incidents
       ? incidentEvidence(incidents, candidateOf(member, evidence))
       : { brake: brakeOn(pulse?.brakes, cluster.group, nowMs) }),
+    pauseReason,
     approval: approvals?.get(cluster.uid),
     otherAgentWell: otherAgentWell(member, evidence) || undefined,
     fleetDown: incidents?.down,

@@ -43,3 +43,17 @@ export function formatDuration(ms: number): string {
   const seconds = ((ms % 60_000) / 1000).toFixed(9).replace(/\.?0+$/, '');
   return `${hours ? `${hours}h` : ''}${minutes ? `${minutes}m` : ''}${seconds === '0' ? '' : `${seconds}s`}`;
 }
+
+/** A measured length of time: to a tenth of a second, and from a minute up to the second. */
+export function formatSpan(ms: number): string {
+  const stepMs = Math.abs(ms) < 60_000 ? 100 : 1_000;
+  return formatDuration(Math.round(ms / stepMs) * stepMs);
+}
+
+/** Reads a duration that may have days in front, as in `7d` or `1d12h`, for lengths that no Go program reads. */
+export function parseDays(text: string): number | undefined {
+  const [, days, rest] = /^(\d+(?:\.\d+)?)d(\d.*)?$/.exec(text) ?? [];
+  if (days === undefined) return parseDuration(text);
+  const restMs = parseDuration(rest ?? '0');
+  return restMs === undefined ? undefined : Number(days) * 24 * 3_600_000 + restMs;
+}

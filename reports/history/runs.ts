@@ -16,8 +16,11 @@ export interface Run {
   workflowType: string;
   /** It tells which format's workflows made the run. */
   taskQueue?: string;
+  /** For a run that a reset made, the time of the reset. */
   startedAtMs: number;
   continuedFrom?: string;
+  /** The events before `eventId` are copies of the base run's. */
+  reset?: { eventId: number; baseRunId: string };
   events: HistoryEvent[];
 }
 
@@ -36,12 +39,16 @@ export const typeOf = (event: HistoryEvent): string =>
 
 export function asRun(events: HistoryEvent[], runId?: string): Run {
   const started = events[0]?.workflowExecutionStartedEventAttributes;
+  // A reset copies the first event too, so only this one has the run's own id.
+  const reset = events.findLast((event) => event.workflowTaskFailedEventAttributes?.newRunId);
+  const { newRunId, baseRunId } = reset?.workflowTaskFailedEventAttributes ?? {};
   return {
-    runId: runId ?? started?.originalExecutionRunId ?? '',
+    runId: runId ?? newRunId ?? started?.originalExecutionRunId ?? '',
     workflowType: started?.workflowType?.name ?? '',
     taskQueue: started?.taskQueue?.name ?? undefined,
-    startedAtMs: timeOf(events[0] ?? {}),
+    startedAtMs: timeOf(reset ?? events[0] ?? {}),
     continuedFrom: started?.continuedExecutionRunId || undefined,
+    reset: reset && { eventId: eventIdOf(reset), baseRunId: baseRunId ?? '' },
     events,
   };
 }

@@ -21,6 +21,8 @@ interface Listed {
   workflowId: string;
   runId: string;
   startMs: number;
+  /** The list lags, so a run that has just closed may have none yet, and counts as the latest. */
+  closeMs: number;
 }
 
 async function list(client: Client, query: string): Promise<Listed[]> {
@@ -29,8 +31,8 @@ async function list(client: Client, query: string): Promise<Listed[]> {
   for (;;) {
     const next = await within(client, callTimeoutMs, () => executions.next());
     if (next.done) return found;
-    const { workflowId, runId, startTime } = next.value;
-    found.push({ workflowId, runId, startMs: startTime.getTime() });
+    const { workflowId, runId, startTime, closeTime } = next.value;
+    found.push({ workflowId, runId, startMs: startTime.getTime(), closeMs: closeTime?.getTime() ?? Infinity });
   }
 }
 
@@ -51,11 +53,15 @@ export async function fetchRecording(
   while (run) {
     runs.unshift(run);
     if (runs.length >= mostRuns) break;
-    const { continuedFrom, startedAtMs } = run;
-    // A run that began afresh, after a deletion or a termination, does not name the one before it.
-    if (!continuedFrom) listed ??= await listRuns();
-    const earlier = listed?.filter((each) => each.startMs < startedAtMs && !runs.some((r) => r.runId === each.runId));
-    const runId = continuedFrom ?? earlier?.sort((a, b) => b.startMs - a.startMs)[0]?.runId;
+    const { continuedFrom, startedAtMs, reset } = run;
+    let runId = reset ? undefined : continuedFrom;
+    // A run that began afresh does not name the one before it, and a reset may have gone back several.
+    if (runId === undefined) {
+      listed ??= await listRuns();
+      const earlier = listed.filter((each) => each.startMs < startedAtMs && !runs.some((r) => r.runId === each.runId));
+      runId = earlier.sort((a, b) => b.closeMs - a.closeMs || b.startMs - a.startMs)[0]?.runId ?? reset?.baseRunId;
+    }
+    if (runs.some((each) => each.runId === runId)) break;
     run = runId === undefined ? undefined : await fetchRun(client, workflowId, runId);
   }
   return runs.length > 0 ? { workflowId, runs, fetchedAtMs } : undefined;

@@ -47,7 +47,9 @@ export async function readClusterPast(store: Store, cluster: string): Promise<Cl
   const [past] = pastsOf(records, coverageOf(records), nowMs);
   const { outages = [], heard = [] } = past ?? {};
   const concernsIt = (record: JournalRecord): boolean =>
-    record.kind === 'incident' ? outages.some(({ incident }) => incident === record.id) : record.kind !== 'hearing';
+    record.kind === 'incident'
+      ? outages.some(({ incident }) => incident === record.id)
+      : record.kind !== 'hearing' && record.kind !== 'disagreed';
   return {
     nowMs,
     changes: changesOf(records),
@@ -55,4 +57,13 @@ export async function readClusterPast(store: Store, cluster: string): Promise<Cl
     deaf: gapsIn(heard, { fromMs: heard[0]?.fromMs ?? nowMs, untilMs: nowMs }),
     records: records.filter(concernsIt).sort((a, b) => a.atMs - b.atMs),
   };
+}
+
+/** The clusters that the stock controller has called down since then, and later taken back, while rollcall had them Ready. */
+export async function readDisagreed(store: Store, sinceMs: number): Promise<Set<string>> {
+  const stream = new JournalStream(store);
+  const { written = [] } = (await stream.info()) ? await stream.read(journalSubjects.disagreed, 'last') : {};
+  return new Set(
+    written.flatMap(({ record }) => (record?.kind === 'disagreed' && record.atMs >= sinceMs ? record.cluster : [])),
+  );
 }

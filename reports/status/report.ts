@@ -44,7 +44,7 @@ export interface HubStatus {
 export interface FleetStatus {
   time: string;
   hub: HubStatus;
-  counts: Record<State | 'total' | 'held' | 'disagreeing' | 'unwitnessed', number>;
+  counts: Record<State | 'total' | 'held' | 'disagreeing' | 'disagreed' | 'unwitnessed', number>;
   incidents: IncidentStatus[];
   clusters: ClusterStatus[];
   orphans: OrphansStatus;
@@ -61,6 +61,8 @@ export interface Filters {
 export interface Readings {
   nowMs: number;
   objects: KubeObject[];
+  /** In `observe` mode, from the journal. */
+  disagreed?: Set<string>;
   snapshot: Snapshot | 'no stream' | 'unknown';
   pause: Pause | 'none' | 'unknown';
   approvals?: Approvals;
@@ -116,6 +118,7 @@ export function fleetStatus(hub: KnownHub, readings: Readings, { state, disagree
       ...(Object.fromEntries(byState) as Record<State, number>),
       held: count(({ hold }) => hold),
       disagreeing: count(({ disagreement }) => disagreement),
+      disagreed: count(({ name }) => readings.disagreed?.has(name)),
       unwitnessed: count(
         ({ accepted, witness }) => accepted && (witness.state === 'none' || witness.state === 'fails'),
       ),

@@ -79,11 +79,13 @@ test('summaries tell the story, and current details survive continue-as-new', as
   const summaries = (await twice.runs()).flat().flatMap(({ userMetadata }) => userMetadata?.summary?.data ?? []);
   expect(summaries.map((data) => JSON.parse(Buffer.from(data).toString()))).toEqual(
     expect.arrayContaining([
-      'mark Unknown: silent for 3s',
-      'mark Ready: healthy beats are back',
-      expect.stringMatching(/^silent, eviction delay ends at/),
+      expect.stringMatching(/^see whether to mark Unknown: last heard 20\S+, over [\d.]+s ago/),
+      expect.stringMatching(/^see whether to mark Ready: healthy since 20\S+, after [\d.]+s of silence$/),
+      expect.stringMatching(/^silent \(NoWitness\), last heard 20\S+, [\d.]+s before the verdict/),
     ]),
   );
+  const names = (await twice.runs()).flat().map((event) => event.workflowExecutionSignaledEventAttributes?.signalName);
+  expect(names).toContain('heartbeatMissing');
   const { currentDetails } = await twice.workflow.query<any>('__temporal_workflow_metadata');
   expect(currentDetails).toMatch(/State:\*\* silent.*Next deadline:\*\* eviction delay ends at/s);
 });

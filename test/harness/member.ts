@@ -1,5 +1,6 @@
 import { defaultPayloadConverter, tsToMs } from '@temporalio/common';
 import { vi } from 'vitest';
+import { signalKinds } from '../../domain/protocol/signals.js';
 import type { World } from './world.js';
 
 /** Most checks ask a server, and asking more often would take the CPU from what is being waited for. */
@@ -134,23 +135,21 @@ export class Member {
 
   /** The timers that its workflow has set, in all runs. */
   async timers() {
-    return (await this.runs())
-      .flat()
-      .flatMap(({ timerStartedEventAttributes: timer, userMetadata }) =>
-        timer
-          ? {
-              summary: defaultPayloadConverter.fromPayload<string>(userMetadata!.summary!),
-              ms: tsToMs(timer.startToFireTimeout),
-            }
-          : [],
-      );
+    return (await this.runs()).flat().flatMap(({ timerStartedEventAttributes: timer, userMetadata }) =>
+      timer
+        ? {
+            summary: defaultPayloadConverter.fromPayload<string>(userMetadata!.summary!),
+            ms: tsToMs(timer.startToFireTimeout),
+          }
+        : [],
+    );
   }
 
-  /** The payloads of the signals of this name, in all runs. */
+  /** The payloads of the signals of this kind, in all runs. */
   async signals(name = 'heartbeat'): Promise<any[]> {
     const signalled = (await this.runs()).flat().map((event) => event.workflowExecutionSignaledEventAttributes);
     return signalled
-      .filter((each) => each?.signalName === name)
+      .filter((each) => signalKinds.get(each?.signalName ?? '') === name)
       .map((each) => defaultPayloadConverter.fromPayload(each!.input!.payloads![0]!));
   }
 }

@@ -52,7 +52,7 @@ describe("a cluster's workflow", () => {
     expect(nextLook(hear(ready, news('overdue', 10, 30), 30))).toMatchObject({
       purpose: 'markUnknown',
       atMs: at(50),
-      timer: 'beat overdue: grace period ends',
+      timer: expect.stringMatching(/^beat overdue: grace period ends; ready, last heard /),
     });
   });
 

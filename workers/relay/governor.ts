@@ -3,22 +3,30 @@ import { repeat } from '../../clients/waiting.js';
 import type { Core } from '../features/parts.js';
 
 const wakeAgainAfterMs = 15_000;
+const showEveryMs = 3_000;
 
-/** Wakes the fleet workflow, or starts it, when a claim lacks only a permit; and again while any does, in case it was lost. */
+/**
+ * Wakes the fleet workflow, or starts it, when a claim lacks only a permit; and again while any does, in case it was
+ * lost. It is woken too when its page no longer says what other evictions wait for.
+ */
 export function wakeFleet(
   { signals, clock, isActive, log }: Core,
   fleet: Governed,
   signal: AbortSignal,
 ): Promise<void> {
   let wokenAtMs = -Infinity;
+  let shown: { waits?: string; atMs: number } = { atMs: -Infinity };
   async function check(): Promise<void> {
-    const moment = fleet.moment();
-    if (!moment || !isActive() || fleet.claims(moment).length === 0) {
-      wokenAtMs = -Infinity;
-    } else if (clock.monotonicMs() - wokenAtMs >= wakeAgainAfterMs) {
-      await signals.wakeFleet();
-      wokenAtMs = clock.monotonicMs();
-    }
+    const moment = isActive() ? fleet.moment() : undefined;
+    const nowMs = clock.monotonicMs();
+    const claimed = moment !== undefined && fleet.claims(moment).length > 0;
+    if (!claimed) wokenAtMs = -Infinity;
+    const showing =
+      moment && nowMs - shown.atMs >= showEveryMs ? { waits: fleet.otherWaits(moment), atMs: nowMs } : shown;
+    const wakes = claimed && nowMs - wokenAtMs >= wakeAgainAfterMs;
+    if (wakes || showing.waits !== shown.waits) await signals.wakeFleet();
+    if (wakes) wokenAtMs = clock.monotonicMs();
+    shown = showing;
   }
   return repeat('wake the fleet workflow', () => 200, check, log, signal, clock);
 }

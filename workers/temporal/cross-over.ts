@@ -36,6 +36,11 @@ export class CrossOver {
     return this.sawWorker ? releasedTaskQueue : taskQueue;
   }
 
+  /** Whether there may be a run of format 1. */
+  isUnderWay(): boolean {
+    return !this.released || this.sawWorker || this.released.runs > 0;
+  }
+
   async check(): Promise<void> {
     try {
       this.released = await findReleased(this.temporal);
@@ -53,7 +58,7 @@ export class CrossOver {
   }
 
   run(isActive: () => boolean, signal: AbortSignal): Promise<void> {
-    const upgrading = (): boolean => !this.released || this.sawWorker || this.released.runs > 0;
+    const upgrading = (): boolean => this.isUnderWay();
     const mayCross = (): boolean => isActive() && this.workersHaveGone() && !signal.aborted;
     const round = async (): Promise<void> => {
       // In doubt they are served: a run that nobody serves judges nothing.

@@ -5,9 +5,11 @@ import { describeError } from '../../clients/waiting.js';
 import { newFleet } from '../../domain/eviction/permits.js';
 import { clusterOfWorkflow, clusterWorkflowId, fleetWorkflowId } from '../../domain/protocol/names.js';
 import { searchAttributes } from '../../domain/protocol/search.js';
+import { signalName } from '../../domain/protocol/signals.js';
 import { newClusterState } from '../../domain/protocol/state.js';
 import type { Outgoing } from '../../domain/relay/relay.js';
 import type { Signals } from '../ports.js';
+import type { CrossOver } from './cross-over.js';
 import type { TemporalHealth } from './health.js';
 
 const signalTimeoutMs = 5_000;
@@ -15,24 +17,25 @@ const signalTimeoutMs = 5_000;
 export function temporalSignals(
   temporal: Client,
   health: TemporalHealth,
-  taskQueue: () => string,
+  crossOver: Pick<CrossOver, 'taskQueue' | 'isUnderWay'>,
   platform: string,
   log: Logger,
 ): Signals {
   const clusterStart = (cluster: string): WorkflowStartOptions => ({
     workflowId: clusterWorkflowId(cluster),
-    taskQueue: taskQueue(),
+    taskQueue: crossOver.taskQueue(),
     args: [newClusterState(cluster)],
     typedSearchAttributes: [{ key: searchAttributes.platform, value: platform }],
   });
 
   async function send({ cluster, signal, start }: Outgoing): Promise<void> {
     const options = clusterStart(cluster);
+    const name = crossOver.isUnderWay() ? signal.name : signalName(signal);
     try {
-      if (!start) return await temporal.workflow.getHandle(options.workflowId).signal(signal.name, signal.payload);
+      if (!start) return await temporal.workflow.getHandle(options.workflowId).signal(name, signal.payload);
       await temporal.workflow.signalWithStart('cluster', {
         ...options,
-        signal: signal.name,
+        signal: name,
         signalArgs: [signal.payload],
       });
     } catch (error) {
@@ -46,7 +49,7 @@ export function temporalSignals(
     async wakeFleet() {
       const options = {
         workflowId: fleetWorkflowId,
-        taskQueue: taskQueue(),
+        taskQueue: crossOver.taskQueue(),
         args: [newFleet],
         signal: 'due',
         signalArgs: [] as [],

@@ -6,7 +6,7 @@ import type { Metrics } from '../../clients/metrics.js';
 import { isSameData } from '../../domain/text/same-data.js';
 import { approvalsIn, approvalsRef } from '../../platforms/approvals.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
-import { pauseRef } from '../../platforms/pause.js';
+import { pauseReasonIn, pauseRef } from '../../platforms/pause.js';
 import { UnexpectedShape } from '../../platforms/platform.js';
 import type { View } from './view.js';
 
@@ -62,9 +62,8 @@ export function startRoster({ kube, reading, view, metrics, log }: RosterOptions
       onDelete: () => onChange(undefined),
     });
 
-  let paused = false;
-  const pause = watchOne(pauseRef, (object) => (paused = object !== undefined));
-  view.isPaused = () => paused || !pause.isFresh();
+  const pause = watchOne(pauseRef, (object) => (view.pause = object && { reason: pauseReasonIn(object) }));
+  view.isPaused = () => view.pause !== undefined || !pause.isFresh();
 
   const approvals = watchOne(approvalsRef, (object) => {
     const before = view.approvals;

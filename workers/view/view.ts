@@ -36,6 +36,8 @@ export class View extends EventEmitter<ViewEvents> {
   pulseSeq = 0;
   /** Replaced by the roster, which watches the pause. */
   isPaused = (): boolean => true;
+  /** The pause as it was last seen, whether or not it can be read now. */
+  pause?: { reason?: string };
   /** The roster watches these too, and replaces the whole map at each change. */
   approvals: Moment['approvals'];
   /** The last trial of each cluster's witness. */
@@ -71,7 +73,13 @@ export class View extends EventEmitter<ViewEvents> {
     const nowMs = this.follower.nowMs();
     return nowMs === undefined
       ? undefined
-      : { nowMs, pulse: this.pulse, paused: this.isPaused(), approvals: this.approvals };
+      : {
+          nowMs,
+          pulse: this.pulse,
+          paused: this.isPaused(),
+          pauseReason: this.pause?.reason,
+          approvals: this.approvals,
+        };
   }
 
   upsert(cluster: Cluster, onObject: Standing | undefined, drifted: boolean): void {

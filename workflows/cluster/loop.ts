@@ -1,6 +1,6 @@
 import type { Delivery, Sink } from '../../domain/liveness/transition.js';
 import type { LookRequest, Purpose } from '../../domain/protocol/looks.js';
-import { isWellFormed } from '../../domain/protocol/signals.js';
+import { isWellFormed, signalKinds } from '../../domain/protocol/signals.js';
 import type { ClusterState, Input } from '../../domain/protocol/state.js';
 import type { Host } from '../host.js';
 import { lookRequest, nextLook, nextQuestionMs, takeIn } from './timekeeping.js';
@@ -21,8 +21,8 @@ export async function runCluster(carried: ClusterState, host: ClusterHost): Prom
 
   // Signals and answers wait here during a look, so that its result, which is older, is always taken in first.
   const inbox: { input: Input; atMs: number }[] = [];
-  for (const name of ['heartbeat', 'roster', 'permit'] as const) {
-    host.onSignal(name, (payload) => {
+  for (const [sentAs, name] of signalKinds) {
+    host.onSignal(sentAs, (payload) => {
       const signal = { name, payload };
       if (isWellFormed(signal)) inbox.push({ input: { kind: 'signal', signal }, atMs: host.nowMs() });
     });

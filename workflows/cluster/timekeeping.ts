@@ -1,5 +1,6 @@
 import { backoffMs } from '../../domain/protocol/backoff.js';
 import {
+  attemptWords,
   type LookReport,
   type LookRequest,
   type PlannedLook,
@@ -27,14 +28,14 @@ export function nextLook(state: ClusterState): PlannedLook | undefined {
 const own = (purpose: Purpose, atMs = 0): PlannedLook => ({
   purpose,
   atMs,
-  summary: purposeWords[purpose],
+  summary: attemptWords[purpose],
   timer: 'try again',
 });
 
 const askAgainAfterFailureMs = 5_000;
 
 const permitAwaitsAnswer = ({ known, permit, asked }: ClusterState): boolean =>
-  permit !== undefined && known?.next?.ask !== undefined && !asked?.sincePermit;
+  permit !== undefined && known?.standing.wait !== undefined && known.next?.ask !== undefined && !asked?.sincePermit;
 
 /** When to ask the witness next, in workflow time. An answer that no look has taken in yet is not asked for again. */
 export function nextQuestionMs(state: ClusterState): number {
@@ -51,7 +52,9 @@ function firstDue(state: ClusterState, known: Knowledge): PlannedLook {
   // A look that is due at once has `atMs` 0. One for a verdict goes before a permit, which it may make needless.
   const verdict = next?.looks.find(({ atMs, purpose }) => atMs === 0 && purpose !== 'check');
   if (verdict) return verdict;
-  if (permit && !permitAwaitsAnswer(state)) return { ...own('evict'), summary: 'evict: the governor gave a permit' };
+  // Anyone may send a permit. A check shows whether an eviction waits for one after all.
+  if (permit && known.standing.wait === undefined) return own('check');
+  if (permit && !permitAwaitsAnswer(state)) return { ...own('evict'), summary: `${attemptWords.evict}: a permit came` };
   if (review) return own('review');
   if (recheck || !next) return own('check');
 
@@ -93,7 +96,7 @@ export function takeIn(state: ClusterState, input: Input, nowMs: number): Cluste
         ...newClusterState(state.name),
         known: takeReport(state.known, result, startedAtMs, nowMs),
         review: (dropped && state.review) || undefined,
-        permit: purpose === 'evict' && !dropped ? undefined : state.permit,
+        permit: (purpose === 'evict' && !dropped) || result.standing.wait === undefined ? undefined : state.permit,
         asked: result.next?.ask && state.asked,
         outbox: [...state.outbox, ...result.deliveries].slice(-outboxLength),
       };

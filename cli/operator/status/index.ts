@@ -4,6 +4,7 @@ import { readPendingOrphans } from '../../../clients/orphans.js';
 import { describeError } from '../../../clients/waiting.js';
 import { keys } from '../../../domain/protocol/names.js';
 import { readApprovals } from '../../../platforms/approvals.js';
+import { readDisagreed } from '../../../reports/journal/read.js';
 import { readPause } from '../../../reports/status/pause.js';
 import { type Filters, fleetStatus, type FleetStatus, type KnownHub } from '../../../reports/status/report.js';
 import { readSnapshot } from '../../../reports/status/snapshot.js';
@@ -23,6 +24,8 @@ export interface Report {
   /** What could not be read. */
   warnings: string[];
 }
+
+const weekMs = 7 * 24 * 3_600_000;
 
 /** It needs the API server, does without NATS where the standings are on the objects, and never asks Temporal. */
 export async function readStatus(
@@ -60,7 +63,14 @@ export async function readStatus(
     void warnings.push(`pending orphans are left out, since they cannot be read: ${describeError(error)}`);
   const orphans =
     typeof snapshot === 'object' ? await servers.store().then(readPendingOrphans).catch(leaveOut) : undefined;
-  return { status: fleetStatus(hub, { nowMs, objects, snapshot, pause, approvals, orphans }, filters), warnings };
+  const disagreed =
+    typeof snapshot === 'object' && hub.reading.defaults.mode === 'observe'
+      ? await readDisagreed(await servers.store(), nowMs - weekMs).catch(() => undefined)
+      : undefined;
+  return {
+    status: fleetStatus(hub, { nowMs, objects, snapshot, pause, approvals, orphans, disagreed }, filters),
+    warnings,
+  };
 }
 
 export async function showStatus(servers: Servers<HubValues>, options: StatusOptions): Promise<void> {

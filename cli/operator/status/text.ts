@@ -60,7 +60,14 @@ function summary({ hub, counts, incidents, orphans }: FleetStatus, clock: Clock)
     ...(counts.unwitnessed > 0
       ? [['Witnesses', `${counts.unwitnessed} of ${counts.total} have none that works; rollcall doctor names them`]]
       : []),
-    ...(hub.mode === 'observe' ? [['Disagreeing', `${counts.disagreeing} with the stock controller`]] : []),
+    ...(hub.mode === 'observe'
+      ? [
+          [
+            'Disagreeing',
+            `${counts.disagreeing} with the stock controller${counts.disagreed > 0 ? `; it called ${counts.disagreed} down in the last 7 days that rollcall had Ready (see rollcall report)` : ''}`,
+          ],
+        ]
+      : []),
     ...(orphans.count > 0
       ? [['Orphans', `${orphans.count} pending${orphans.braked ? '; their deletion is BRAKED' : ''}`]]
       : []),

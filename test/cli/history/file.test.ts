@@ -97,6 +97,47 @@ describe('the commands, with no server', () => {
     expect([code, stderr, stdout.includes('\x1b')]).toEqual([0, '', false]);
   });
 
+  const garbled = (name: string, pick: (event: any) => any) => {
+    const copy = JSON.parse(readFileSync(fixture(name), 'utf8'));
+    pick(copy.events.findLast(pick)).payloads[0].metadata.encoding = btoa('json/protobuf');
+    return saved(JSON.stringify(copy));
+  };
+
+  test('a payload that cannot be decoded costs the story only its own line', async () => {
+    const signal = await command([
+      'explain',
+      garbled('evicted', (e) => e.workflowExecutionSignaledEventAttributes?.input),
+    ]);
+    expect(signal.stdout).toMatch(/ignored +a signal "permit" whose payload cannot be decoded\n[^]*evicted /);
+    const result = await command([
+      'explain',
+      garbled('evicted', (e) => e.activityTaskCompletedEventAttributes?.result),
+    ]);
+    expect(result.stdout).toMatch(/^State: +silent[^]*^Incomplete: +A payload cannot be decoded/m);
+    expect([signal.code, result.code]).toEqual([0, 0]);
+  });
+
+  test('one bad history does not stop the others', async () => {
+    const bad = [saved('{'), garbled('silent', (e) => e.workflowExecutionStartedEventAttributes?.input)];
+    const { code, stdout, stderr } = await rollcall(['replay', ...bad, fixture('evicted'), '-o', 'json']);
+    expect(JSON.parse(stdout)).toMatchObject({
+      ok: false,
+      runs: [{ workflowId: 'cluster:silent', mismatch: expect.anything() }, { workflowId: 'cluster:evicted' }],
+      leftOut: [{ target: bad[0] }],
+    });
+    expect(JSON.parse(stdout).runs[1].mismatch).toBeUndefined();
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`left out ${bad[0]}`)]);
+  });
+
+  test('a download of one run says that the story is in others', async () => {
+    const { earlierRuns, events } = JSON.parse(readFileSync(fixture('continued'), 'utf8'));
+    const whatIf = async (run: object) =>
+      (await command(['replay', saved(JSON.stringify(run)), '--what-if', 'gracePeriod=5m'])).stdout;
+    expect(await whatIf({ events })).toContain('The earlier runs are not here');
+    expect(await whatIf(earlierRuns[0])).toContain('The story goes on in a later run');
+    expect(await whatIf({ earlierRuns, events })).not.toContain('not here');
+  });
+
   test.for([
     [['replay', join(dir, 'absent.json')], 1, /no such file/],
     [['explain', fixture('fleet')], 1, /fleet is not a cluster's workflow/],

@@ -85,7 +85,7 @@ test('the bar is to scale, and a spell too short for a cell is not lost', () => 
 });
 
 test('an eviction that no look has come to yet names the brake', () => {
-  const { next } = explain(
+  const { next, obstacles } = explain(
     play(
       [
         ['well', 21],
@@ -95,5 +95,6 @@ test('an eviction that no look has come to yet names the brake', () => {
       { massOutage: true, failing: [180, 999] },
     ),
   );
-  expect(next).toEqual({ what: 'eviction delay ends; the brake was on at the last look', atMs: T0 + 180_000 });
+  expect(next).toEqual({ what: 'eviction delay ends', atMs: T0 + 180_000 });
+  expect(obstacles).toEqual([expect.stringMatching(/^Braked/)]);
 });

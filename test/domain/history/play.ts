@@ -1,5 +1,6 @@
 import { evictionClaims } from '../../../domain/eviction/permits.js';
 import type { Chronicle, Entry } from '../../../domain/history/entries.js';
+import type { Approval } from '../../../domain/liveness/evidence.js';
 import { decide, isVouchedAfterLook } from '../../../domain/liveness/look.js';
 import { next } from '../../../domain/liveness/next.js';
 import type { Cluster, Policy } from '../../../domain/liveness/policy.js';
@@ -8,7 +9,7 @@ import { type Input, newClusterState } from '../../../domain/protocol/state.js';
 import { Members } from '../../../domain/relay/fleet.js';
 import { evidenceOf } from '../../../domain/relay/member.js';
 import { Relay } from '../../../domain/relay/relay.js';
-import { lookRequest, nextLook, takeIn } from '../../../workflows/cluster/timekeeping.js';
+import { lookRequest, nextLook, nextQuestionMs, takeIn } from '../../../workflows/cluster/timekeeping.js';
 
 export const T0 = Date.UTC(2030, 0, 1);
 export const tickMs = 500;
@@ -39,6 +40,11 @@ export interface Troubles {
   /** The brake is on throughout. */
   massOutage?: boolean;
   holdUntilSeconds?: number;
+  /** It has a witness, which answers only then. */
+  answers?: Span;
+  /** An incident is open then, and closed after. */
+  incident?: Span;
+  allowed?: { seconds: number; action: 'approve' | 'evict' };
 }
 
 /** Plays a script through the relay, the workflow's state machine and the looks, and gives the history. */
@@ -50,6 +56,8 @@ export function play(script: Script, settings: Partial<Policy> = {}, troubles: T
     accepted: true,
     deleting: false,
     hold,
+    group: 'ap',
+    witness: troubles.answers && { url: 'https://edge.example', id: 'w' },
     policy: { ...policy, ...settings },
   };
   const doing = script.flatMap(([what, seconds]) => Array(seconds).fill(what));
@@ -59,6 +67,7 @@ export function play(script: Script, settings: Partial<Policy> = {}, troubles: T
     checkpointInterval: 'auto',
     brakeThreshold: 'off',
   });
+  const approvals = new Map<string, Approval>();
   let state = newClusterState(cluster.name);
   let stored: Standing | undefined;
   let hearing = { sinceMs: T0 - 3_600_000, sinceSeq: 0 };
@@ -75,7 +84,19 @@ export function play(script: Script, settings: Partial<Policy> = {}, troubles: T
     if (during(troubles.deaf)) hearing = { sinceMs: nowMs + tickMs, sinceSeq: seq + 1 };
     const pulse = { atMs: nowMs, seq, maxGapMs: 2_000, previous: { atMs: nowMs, hearing } } as any;
     if (troubles.massOutage) pulse.brakes = { fleetUntilMs: Infinity, groups: [] };
-    const moment = { nowMs, pulse: during(troubles.deaf) ? undefined : pulse, paused: during(troubles.paused) };
+    if (troubles.incident) {
+      const open = { id: 'i-1', causes: [{ rule: 'share', group: 'ap', down: 4, of: 4 }], fromMs: T0 };
+      const closed = seconds >= troubles.incident[1] ? [{ id: 'i-1', why: 'repaired' }] : [];
+      pulse.incidents = { open: during(troubles.incident) ? [open] : [], closed, down: 4 };
+    }
+    const { action, seconds: allowedAt } = troubles.allowed ?? {};
+    if (action && seconds === allowedAt) {
+      approvals.set('u', { action, outageMs: stored!.downSinceMs!, reason: 'it is gone' });
+      if (action === 'evict') relay.review(member, 'drift', nowMs);
+    }
+    const paused = during(troubles.paused);
+    const pauseReason = paused ? 'upgrade' : undefined;
+    const moment = { nowMs, pulse: during(troubles.deaf) ? undefined : pulse, paused, pauseReason, approvals };
 
     if (seconds % 10 === 0 && doing[seconds] !== 'silent' && !during(troubles.deaf)) {
       members.hear(member, 'nats', { healthy: doing[seconds] === 'well' }, { epoch: 1, seq, atMs: nowMs });
@@ -87,6 +108,12 @@ export function play(script: Script, settings: Partial<Policy> = {}, troubles: T
     if (!state.permit && evictionClaims([member], moment).length > 0)
       feed({ kind: 'signal', signal: { name: 'permit', payload: { version: 1, uid: 'u', untilMs: nowMs + 10_000 } } });
 
+    if (nextQuestionMs(state) <= nowMs) {
+      const reply = during(troubles.answers)
+        ? ({ says: 'alive', detail: '200' } as const)
+        : ({ says: 'none', detail: 'timed out' } as const);
+      feed({ kind: 'asked', answer: { ...reply, id: 'w', uid: 'u', atMs: nowMs } });
+    }
     const { purpose, atMs } = nextLook(state)!;
     if (atMs > nowMs) continue;
     const request = lookRequest(state, nowMs);

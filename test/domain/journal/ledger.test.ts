@@ -29,6 +29,7 @@ describe('records', () => {
     const missed = second.take();
     expect(missed).toMatchObject([
       { verdict: 'silent', beganMs: at(50) },
+      { kind: 'outage', diagnosis: expect.stringMatching(/^NoWitness/) },
       { kind: 'eviction', announced: false },
     ]);
 
@@ -47,7 +48,7 @@ describe('records', () => {
     const written = ledger.take();
     expect(written.filter((each: any) => each.verdict === 'deleted')).toHaveLength(1);
     ledger.restate(at(500), at(900));
-    expect(ledger.take()).toEqual(written.filter((each: any) => each.cluster === 'stays'));
+    expect(ledger.take()).toEqual(written.filter((each: any) => each.cluster === 'stays' && each.kind !== 'outage'));
     ledger.restate(at(500), at(901));
     expect(ledger.take()).toEqual([]);
   });
