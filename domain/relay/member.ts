@@ -47,7 +47,10 @@ export interface Moment {
 }
 
 /** All evidence is put together here: the relay's from what it has followed, and a look's from what it has just read. */
-export function evidenceOf(member: Omit<Member, 'drifted'>, { nowMs, pulse, paused, pauseReason, approvals }: Moment): Evidence {
+export function evidenceOf(
+  member: Omit<Member, 'drifted'>,
+  { nowMs, pulse, paused, pauseReason, approvals }: Moment,
+): Evidence {
   const { cluster, standing, firstSeenMs } = member;
   const { policy } = cluster;
   const grace = graceMs(standing, policy, nowMs);

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { settings } from '../../cli/settings/table.js';
+import { journalSubjects } from '../../domain/journal/records.js';
 import { baselinePrefix, mirroredKey } from '../../domain/leases/bridge.js';
 import { formatDelay, timingNames } from '../../domain/liveness/policy.js';
 import { markKeys, orphanSubjects } from '../../domain/orphans/names.js';
@@ -61,6 +62,7 @@ const sections = {
           inbox: `${inboxPrefix('<cluster>')}.>`,
           pulse: pulseSubject,
           probe: probeSubject,
+          journal: journalSubjects.all,
           baseline: `${baselinePrefix}<cluster>`,
           orphans: `${orphanSubjects.followed}>`,
           listing: `${orphanSubjects.listing}<cluster>`,
@@ -81,6 +83,7 @@ const sections = {
           listing: 'The names of pending orphans',
           pulse: 'The pulse',
           probe: 'Empty messages that tell store time',
+          journal: 'The journal, in a stream of its own',
         },
       ),
     ),
