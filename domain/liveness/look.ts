@@ -73,7 +73,11 @@ export function decide(
     permitUntilMs: purpose === 'evict' && request.permit?.uid === cluster.uid ? request.permit.untilMs : undefined,
   };
 
-  if (request.asks && found && lacksAnswer({ cluster, standing: found, evidence })) evidence.permitUntilMs = undefined;
+  // The reason may change in this very look, to one that a witness can overrule.
+  if (request.asks && evidence.permitUntilMs !== undefined) {
+    const unpermitted = judge(found, cluster, { ...evidence, permitUntilMs: undefined });
+    if (lacksAnswer({ cluster, standing: unpermitted, evidence })) evidence.permitUntilMs = undefined;
+  }
 
   const judged = judge(found, cluster, evidence);
   const dropped =

@@ -47,6 +47,17 @@ describe('a look', () => {
     expect(evict(read, given).standing.evictedAtMs).toBeUndefined();
   });
 
+  it('does not evict unasked when the reason has just become one that a witness can overrule', () => {
+    const witnessed = clusterOf({}, { witness: { url: 'https://a.example', id: 'x' } });
+    const ill = (second: number, reason: string) =>
+      evidenceAt(second, beatAt(second, { healthy: false, reason, sinceMs: at(10) }));
+    const full = judge(ready, witnessed, ill(40, 'DiskFull'));
+    const request = { name: 'a', standing: full, permit, asks: true } as const;
+    const evictedAtMs = (reason: string) =>
+      decide('evict', request, witnessed, full, ill(400, reason)).standing.evictedAtMs;
+    expect([evictedAtMs('DiskFull'), evictedAtMs('APIServerUnreachable')]).toEqual([at(400), undefined]);
+  });
+
   it('tells a transition that an earlier attempt wrote before it failed', () => {
     const { transitions } = decide('check', { name: 'a', standing: ready }, cluster, silent, evidenceAt(41, beatAt(0)));
     expect(transitions).toMatchObject([{ kind: 'silent', atMs: at(40) }]);
