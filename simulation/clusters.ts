@@ -61,14 +61,16 @@ export class Clusters {
 
   /** Deletes the object and makes it again from a backup of this moment, with a new UID. What belongs to it stays. */
   restore(name: string, withStanding: boolean): void {
-    const { api, truth, counts } = this.world;
+    const { api, truth, counts, setup } = this.world;
     const [object, life] = [this.object(name), truth.clusters.get(name)];
     if (!object || !life) return;
     const { standing, label = '' } = this.shown(name);
     const evicted = label === 'evicted';
     const heard = withStanding && standing ? standing.heard : evicted || label === 'ready' || label === 'unhealthy';
+    // On Open Cluster Management a webhook dates the taints, and there is none here.
+    const dated = withStanding || setup.platform !== 'ocm';
     api.remove(this.ref(name));
-    truth.restored(api.create(this.resource, object).metadata.uid, life, { heard, evicted });
+    truth.restored(api.create(this.resource, object).metadata.uid, life, { heard, evicted, dated });
     if (!withStanding) this.wipe(name, 'standing');
     counts.restores += 1;
   }

@@ -25,7 +25,7 @@ const someOf = ({ world, random }: Script, share: number): Agent[] => world.agen
 function cutOff(script: Script, agents: Agent[], wholly: boolean): void {
   const [afterMs, outageMs] = [script.someTime(), script.someLength()];
   for (const agent of agents) {
-    const forMs = outageMs + script.random.scale(100, script.random.chance(0.15) ? 2 * script.spanMs : 30_000);
+    const forMs = outageMs + (script.random.chance(0.1) ? script.spanMs + 60_000 : script.random.scale(100, 30_000));
     script.at(afterMs, forMs, `${agent.name} is cut off`, () =>
       wholly ? agent.partition(forMs) : agent.cutOff.begin(forMs),
     );
@@ -33,15 +33,26 @@ function cutOff(script: Script, agents: Agent[], wholly: boolean): void {
   operatorsStepIn(script, afterMs);
 }
 
-/** It reaches one cluster every `everyMs`, and is mended everywhere at about the same time. */
-function spread(script: Script, agents: Agent[], condition: Condition, everyMs: number): void {
+/** It reaches one cluster every `everyMs`, and is mended on one every `mendedMs`. Says when it has reached all. */
+function spread(script: Script, agents: Agent[], condition: Condition, everyMs: number, mendedMs = 3_000): number {
   const afterMs = script.someTime() / 2;
-  const endMs = afterMs + agents.length * everyMs + script.someLength();
+  const reachedMs = afterMs + agents.length * everyMs;
+  const repairMs = reachedMs + script.someLength();
   agents.forEach((agent, index) => {
     const fromMs = afterMs + index * everyMs;
-    spell(script, agent, condition, fromMs, endMs - fromMs + script.random.scale(100, 30_000));
+    spell(script, agent, condition, fromMs, repairMs + index * mendedMs - fromMs);
   });
-  operatorsStepIn(script, afterMs + agents.length * everyMs);
+  operatorsStepIn(script, reachedMs);
+  return reachedMs;
+}
+
+/** Two clusters are in one condition until `turnMs` has passed, and then in another for as long as an eviction takes. */
+function inTurn(script: Script, first: Condition, turnMs: number, second: Condition): void {
+  for (const agent of someOf(script, 0.5).slice(0, 2)) {
+    const afterMs = script.someTime() / 2;
+    spell(script, agent, first, afterMs, turnMs);
+    spell(script, agent, second, afterMs + turnMs, script.spanMs + 90_000);
+  }
 }
 
 function operatorsStepIn(script: Script, afterMs: number): void {
@@ -68,8 +79,11 @@ export const fleetFaults: Record<string, (script: Script) => void> = {
   'most of the fleet is cut off': (script) => cutOff(script, someOf(script, 0.8), true),
   'a balancer fails': (script) => cutOff(script, someOf(script, 0.45), false),
   // Those for NATS stop the beats, and those for its own API server leave an agent unable to check.
-  'credentials expire': (script) =>
-    spread(script, someOf(script, 0.8), script.random.pick(['stopped', 'refused']), script.random.scale(10, 5_000)),
+  'credentials expire'(script) {
+    const { random } = script;
+    const condition = random.pick(['stopped', 'stopped', 'refused'] as const);
+    spread(script, someOf(script, 0.7), condition, random.scale(100, 20_000), random.scale(5_000, 30_000));
+  },
   'a bad release rolls out'(script) {
     const { random } = script;
     spread(script, someOf(script, 0.7), random.pick(['stopped', 'mistaken', 'lost']), random.scale(1_000, 10_000));
@@ -77,8 +91,19 @@ export const fleetFaults: Record<string, (script: Script) => void> = {
   'clusters die one by one'(script) {
     const { world, random } = script;
     const agents = someOf(script, 0.6).slice(0, 5);
-    spread(script, agents, 'dead', world.setup.defaults.gracePeriodMs * (0.6 + random.fraction() / 2));
+    const reachedMs = spread(
+      script,
+      agents,
+      'dead',
+      world.setup.defaults.gracePeriodMs * (0.6 + random.fraction() / 2),
+    );
+    const pausedMs = reachedMs + script.spanMs / 2;
+    if (random.chance(0.4)) script.at(0, pausedMs, 'evictions are paused', () => world.clusters.pause(pausedMs));
   },
+  'clusters fail after their agents': (script) =>
+    inTurn(script, 'stopped', script.spanMs, script.random.pick(['dead', 'ill', 'full'])),
+  'clusters return without their agents': (script) =>
+    inTurn(script, 'dead', script.world.setup.defaults.gracePeriodMs + 6_000, 'stopped'),
   'objects are restored'(script) {
     const { world, random } = script;
     const [afterMs, withStanding] = [script.spanMs / 2 + script.someTime(), random.chance(0.5)];

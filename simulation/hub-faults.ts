@@ -6,6 +6,8 @@ import type { World } from './world.js';
 export type HubFault = (world: World, forMs: number, random: Random) => number | void;
 
 const dayMs = 86_400_000;
+/** By then a replica has found out that a watch is stale, and has listed again. */
+const staleWatchMs = 36_000;
 
 function jumpStore({ store, truth, time }: World, byMs: number): void {
   store.offsetMs += byMs;
@@ -46,14 +48,16 @@ export const hubFaults: Record<string, HubFault> = {
   'the stream is lost': ({ store }) => (store.lose(), 3_000),
   'the API server is down'({ api, truth, agents, time }, forMs, random) {
     api.stop(forMs);
+    truth.staleViewUntilMs = Math.max(truth.staleViewUntilMs, api.down.untilMs + staleWatchMs);
     truth.apiOutages.push({ fromMs: api.down.fromMs, untilMs: api.down.untilMs });
     for (const agent of agents)
       if (agent.stock) agent.cutOff.begin(api.down.untilMs - time.nowMs + random.scale(100, 10_000));
   },
-  "a replica's watches stall"({ api, hubs }, _forMs, random) {
+  "a replica's watches stall"({ api, hubs, truth, time }, _forMs, random) {
     const { process } = random.pick(hubs);
     for (const watch of api.watches) if (watch.process === process) watch.stall();
-    return 36_000;
+    truth.staleViewUntilMs = Math.max(truth.staleViewUntilMs, time.nowMs + staleWatchMs);
+    return staleWatchMs;
   },
   'writes fail': ({ api }, forMs) => api.flaky.begin(forMs),
   'Temporal is down': ({ temporal }, forMs) => temporal.down.begin(forMs),

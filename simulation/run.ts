@@ -38,7 +38,7 @@ export async function runSeed(seed: number, { trace, fault }: RunOptions = {}): 
   const random = new Random(seed);
   const world = new World(drawSetup(random), random.fork(), trace);
   const { time, truth, counts, api, store, temporal, clusters, restraint } = world;
-  store.onPulse = ({ incidents }) => incidents && restraint.checkPulse(incidents);
+  store.onPulse = (pulse) => restraint.checkPulse(pulse);
   api.onDeleted = checkDeletion;
   api.onPatched = (resource, { metadata }) => resource === clusters.resource && checkWrite(world, metadata.name);
   temporal.onLook = (name, hub) => {
@@ -48,7 +48,7 @@ export async function runSeed(seed: number, { trace, fault }: RunOptions = {}): 
   temporal.onLooked = ({ cluster, standing }) => truth.workflowLearnt(cluster.name, standing);
   try {
     populate(world, random);
-    await settle(world, 0);
+    await settle(world, 2 * checkEveryMs);
     while (counts.incidents < incidentsPerSeed) {
       counts.incidents += 1;
       truth.beginIncident();
@@ -92,7 +92,7 @@ async function settle(world: World, quietMs: number): Promise<void> {
     const { standing, label } = clusters.shown(name);
     return label !== 'ready' || standing?.verdict !== 'ready';
   };
-  for (let wellFromMs = time.nowMs; time.nowMs - wellFromMs <= quietMs; await advance(world)) {
+  for (let wellFromMs = time.nowMs; time.nowMs - wellFromMs < quietMs; await advance(world)) {
     const unwell = [...truth.clusters.keys()].find(isUnwell);
     if (unwell) wellFromMs = time.nowMs;
     if (unwell && time.nowMs > giveUpMs)

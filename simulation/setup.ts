@@ -64,7 +64,7 @@ export function drawSetup(random: Random): Setup {
     mirrorLeases: platform !== 'native' && random.chance(0.3),
     clusters,
     backlog: clusters % 3 === 0,
-    regions: random.between(1, 3),
+    regions: random.pick(clusters > 12 ? [2, 5, 5] : [1, 2, 3]),
     replicas: random.pick([1, 1, 1, 2, 2, 3]),
     defaults: {
       ...drawPace(random),

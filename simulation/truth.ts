@@ -24,6 +24,8 @@ export interface TrueBeat {
   reason?: string;
   /** The first beat of this kind, with no other kind and no silence since. */
   runFromMs: number;
+  /** The same, with ill health and doubt as one kind. */
+  healthFromMs: number;
 }
 
 interface Outage {
@@ -46,7 +48,7 @@ export interface Life {
   lastMs: { [kind in BeatKind]: number };
   acceptedAtMs: number;
   editedAtMs: number;
-  paceChange?: { atMs: number; formerGraceMs: number };
+  paceChange?: { atMs: number; formerGraceMs: number; quicker: boolean };
   holdAtMs: number;
   /** The last standing that the hub wrote, and when its verdict was. */
   shown?: Standing;
@@ -61,7 +63,7 @@ export interface Life {
   charged: boolean;
   evictedAtMs: number;
   /** What the object's marks said when it was restored. */
-  restored?: { heard: boolean; evicted: boolean };
+  restored?: { heard: boolean; evicted: boolean; dated: boolean };
   /** In this outage: when a witness last might have found it alive, and when the hub last showed that one did. */
   mayAnswerAtMs: number;
   shownAliveAtMs: number;
@@ -103,6 +105,8 @@ export class Truth {
   /** Until when any stock agent may still be backing off, after such trouble. */
   retriedByMs = -Infinity;
   private troubleFromMs = 0;
+  /** Until when some replica's watches may have lagged. */
+  staleViewUntilMs = 0;
   /** No write is called for from then on. */
   calmFromMs = Infinity;
   streamMadeAtMs = -Infinity;
@@ -167,12 +171,12 @@ export class Truth {
     });
   }
 
-  /** A new object with the old one's marks. An eviction that they show is still charged to the budget. */
+  /** A new object with the old one's marks. An eviction whose time they show is still charged to the budget. */
   restored(uid: string, before: Life, marks: NonNullable<Life['restored']>): void {
     const { cluster, charged, evictedAtMs, holdAtMs, beats, lastMs, paceChange } = before;
     this.created({ ...cluster, uid });
     const life = this.clusters.get(cluster.name) as Life;
-    Object.assign(life, { restored: marks, charged: charged && marks.evicted, evictedAtMs, holdAtMs });
+    Object.assign(life, { restored: marks, charged: charged && marks.evicted && marks.dated, evictedAtMs, holdAtMs });
     Object.assign(life, { beats, lastMs, paceChange });
   }
 
@@ -182,8 +186,9 @@ export class Truth {
     const before = record.cluster;
     if (cluster.accepted && !before.accepted) record.acceptedAtMs = nowMs;
     if (cluster.hold !== before.hold) record.holdAtMs = nowMs;
-    if (cluster.policy.gracePeriodMs !== before.policy.gracePeriodMs)
-      record.paceChange = { atMs: nowMs, formerGraceMs: before.policy.gracePeriodMs };
+    const quicker = cluster.policy.heartbeatIntervalMs < before.policy.heartbeatIntervalMs;
+    if (quicker || cluster.policy.gracePeriodMs !== before.policy.gracePeriodMs)
+      record.paceChange = { atMs: nowMs, formerGraceMs: before.policy.gracePeriodMs, quicker };
     record.cluster = cluster;
     record.editedAtMs = nowMs;
   }
@@ -193,9 +198,10 @@ export class Truth {
     if (!record) return;
     const atMs = this.time.nowMs;
     const last = record.beats.at(-1);
-    const unbroken = last?.kind === kind && atMs - last.atMs < record.cluster.policy.gracePeriodMs;
-    if (record.beats.push({ atMs, kind, reason, runFromMs: unbroken ? last.runFromMs : atMs }) > 8)
-      record.beats.shift();
+    const before = last && atMs - last.atMs < record.cluster.policy.gracePeriodMs ? last : undefined;
+    const runFromMs = before?.kind === kind ? before.runFromMs : atMs;
+    const healthFromMs = before && (before.kind === 'good') === (kind === 'good') ? before.healthFromMs : atMs;
+    if (record.beats.push({ atMs, kind, reason, runFromMs, healthFromMs }) > 8) record.beats.shift();
     record.lastMs[kind] = atMs;
     if (last && atMs - last.atMs >= record.cluster.policy.gracePeriodMs / 2)
       record.retriedByMs = Math.max(record.retriedByMs, retriedByMs(last.atMs, atMs));

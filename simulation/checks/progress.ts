@@ -87,7 +87,7 @@ function checkEviction({ time, truth, clusters, store, setup }: World, record: L
   // So does the end of an incident.
   const dueMs = Math.max(startMs, record.shownInIncidentAtMs) + evictionDelayMs;
   const unexplainedMs = time.nowMs - Math.max(dueMs, editedAtMs, healedMs);
-  if (!shown?.wait && unexplainedMs > promptMs)
+  if (!shown?.wait && unexplainedMs > recordMs + promptMs)
     throw new Violation('unexplained wait', cluster.name, `its eviction has been due for ${unexplainedMs} ms`);
 
   const holdEndMs = cluster.hold ? cluster.hold.untilMs - store.offsetMs : -Infinity;

@@ -1,4 +1,5 @@
 import type { Incidents } from '../../domain/eviction/incident.js';
+import type { Pulse } from '../../domain/relay/pulse.js';
 import type { Stage } from '../stage.js';
 import { isDown, isEvicted, type Life, longestGraceMs, Violation } from '../truth.js';
 
@@ -19,6 +20,8 @@ interface CommonCause {
 
 export class Restraint {
   private causes: CommonCause[] = [];
+  /** Pulses have come on time since then, from one replica and in one stream. */
+  private steady = { sinceMs: 0, atMs: 0, holder: '', epoch: 0 };
   private mayTripAtMs = -Infinity;
   private manyDownAtMs = -Infinity;
   private returnAtMs = -Infinity;
@@ -38,10 +41,17 @@ export class Restraint {
     this.causes = [];
   }
 
-  checkPulse({ open }: Incidents): void {
+  checkPulse({ incidents, holder, epoch }: Pulse): void {
     const { time, truth, counts } = this.world;
-    this.open = open;
-    for (const { id } of open) {
+    const { steady } = this;
+    const unbroken = holder === steady.holder && epoch === steady.epoch && time.nowMs - steady.atMs < 2_500;
+    this.steady = { sinceMs: unbroken ? steady.sinceMs : time.nowMs, atMs: time.nowMs, holder, epoch };
+    // Only the standings outlast the stream.
+    if (epoch !== steady.epoch)
+      for (const { left } of this.causes) for (const life of left) if (!life.shown?.incident) left.delete(life);
+
+    this.open = incidents?.open ?? [];
+    for (const { id } of this.open) {
       if (this.openedAtMs.has(id)) continue;
       this.openedAtMs.set(id, time.nowMs);
       counts.opened += 1;
@@ -131,9 +141,18 @@ export class Restraint {
     );
   }
 
+  /** Since when the hub has surely been counting what the store and the objects show. */
+  private countingSinceMs(): number {
+    const { time, truth } = this.world;
+    const { sinceMs, atMs } = this.steady;
+    if (time.nowMs - atMs > 2_500) return Infinity;
+    return Math.max(sinceMs, truth.staleViewUntilMs, truth.storeJumps.at(-1)?.atMs ?? 0);
+  }
+
   private surelyTripped(fleet: Life[], threshold: number): Life[][] {
-    const { time, truth, setup } = this.world;
-    if (time.nowMs < truth.troubleUntilMs + noticeMs) return [];
+    const { time, setup } = this.world;
+    const sinceMs = this.countingSinceMs();
+    if (time.nowMs < sinceMs + noticeMs) return [];
     const isSettled = (life: Life): boolean => time.nowMs - Math.max(life.editedAtMs, life.verdictAtMs) > noticeMs;
     const down = fleet.filter(
       (life) =>
@@ -151,7 +170,7 @@ export class Restraint {
         ? [down.filter(inGroup)]
         : [];
     });
-    const dated = down.filter((life) => wentDownMs(life) > truth.troubleUntilMs);
+    const dated = down.filter((life) => wentDownMs(life) > sinceMs);
     const together = dated
       .map((first) =>
         dated.filter((life) => isWithin(wentDownMs(life) - wentDownMs(first), setup.defaults.gracePeriodMs - 2_000)),

@@ -124,7 +124,8 @@ class Check {
     this.that(lasted, 'early verdict', detail);
 
     const change = this.record.paceChange;
-    if (!change) return;
+    // An agent that has gone on beating for a whole new grace period has sped up.
+    if (!change?.quicker || signMs - change.atMs >= this.graceMs - this.actMs) return;
     const fromMs = Math.min(signMs, change.atMs);
     const waitedMs = this.nowMs - fromMs + this.world.truth.gainedMs(fromMs);
     this.that(waitedMs >= change.formerGraceMs || change.formerGraceMs < this.graceMs, 'early shorter grace', detail);
@@ -186,7 +187,7 @@ class Check {
     if (!followed) return;
     this.that(fitting.length > 0, 'baseless verdict', `no ${healthy ? 'good' : 'bad'} beat`);
     const lagMs = this.viaLease ? bridgeLagMs : 0;
-    const lasted = fitting.some(({ atMs, runFromMs }) => atMs - runFromMs + lagMs >= thresholdMs);
+    const lasted = fitting.some(({ atMs, healthFromMs }) => atMs - healthFromMs + lagMs >= thresholdMs);
     const regraced = this.record.paceChange !== undefined;
     this.that(lasted || !needsThreshold || regraced, 'threshold', `its health had not held for ${thresholdMs} ms`);
   }
