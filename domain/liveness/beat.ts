@@ -1,7 +1,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { limits } from '../protocol/limits.js';
 import { cleanReason, cleanText, parseTime } from '../text/text.js';
-import type { Timings } from './policy.js';
+import type { Policy } from './policy.js';
 
 export const reasons = {
   received: 'HeartbeatReceived',
@@ -143,17 +143,24 @@ export const loneBeat = (report: Report, { epoch, seq, atMs }: Position): Beat =
   onPaceSinceMs: undefined,
 });
 
+/** Where ill health is silence, doubt is still a sign of life, so that silence cannot have begun before its end. */
+export function continuesRun(earlier: Report, later: Report, boundId: string | undefined, policy: Policy): boolean {
+  const [before, after] = [checkIdentity(earlier, boundId), checkIdentity(later, boundId)];
+  if (before.healthy !== after.healthy) return false;
+  return after.healthy || !policy.illHealthIsSilence || !isDoubt(before.reason) || isDoubt(after.reason);
+}
+
 /** The beat that directly follows `previous`. A change of health, or a silence, begins a new run. */
 export function nextBeat(
   previous: Beat,
   beat: Beat,
   boundId: string | undefined,
   graceMs: number,
-  policy: Timings,
+  policy: Policy,
 ): Beat {
   const gapMs = beat.atMs - previous.atMs;
   const wasHealthy = checkIdentity(previous, boundId).healthy;
-  const unbroken = wasHealthy === checkIdentity(beat, boundId).healthy && gapMs >= 0 && gapMs < graceMs;
+  const unbroken = continuesRun(previous, beat, boundId, policy) && gapMs >= 0 && gapMs < graceMs;
   const recovered = wasHealthy && !unbroken && previous.atMs - previous.sinceMs >= policy.recoveryThresholdMs;
   const next = { ...beat };
   // Set apart from the copy, for the same reason of speed as above.

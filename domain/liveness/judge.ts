@@ -61,13 +61,14 @@ function withoutFutureTimes(standing: Standing, nowMs: number): Standing {
   };
 }
 
-function takeInSettings(before: Standing, cluster: Cluster, { nowMs, firstSeenMs, beat }: Evidence): Standing {
+function takeInSettings(before: Standing, cluster: Cluster, evidence: Evidence): Standing {
+  const { nowMs, firstSeenMs, beat } = evidence;
   const { policy } = cluster;
   const standing = { ...before, terms: settingsHash(cluster), gracePeriodMs: policy.gracePeriodMs };
   if (standing.terms !== before.terms) {
     standing.intervalMs = policy.heartbeatIntervalMs;
     standing.formerGrace = graceWhileSpeedingUp(before, policy, nowMs);
-  } else if (hasSpedUp(before, beat, nowMs)) standing.formerGrace = undefined;
+  } else if (hasSpedUp(before, policy, evidence)) standing.formerGrace = undefined;
   if (cluster.accepted) standing.watchedSinceMs ??= Math.min(firstSeenMs ?? nowMs, nowMs);
   if (cluster.rebind !== undefined && cluster.rebind !== before.rebound?.token) {
     const lastBeat = beat && { epoch: beat.epoch, seq: beat.seq, atMs: beat.atMs };
@@ -92,10 +93,12 @@ function graceWhileSpeedingUp(before: Standing, policy: Policy, nowMs: number): 
 }
 
 /** The former grace period has run out, or beats have kept to the new one for the whole of it. */
-function hasSpedUp({ formerGrace, gracePeriodMs }: Standing, beat: Beat | undefined, nowMs: number): boolean {
+function hasSpedUp({ formerGrace, gracePeriodMs }: Standing, policy: Policy, evidence: Evidence): boolean {
+  const { beat, nowMs } = evidence;
   if (!formerGrace || nowMs >= formerGrace.untilMs) return true;
   const fromMs = Math.max(beat?.onPaceSinceMs ?? Infinity, formerGrace.untilMs - formerGrace.periodMs);
-  return beat !== undefined && beat.atMs - fromMs >= gracePeriodMs;
+  // A beat from before the store's clock stepped back only seems to have come after the change.
+  return beat !== undefined && beat.atMs - fromMs >= gracePeriodMs && isFresh(beat, policy, gracePeriodMs, evidence);
 }
 
 /** Keeps what lasts as long as an outage: its start, its eviction delay, and its place in an incident. */

@@ -56,6 +56,27 @@ it('a grace period of 12h that is put back after two seconds delays no verdict',
   expect(await hub.until(60).die().until(200).story()).toEqual(['0 ready', '100 silent HeartbeatStopped']);
 });
 
+it("a step back of the store's clock does not end the wait before a shorter grace period", async () => {
+  const hub = new Timeline()
+    .beat()
+    .until(100)
+    .die()
+    .until(105)
+    .set({ gracePeriodMs: 9_000, heartbeatIntervalMs: 3_000 });
+  hub.until(110).jump({ storeMs: -90_000 });
+  expect(await hub.until(139).story()).toEqual(['0 ready']);
+  expect((await hub.until(160).standing())?.verdict).toBe('silent');
+});
+
+it('where ill health is silence, the doubt before it is no part of the grace period', async () => {
+  const hub = new Timeline({ illHealthIsSilence: true })
+    .beat()
+    .until(20)
+    .beat({ healthy: false, reason: 'AgentCannotCheck' });
+  hub.until(100).beat({ healthy: false }).until(150);
+  expect((await hub.story()).at(-1)).toBe('140 silent HeartbeatStopped');
+});
+
 it.each([true, false])(
   "one cluster's short grace period does not make the hub deaf to another. Accepted: %s",
   async (accepted) => {
