@@ -38,6 +38,25 @@ function raceLooks({ agents, truth, temporal, time }: World, _forMs: number, ran
   return 0;
 }
 
+function stallWatches({ api, truth, time }: World, { process }: Worker): number {
+  for (const watch of api.watches) if (watch.process === process) watch.stall();
+  truth.staleViewUntilMs = Math.max(truth.staleViewUntilMs, time.nowMs + staleWatchMs);
+  return staleWatchMs;
+}
+
+/** An agent comes back just in time, and no watch tells of it. */
+function raceWatches(world: World, _forMs: number, random: Random): number {
+  const { agents, hubs, truth, time } = world;
+  const agent = random.pick(agents);
+  const record = truth.clusters.get(agent.name);
+  const last = record?.beats.at(-1);
+  if (!last || !record) return 0;
+  const backInMs = Math.max(0, last.atMs + record.cluster.policy.gracePeriodMs - time.nowMs - 500);
+  agent.sleep(backInMs);
+  time.after(backInMs - 500, () => hubs.forEach((hub) => stallWatches(world, hub)));
+  return backInMs + staleWatchMs;
+}
+
 export const hubFaults: Record<string, HubFault> = {
   'NATS is down'({ store, truth, agents, time }, forMs, random) {
     store.stop(forMs);
@@ -53,12 +72,7 @@ export const hubFaults: Record<string, HubFault> = {
     for (const agent of agents)
       if (agent.stock) agent.cutOff.begin(api.down.untilMs - time.nowMs + random.scale(100, 10_000));
   },
-  "a replica's watches stall"({ api, hubs, truth, time }, _forMs, random) {
-    const { process } = random.pick(hubs);
-    for (const watch of api.watches) if (watch.process === process) watch.stall();
-    truth.staleViewUntilMs = Math.max(truth.staleViewUntilMs, time.nowMs + staleWatchMs);
-    return staleWatchMs;
-  },
+  "a replica's watches stall": (world, _forMs, random) => stallWatches(world, random.pick(world.hubs)),
   'writes fail': ({ api }, forMs) => api.flaky.begin(forMs),
   'Temporal is down': ({ temporal }, forMs) => temporal.down.begin(forMs),
   "Temporal's database is lost": ({ temporal }) => (temporal.loseDatabase(), 0),
@@ -69,6 +83,7 @@ export const hubFaults: Record<string, HubFault> = {
   'a replica freezes': ({ hubs }, forMs, random) => random.pick(hubs).process.freeze(forMs),
   'replicas freeze in their looks': ({ looksFreeze }, forMs) => looksFreeze.begin(forMs),
   'beats race looks': raceLooks,
+  'a renewal races the watches': raceWatches,
   'a follower stalls': ({ hubs }, forMs, random) => random.pick(hubs).followerStalled.begin(forMs),
   'a replica loses Temporal': ({ hubs }, forMs, random) => random.pick(hubs).cutFromTemporal.begin(forMs),
 
