@@ -37,7 +37,7 @@ export async function listClusters(
   }
 }
 
-function withPlatformHint(error: unknown, { source, facts }: KnownHub): unknown {
+export function withPlatformHint(error: unknown, { source, facts }: KnownHub): unknown {
   if (source === 'pulse' || !(error instanceof KubeError) || error.reason !== 'ApiNotInstalled') return error;
   const hint = `If the hub's platform is not ${facts.platform}, name it with --platform.`;
   return new Error(`${error.message} ${hint}`, { cause: error });

@@ -2,14 +2,14 @@ import { keys } from '../../domain/protocol/names.js';
 import { formatDuration } from '../../domain/text/duration.js';
 import { formatTime, parseTime } from '../../domain/text/text.js';
 import type { HubValues, Servers } from '../connect.js';
-import { note, printLines, warn } from '../output/print.js';
+import { terminal, type Voice } from '../output/print.js';
 import { SettingError } from '../settings/errors.js';
 import { hubTimeMs } from './clock.js';
 import { annotate, type Choice, findClusters } from './clusters.js';
 
-const reportAs = (what: string) => (names: string[]) => printLines(names.map((name) => `${name} ${what}`));
+const reportAs = (what: string, { say }: Voice) => (names: string[]) => say(names.map((name) => `${name} ${what}`));
 
-export async function hold(servers: Servers<HubValues>, choice: Choice, forMs: number, reason?: string): Promise<void> {
+export async function hold(servers: Servers<HubValues>, choice: Choice, forMs: number, reason?: string, voice = terminal): Promise<void> {
   const [kube, hub] = await Promise.all([servers.kube(), servers.hub()]);
   const { maxHoldMs } = hub.reading.defaults;
   if (forMs > maxHoldMs) {
@@ -28,24 +28,24 @@ export async function hold(servers: Servers<HubValues>, choice: Choice, forMs: n
     hub,
     objects,
     { [keys.holdUntil]: until, [keys.holdReason]: reason ?? null },
-    reportAs(`held until ${until}`),
+    reportAs(`held until ${until}`, voice),
   );
 
   for (const { metadata } of objects) {
     const formerMs = parseTime(metadata.annotations?.[keys.holdUntil]?.trim() ?? '') ?? 0;
-    if (formerMs > untilMs) warn(`${metadata.name} had a longer hold, until ${formatTime(formerMs)}`);
+    if (formerMs > untilMs) voice.warn(`${metadata.name} had a longer hold, until ${formatTime(formerMs)}`);
     if (metadata.labels?.[keys.state] === 'evicted')
-      warn(`${metadata.name} is evicted already, and a hold does not undo that`);
+      voice.warn(`${metadata.name} is evicted already, and a hold does not undo that`);
   }
 }
 
-export async function release(servers: Servers<HubValues>, choice: Choice): Promise<void> {
+export async function release(servers: Servers<HubValues>, choice: Choice, voice = terminal): Promise<void> {
   const [kube, hub] = await Promise.all([servers.kube(), servers.hub()]);
   const held = (await findClusters(kube, hub, choice)).filter(({ metadata: { name, annotations = {} } }) => {
     const isHeld = keys.holdUntil in annotations || keys.holdReason in annotations;
-    if (!isHeld && 'names' in choice) note(`${name} was not held`);
+    if (!isHeld && 'names' in choice) voice.note(`${name} was not held`);
     return isHeld;
   });
-  if (held.length === 0 && 'selector' in choice) note('None of those clusters was held');
-  await annotate(kube, hub, held, { [keys.holdUntil]: null, [keys.holdReason]: null }, reportAs('released'));
+  if (held.length === 0 && 'selector' in choice) voice.note('None of those clusters was held');
+  await annotate(kube, hub, held, { [keys.holdUntil]: null, [keys.holdReason]: null }, reportAs('released', voice));
 }

@@ -30,5 +30,14 @@ export function note(message: string): void {
 
 export const warn = (message: string): void => note(`warning: ${message}`);
 
+/** Where an action tells what it has done: the terminal, or the console's page. */
+export interface Voice {
+  say: (lines: string[]) => void;
+  note: (message: string) => void;
+  warn: (message: string) => void;
+}
+
+export const terminal: Voice = { say: printLines, note, warn };
+
 /** "1 cluster", "2 clusters". */
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,13 +1,11 @@
-import type { KubeObject } from '../../../clients/kubernetes/objects.js';
-import { watchResource } from '../../../clients/kubernetes/watch.js';
-import { createLogger } from '../../../clients/log.js';
 import { describeError, sleep } from '../../../clients/waiting.js';
 import type { FleetStatus } from '../../../reports/status/report.js';
-import { type HubValues, type Servers, withServers } from '../../connect.js';
+import type { HubValues, Servers } from '../../connect.js';
 import { painterFor } from '../../output/colour.js';
 import { printJson, printLines, warn } from '../../output/print.js';
 import { formatTable } from '../../output/table.js';
 import { listClusters } from '../clusters.js';
+import { StatusFollower } from './follow.js';
 import { readStatus, type Report, type StatusOptions } from './index.js';
 import { statusLines } from './text.js';
 
@@ -60,31 +58,13 @@ export async function watchStatus(
   signal: AbortSignal,
 ): Promise<void> {
   const kube = await servers.kube();
-  let hub = await servers.hub();
+  const hub = await servers.hub();
   const onScreen = options.output === 'text' && process.stdout.isTTY && process.env.TERM !== 'dumb';
   const display = onScreen ? redraw : appendChanges(options.output);
   display(await readStatus(servers, kube, hub, listClusters(kube, hub, options.selector, { cached: true }), options));
 
-  const objects = new Map<string, KubeObject>();
-  const watch = watchResource(kube, {
-    resource: hub.reading.platform.resource,
-    labelSelector: options.selector,
-    log: createLogger({ level: 'silent', format: 'json' }),
-    onUpsert: (object) => objects.set(object.metadata.name, object),
-    onDelete: ({ name }) => objects.delete(name),
-  });
-
-  async function refresh(fresh: Servers<HubValues>): Promise<void> {
-    const failure = watch.lastError();
-    if (failure) throw failure;
-    if (!watch.isFresh()) return;
-    // The hub may have come back with other settings.
-    const latest = await fresh.hub(() => undefined);
-    if (latest.source === 'pulse' && latest.facts.platform === hub.facts.platform) hub = latest;
-    display(await readStatus(fresh, kube, hub, Promise.resolve([...objects.values()]), options));
-  }
-  for (await sleep(everyMs, signal); !signal.aborted; await sleep(everyMs, signal)) {
-    await withServers(servers.values, refresh).catch((error: unknown) => display({ warnings: [describeError(error)] }));
-  }
-  await watch.stop();
+  const follower = new StatusFollower(servers.values, kube, options, hub);
+  for (await sleep(everyMs, signal); !signal.aborted; await sleep(everyMs, signal))
+    display(await follower.read().catch((error: unknown) => ({ warnings: [describeError(error)] })));
+  await follower.stop();
 }
