@@ -14,7 +14,8 @@ const layers = {
   workers: ['domain', 'clients', 'platforms', 'activities'],
   sandbox: ['domain', 'clients', 'platforms', 'agent'],
   reports: ['domain', 'clients', 'platforms'],
-  cli: ['domain', 'clients', 'platforms', 'activities', 'workers', 'reports', 'agent', 'sandbox'],
+  console: ['domain', 'clients', 'platforms', 'reports'],
+  cli: ['domain', 'clients', 'platforms', 'activities', 'workers', 'reports', 'console', 'agent', 'sandbox'],
 };
 
 const only = (packages, message) => ({ regex: `^(?!\\.|(${packages.join('|')})$)`, message });
@@ -43,7 +44,7 @@ function importRules([layer, allowed]) {
       message: `${layer}/ may not load ${other}/.`,
     }));
   return {
-    files: [`${layer}/**/*.ts`],
+    files: [`${layer}/**/*.{ts,tsx}`],
     rules: { 'no-restricted-imports': ['error', { patterns: [...patterns, ...(furtherLimits[layer] ?? [])] }] },
   };
 }
@@ -55,7 +56,7 @@ export default defineConfig(
   js.configs.recommended,
   tseslint.configs.recommended,
   {
-    files: [...Object.keys(layers), 'bench', 'simulation'].map((layer) => `${layer}/**/*.ts`),
+    files: [...Object.keys(layers), 'bench', 'simulation'].map((layer) => `${layer}/**/*.{ts,tsx}`),
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {

@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { escapeControls } from '../clients/log.js';
 import { describeError } from '../clients/waiting.js';
 import { addAgentCommand } from './commands/agent.js';
+import { addConsoleCommand } from './commands/console.js';
 import { addCrdsCommand } from './commands/crds.js';
 import { addCredsCommand } from './commands/creds.js';
 import { addHistoryCommands } from './commands/history.js';
@@ -37,6 +38,7 @@ export async function runProgram(args: string[]): Promise<Failure | undefined> {
     addNodeAgentCommand,
     addSandboxCommand,
     addCrdsCommand,
+    addConsoleCommand,
     addOperatorCommands,
     addHistoryCommands,
     addOrphansCommand,

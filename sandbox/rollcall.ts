@@ -37,8 +37,11 @@ export interface Service {
   url: string;
 }
 
-/** Starts `rollcall hub` or an agent as a process of its own. */
-export function startService(command: 'hub' | 'agent' | 'node-agent', options: ServiceOptions): Promise<Service> {
+/** Starts `rollcall hub`, an agent or the console as a process of its own. */
+export function startService(
+  command: 'hub' | 'agent' | 'node-agent' | 'console',
+  options: ServiceOptions,
+): Promise<Service> {
   const { name, dir, env, flags, nodeArgs = [], main = rollcallMain, until = '/readyz' } = options;
   return withFreePorts(async (ports) => {
     const listen = `${LOOPBACK}:${await ports.take()}`;

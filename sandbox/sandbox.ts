@@ -24,6 +24,7 @@ export interface Sandbox {
   /** A shell file that points rollcall, kubectl and the servers' own tools at the sandbox. */
   envFile: string;
   hubUrl: string;
+  consoleUrl: string;
   agents: Map<string, SupervisedProcess>;
   /** Each region's way to NATS. */
   networks: Map<Region, Proxy>;
@@ -53,6 +54,8 @@ export async function startSandbox(platform: PlatformName, onProgress: (message:
     env,
     flags: { ...flags, mirrorLeases: platform !== 'native' },
   });
+
+  const page = await startService('console', { name: 'console', dir, env, until: '/healthz' });
 
   onProgress(`Starting ${regions.flatMap(clustersIn).length} agents in ${regions.length} regions`);
   const agents = new Map<string, SupervisedProcess>();
@@ -94,10 +97,10 @@ export async function startSandbox(platform: PlatformName, onProgress: (message:
   });
 
   async function stop(): Promise<void> {
-    await Promise.all([hub.process, ...agents.values()].map((each) => each.kill()));
+    await Promise.all([hub.process, page.process, ...agents.values()].map((each) => each.kill()));
     await Promise.all([...networks.values()].map((network) => network.stop()));
     kube.close();
     await stack.stop();
   }
-  return { stack, kube, kubectl, envFile, hubUrl: hub.url, agents, networks, broken, stop };
+  return { stack, kube, kubectl, envFile, hubUrl: hub.url, consoleUrl: page.url, agents, networks, broken, stop };
 }

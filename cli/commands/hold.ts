@@ -2,16 +2,15 @@ import type { Command } from 'commander';
 import { hubFlagKeys } from '../connect.js';
 import { choiceOf } from '../operator/clusters.js';
 import { parserOf, reasonFlag, selectorFlag, withHubServers } from '../operator/flags.js';
-import { hold, release } from '../operator/hold.js';
+import { hold, holdLength, release } from '../operator/hold.js';
 import { addSettingFlags } from '../settings/read.js';
 import { settings } from '../settings/table.js';
-import { duration } from '../settings/types.js';
 
 export function addHoldCommand(program: Command): void {
   const command = program
     .command('hold [names...]')
     .description('Keep clusters from being evicted for a while. Verdicts go on.')
-    .requiredOption('--for <duration>', 'How long, as in 30m or 2h.', parserOf(duration({ minMs: 1_000 })))
+    .requiredOption('--for <duration>', 'How long, as in 30m or 2h.', parserOf(holdLength))
     .addOption(reasonFlag())
     .addOption(selectorFlag());
   addSettingFlags(command, settings, [...hubFlagKeys, 'maxHold']).action(

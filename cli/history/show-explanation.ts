@@ -3,7 +3,7 @@ import type { TimelineLine } from '../../domain/history/lines.js';
 import { formatSettings } from '../../domain/history/words.js';
 import { formatSpan } from '../../domain/text/duration.js';
 import { formatTime } from '../../domain/text/text.js';
-import { formatRelative } from '../output/age.js';
+import { formatRelative } from '../../domain/text/age.js';
 import type { Paint } from '../output/colour.js';
 import { type Cell, formatTable } from '../output/table.js';
 import { axis, bar, colourOf, legend } from './bar.js';

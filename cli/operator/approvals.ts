@@ -9,6 +9,7 @@ import { readPause } from '../../reports/status/pause.js';
 import { momentOf } from '../../reports/status/report.js';
 import { readSnapshot } from '../../reports/status/snapshot.js';
 import type { HubValues, Servers } from '../connect.js';
+import { counted, type Voice } from '../output/print.js';
 import { didYouMean } from '../settings/errors.js';
 import { choiceOf, findClusters, listClusters } from './clusters.js';
 
@@ -39,9 +40,15 @@ export async function readOutages(servers: Servers<HubValues>): Promise<Outages>
 
 export interface Plan {
   approvals: Approvals;
-  /** Writes them, and takes out those that have lapsed. */
-  commit(): Promise<void>;
+  /** Writes them, or those of them that were `shown`, and takes out those that have lapsed. It gives their number. */
+  commit(shown?: Shown): Promise<number>;
 }
+
+/** The start of each outage in a plan, by the cluster's UID. The console plans again once a person has confirmed. */
+type Shown = Record<string, number>;
+
+export const shownBy = ({ approvals }: Plan): Shown =>
+  Object.fromEntries([...approvals].map(([uid, { outageMs }]) => [uid, outageMs]));
 
 function planFor(
   servers: Servers<HubValues>,
@@ -60,7 +67,13 @@ function planFor(
   // One that was added since the fleet was read may be for an outage that began since.
   const hasLapsed = (uid: string, { outageMs }: Approval): boolean =>
     moment.approvals?.get(uid)?.outageMs === outageMs && outages.get(uid) !== outageMs;
-  return { approvals, commit: async () => addApprovals(await servers.kube(), approvals, hasLapsed) };
+  async function commit(shown?: Shown): Promise<number> {
+    const confirmed = new Map([...approvals].filter(([uid, { outageMs }]) => !shown || shown[uid] === outageMs));
+    if (confirmed.size === 0) throw new Error('The outage that was shown is over, so nothing is done. Look again.');
+    await addApprovals(await servers.kube(), confirmed, hasLapsed);
+    return confirmed.size;
+  }
+  return { approvals, commit };
 }
 
 /** `incident` holds only the clusters that the selector matches. */
@@ -105,7 +118,7 @@ export async function planEviction(
   servers: Servers<HubValues>,
   name: string,
   reason: string,
-): Promise<Plan & { remarks: string[] }> {
+): Promise<Plan & { name: string; remarks: string[] }> {
   const [object] = await findClusters(await servers.kube(), await servers.hub(), choiceOf([name], undefined));
   const outages = await readOutages(servers);
   const entry = outages.listed.find(({ cluster }) => cluster.uid === object?.metadata.uid);
@@ -126,5 +139,24 @@ export async function planEviction(
     standing.aliveBy && 'a witness finds the cluster alive, so its workloads may still be running',
     cluster.hold && cluster.hold.untilMs > outages.moment.nowMs && 'this overrides its hold',
   ];
-  return { ...plan, remarks: remarks.filter((remark) => typeof remark === 'string') };
+  return { ...plan, name, remarks: remarks.filter((remark) => typeof remark === 'string') };
+}
+
+export async function commitApproval(
+  plan: Plan & { incident: IncidentStatus },
+  { say }: Voice,
+  shown?: Shown,
+): Promise<void> {
+  const approved = counted(await plan.commit(shown), 'cluster');
+  say([`Approved ${approved} of incident ${plan.incident.id}. Each is checked again first, and the rate limit holds.`]);
+}
+
+export async function commitEviction(
+  plan: Plan & { name: string; remarks: string[] },
+  { say, warn }: Voice,
+  shown?: Shown,
+): Promise<void> {
+  await plan.commit(shown);
+  for (const remark of plan.remarks) warn(remark);
+  say([`${plan.name} is to be evicted. The order lapses if it recovers first.`]);
 }

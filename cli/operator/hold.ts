@@ -4,12 +4,24 @@ import { formatTime, parseTime } from '../../domain/text/text.js';
 import type { HubValues, Servers } from '../connect.js';
 import { terminal, type Voice } from '../output/print.js';
 import { SettingError } from '../settings/errors.js';
+import { duration } from '../settings/types.js';
 import { hubTimeMs } from './clock.js';
 import { annotate, type Choice, findClusters } from './clusters.js';
 
-const reportAs = (what: string, { say }: Voice) => (names: string[]) => say(names.map((name) => `${name} ${what}`));
+export const holdLength = duration({ minMs: 1_000 });
 
-export async function hold(servers: Servers<HubValues>, choice: Choice, forMs: number, reason?: string, voice = terminal): Promise<void> {
+const reportAs =
+  (what: string, { say }: Voice) =>
+  (names: string[]) =>
+    say(names.map((name) => `${name} ${what}`));
+
+export async function hold(
+  servers: Servers<HubValues>,
+  choice: Choice,
+  forMs: number,
+  reason?: string,
+  voice = terminal,
+): Promise<void> {
   const [kube, hub] = await Promise.all([servers.kube(), servers.hub()]);
   const { maxHoldMs } = hub.reading.defaults;
   if (forMs > maxHoldMs) {

@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline/promises';
 import { type IncidentMember, incidentsStatus } from '../../reports/incidents.js';
 import type { HubValues, Servers } from '../connect.js';
-import { formatAge } from '../output/age.js';
+import { formatAge } from '../../domain/text/age.js';
 import { painterFor, stateColours } from '../output/colour.js';
-import { counted, note, printJson, printLines, warn } from '../output/print.js';
+import { counted, note, printJson, printLines, terminal } from '../output/print.js';
 import { formatTable } from '../output/table.js';
 import { SettingError } from '../settings/errors.js';
-import { planApproval, planEviction, readOutages } from './approvals.js';
+import { commitApproval, commitEviction, planApproval, planEviction, readOutages } from './approvals.js';
 
 const memberLines = (members: IncidentMember[]): string[] =>
   formatTable(
@@ -67,14 +67,10 @@ export async function approve(
     !(await isConfirmed(`Approve the eviction of ${approved}? As things stand, ${evicted} will be evicted.`))
   )
     throw new Error('Nothing is approved.');
-  await plan.commit();
-  printLines([`Approved ${approved} of incident ${id}. Each is checked again first, and the rate limit holds.`]);
+  await commitApproval(plan, terminal);
 }
 
 export async function evict(servers: Servers<HubValues>, name: string, reason: string): Promise<void> {
   if (!reason) throw new SettingError('The reason is empty. Say why, for whoever looks next.');
-  const plan = await planEviction(servers, name, reason);
-  await plan.commit();
-  plan.remarks.forEach(warn);
-  printLines([`${name} is to be evicted. The order lapses if it recovers first.`]);
+  await commitEviction(await planEviction(servers, name, reason), terminal);
 }

@@ -6,7 +6,7 @@ import type { Advice } from '../../domain/journal/timings.js';
 import { formatDelay } from '../../domain/liveness/policy.js';
 import { formatSpan } from '../../domain/text/duration.js';
 import { formatTime } from '../../domain/text/text.js';
-import { formatAge } from '../output/age.js';
+import { formatAge } from '../../domain/text/age.js';
 import { counted } from '../output/print.js';
 
 /** The report's words and tables, which the terminal and the page share. */

@@ -10,11 +10,12 @@ import { note, printLines } from '../output/print.js';
 import { stopSignal } from '../service.js';
 import { Screen } from './screen.js';
 
-function welcome({ stack, kubectl, envFile, hubUrl }: Sandbox, platform: Platform): string[] {
+function welcome({ stack, kubectl, envFile, hubUrl, consoleUrl }: Sandbox, platform: Platform): string[] {
   const kubeconfig = shellQuote(stack.env.KUBECONFIG);
   const columns = platform.name === 'native' ? '' : ' -L rollcall.dev/state';
   return [
     '',
+    `Console      ${consoleUrl}`,
     `Temporal UI  ${stack.temporal.uiUrl}`,
     `Kubeconfig   ${stack.env.KUBECONFIG}`,
     `Metrics      ${hubUrl}/metrics`,

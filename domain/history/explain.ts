@@ -82,7 +82,7 @@ export function explain(chronicle: Chronicle, present?: Present): Explanation {
 /** No hub that works is this late. */
 const lateMs = 30_000;
 
-function nextFor({ known, gone }: Shown, present?: Present): Explanation['next'] {
+export function nextFor({ known, gone }: Shown, present?: Pick<Present, 'nowMs'>): Explanation['next'] {
   if (!known) return { what: gone ? 'nothing' : 'the hub enrols the cluster' };
   const { standing, cluster, evidence, vouched } = known;
   if (present && !evidence.hearing && cluster.accepted)

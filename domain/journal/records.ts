@@ -19,6 +19,7 @@ export const journalSubjects = {
   all: `${root}.>`,
   fleet: `${root}.fleet.>`,
   disagreed: `${root}.cluster.disagreed.>`,
+  incidents: `${root}.fleet.incident.*`,
   cluster: (name: string): string => `${root}.cluster.*.${name}`,
 };
 
@@ -80,6 +81,9 @@ const recordSchema = z.discriminatedUnion('kind', [
     outageMs: time,
     reason: text.optional(),
   }),
+  /** The reasons that an operator gave in the console. The hub's own records say whether the hold or the pause ended. */
+  z.object({ kind: z.literal('release'), ...ofCluster, reason: text }),
+  z.object({ kind: z.literal('resume'), atMs: time, reason: text }),
   z.object({ kind: z.literal('pause'), atMs: time, paused: z.boolean(), reason: text.optional() }),
   z.object({
     kind: z.literal('incident'),

@@ -2,14 +2,14 @@ import type { Store } from '../../clients/store.js';
 import type { Present } from '../../domain/history/present.js';
 import { type Beat, loneBeat, parseReport } from '../../domain/liveness/beat.js';
 import { prefixes } from '../../domain/protocol/names.js';
-import { readClusterPast } from '../journal/read.js';
+import { type ClusterPast, readClusterPast } from '../journal/read.js';
 
 /** A journal that cannot be read is left out, and `onNoJournal` is told why. */
 export async function readPresent(
   store: Store,
   cluster: string,
   onNoJournal: (error: unknown) => void,
-): Promise<Present> {
+): Promise<Present & { past?: ClusterPast }> {
   const past = await readClusterPast(store, cluster).catch((error: unknown) => void onNoJournal(error));
   // As in a look, the time comes first, so that silence is never overstated.
   const { atMs: nowMs } = await store.readStoreTime();

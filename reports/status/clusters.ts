@@ -73,6 +73,9 @@ export function clusterStatus(
   };
 }
 
+export const isUnwitnessed = ({ accepted, witness }: ClusterStatus): boolean =>
+  accepted && (witness.state === 'none' || witness.state === 'fails');
+
 export const worstStatesFirst: State[] = ['evicted', 'silent', 'unhealthy', 'waiting', 'ready'];
 
 const compare = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);

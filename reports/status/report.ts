@@ -9,7 +9,7 @@ import { formatTime } from '../../domain/text/text.js';
 import type { Approvals } from '../../platforms/approvals.js';
 import type { Reading } from '../../platforms/cluster.js';
 import { incidentsStatus, type IncidentStatus } from '../incidents.js';
-import { type ClusterStatus, clusterStatus, timeOf, worstFirst, worstStatesFirst } from './clusters.js';
+import { type ClusterStatus, clusterStatus, isUnwitnessed, timeOf, worstFirst, worstStatesFirst } from './clusters.js';
 import { type Fleet, readFleet } from './fleet.js';
 import { type OrphansStatus, orphansStatus } from './orphans.js';
 import type { Pause } from './pause.js';
@@ -69,6 +69,15 @@ export interface Readings {
   orphans?: PendingOrphans;
 }
 
+/** A status, and what it was made from. */
+export interface Report {
+  status: FleetStatus;
+  /** What could not be read. */
+  warnings: string[];
+  hub: KnownHub;
+  readings: Readings;
+}
+
 function hubStatus({ source, facts }: KnownHub, { nowMs, snapshot, pause }: Readings): HubStatus {
   const pulse = typeof snapshot === 'object' ? snapshot.pulse : undefined;
   const hearing = hearingAt(pulse, nowMs);
@@ -119,9 +128,7 @@ export function fleetStatus(hub: KnownHub, readings: Readings, { state, disagree
       held: count(({ hold }) => hold),
       disagreeing: count(({ disagreement }) => disagreement),
       disagreed: count(({ name }) => readings.disagreed?.has(name)),
-      unwitnessed: count(
-        ({ accepted, witness }) => accepted && (witness.state === 'none' || witness.state === 'fails'),
-      ),
+      unwitnessed: count(isUnwitnessed),
     },
     incidents,
     clusters,

@@ -96,7 +96,7 @@ export async function startWorld(options: WorldOptions = {}) {
     hub: undefined as unknown as Service,
 
     async start(
-      command: 'hub' | 'agent' | 'node-agent',
+      command: Parameters<typeof startService>[0],
       flags: Flags,
       more: Partial<Parameters<typeof startService>[1]> = {},
     ) {

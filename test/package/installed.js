@@ -1,12 +1,12 @@
 // Runs the hub, the agent and the library that are installed in the current folder. Only the servers are the checkout's.
-/* global console */
+/* global console, fetch */
 import { resolve } from 'node:path';
 import { execPath } from 'node:process';
 import { connectKubernetes } from '../../dist/clients/kubernetes/client.js';
 import { sleep } from '../../dist/clients/waiting.js';
 import { clusterCrd, clusterResource as resource } from '../../dist/platforms/native/crd.js';
 import { startProcess } from '../../dist/sandbox/process.js';
-import { installCrds } from '../../dist/sandbox/rollcall.js';
+import { installCrds, startService } from '../../dist/sandbox/rollcall.js';
 import { startStack } from '../../dist/sandbox/servers/stack.js';
 
 const stack = await startStack({ kubernetes: { controllers: [] } });
@@ -32,6 +32,19 @@ try {
   await start('agent', rollcall, 'agent', '--cluster=by-agent');
   await start('sender', execPath, resolve('sender.js'), stack.nats.url);
   await Promise.all(['by-agent', 'by-library'].map(becomesReady));
+
+  const page = await startService('console', {
+    name: 'console',
+    dir: stack.dir,
+    env: stack.env,
+    main: rollcall,
+    until: '/healthz',
+  });
+  started.push(page.process);
+  for (const path of ['/', '/assets/main.js', '/assets/main.css', '/api/fleet']) {
+    if (!(await fetch(page.url + path)).ok) throw new Error(`The console does not serve ${path}`);
+  }
+  console.log('The console is served');
 } finally {
   await Promise.all(started.map((each) => each.kill()));
   kube.close();

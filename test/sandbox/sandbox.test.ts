@@ -50,6 +50,8 @@ describe('the sandbox', () => {
   test('serves what it says, and leaves nothing behind on Ctrl-C', async () => {
     const run = sandbox('--platform', 'ocm');
     await eventually(() => expect(run.output()).toContain('Act 1'), 100_000);
+    expect(/http:\S+/.exec(run.output())![0]).toBe(run.shown('Console'));
+    expect(await (await fetch(`${run.shown('Console')}/api/fleet`)).text()).toContain('us-1');
     expect((await fetch(run.shown('Temporal UI'))).status).toBe(200);
     const kubectlLine = /^ {2}(.*--kubeconfig.*)$/m.exec(run.output())![1]!;
     expect(

@@ -1,7 +1,7 @@
 import type { Expiry } from '../../../clients/expiry.js';
 import { formatTime } from '../../../domain/text/text.js';
 import type { Fleet } from '../../../reports/status/fleet.js';
-import { formatAge, formatRelative } from '../../output/age.js';
+import { formatAge, formatRelative } from '../../../domain/text/age.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 /** The API server tells only whole seconds. */

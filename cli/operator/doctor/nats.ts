@@ -1,7 +1,7 @@
 import type { Store, StoreSettings } from '../../../clients/store.js';
 import { hearingAt } from '../../../domain/liveness/hearing.js';
 import type { Snapshot } from '../../../reports/status/snapshot.js';
-import { formatAge } from '../../output/age.js';
+import { formatAge } from '../../../domain/text/age.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 import { checkNodes } from './nats-nodes.js';
 import { checkAccount, checkStream } from './stream.js';

@@ -3,10 +3,10 @@ import type { KubeObject } from '../../../clients/kubernetes/objects.js';
 import { type Watch, watchResource } from '../../../clients/kubernetes/watch.js';
 import { createLogger } from '../../../clients/log.js';
 import { sleep } from '../../../clients/waiting.js';
-import type { Filters, KnownHub } from '../../../reports/status/report.js';
+import type { Filters, KnownHub, Report } from '../../../reports/status/report.js';
 import { type HubValues, withServers } from '../../connect.js';
 import { withPlatformHint } from '../clusters.js';
-import { readStatus, type Report } from './index.js';
+import { readStatus } from './index.js';
 
 const freshWithinMs = 30_000;
 
@@ -29,7 +29,8 @@ export class StatusFollower {
       for (const endMs = performance.now() + freshWithinMs; !watch.isFresh(); await sleep(50)) {
         const failure = watch.lastError();
         if (failure) throw withPlatformHint(failure, hub);
-        if (performance.now() > endMs) throw new Error(`The API server at ${this.kube.server} is slow to list the clusters`);
+        if (performance.now() > endMs)
+          throw new Error(`The API server at ${this.kube.server} is slow to list the clusters`);
       }
       return readStatus(fresh, this.kube, hub, Promise.resolve([...objects.values()]), this.filters);
     });

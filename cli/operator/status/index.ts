@@ -6,7 +6,13 @@ import { keys } from '../../../domain/protocol/names.js';
 import { readApprovals } from '../../../platforms/approvals.js';
 import { readDisagreed } from '../../../reports/journal/read.js';
 import { readPause } from '../../../reports/status/pause.js';
-import { type Filters, fleetStatus, type FleetStatus, type KnownHub } from '../../../reports/status/report.js';
+import {
+  type Filters,
+  fleetStatus,
+  type KnownHub,
+  type Readings,
+  type Report,
+} from '../../../reports/status/report.js';
 import { readSnapshot } from '../../../reports/status/snapshot.js';
 import type { HubValues, Servers } from '../../connect.js';
 import { painterFor } from '../../output/colour.js';
@@ -17,12 +23,6 @@ import { statusLines } from './text.js';
 
 export interface StatusOptions extends Filters {
   output: 'text' | 'json';
-}
-
-export interface Report {
-  status: FleetStatus;
-  /** What could not be read. */
-  warnings: string[];
 }
 
 const weekMs = 7 * 24 * 3_600_000;
@@ -67,10 +67,8 @@ export async function readStatus(
     typeof snapshot === 'object' && hub.reading.defaults.mode === 'observe'
       ? await readDisagreed(await servers.store(), nowMs - weekMs).catch(() => undefined)
       : undefined;
-  return {
-    status: fleetStatus(hub, { nowMs, objects, snapshot, pause, approvals, orphans, disagreed }, filters),
-    warnings,
-  };
+  const readings: Readings = { nowMs, objects, snapshot, pause, approvals, orphans, disagreed };
+  return { status: fleetStatus(hub, readings, filters), warnings, hub, readings };
 }
 
 export async function showStatus(servers: Servers<HubValues>, options: StatusOptions): Promise<void> {

@@ -1,7 +1,7 @@
 import { type ClusterStatus, worstStatesFirst } from '../../../reports/status/clusters.js';
 import type { ClusterOrphansStatus } from '../../../reports/status/orphans.js';
 import type { FleetStatus, HubStatus } from '../../../reports/status/report.js';
-import { formatAge, formatRelative } from '../../output/age.js';
+import { formatAge, formatRelative } from '../../../domain/text/age.js';
 import { type Paint, stateColours } from '../../output/colour.js';
 import { type Cell, formatTable } from '../../output/table.js';
 

@@ -1,12 +1,12 @@
 import { describeError, sleep } from '../../../clients/waiting.js';
-import type { FleetStatus } from '../../../reports/status/report.js';
+import type { FleetStatus, Report } from '../../../reports/status/report.js';
 import type { HubValues, Servers } from '../../connect.js';
 import { painterFor } from '../../output/colour.js';
 import { printJson, printLines, warn } from '../../output/print.js';
 import { formatTable } from '../../output/table.js';
 import { listClusters } from '../clusters.js';
 import { StatusFollower } from './follow.js';
-import { readStatus, type Report, type StatusOptions } from './index.js';
+import { readStatus, type StatusOptions } from './index.js';
 import { statusLines } from './text.js';
 
 const everyMs = 2_000;

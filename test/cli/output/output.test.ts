@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test, vi } from 'vitest';
-import { formatAge } from '../../../cli/output/age.js';
+import { formatAge } from '../../../domain/text/age.js';
 import { painterFor } from '../../../cli/output/colour.js';
 import { startProgress } from '../../../cli/output/progress.js';
 import { formatTable } from '../../../cli/output/table.js';
