@@ -31,7 +31,7 @@ describe.concurrent('a cluster that failed twice', () => {
     expect(Date.parse(explanation.lastBeat.time)).toBe(standing.beatAtMs);
     expect(Date.parse(explanation.next.time)).toBe(standing.notReadySinceMs + 3_600_000);
     expect(explanation.clockSkewMs).toBeLessThanOrEqual(-600_000);
-    expect((await twice.events())[0].note).toContain(explanation.url);
+    expect((await twice.events()).at(-1).note).toContain(explanation.url);
   });
 
   test("explain's text is plain, whatever a hold's reason says", async () => {

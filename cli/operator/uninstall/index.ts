@@ -1,8 +1,8 @@
+import { JournalStream } from '../../../clients/journal.js';
 import type { Client } from '@temporalio/client';
 import type { Store } from '../../../clients/store.js';
 import type { TemporalSettings } from '../../../clients/temporal.js';
 import { sleep } from '../../../clients/waiting.js';
-import { streamName } from '../../../domain/protocol/names.js';
 import { pulsePeriodMs, takeoverAfterMs } from '../../../domain/relay/pulse.js';
 import type { HubValues, Servers } from '../../connect.js';
 import { note, printLines, warn } from '../../output/print.js';
@@ -34,17 +34,20 @@ export async function uninstall(servers: Servers<HubValues & TemporalSettings>, 
     warn(message);
   }
 
-  const stream: Step = {
-    subject: `Stream ${streamName}`,
+  const streams = [await new JournalStream(store).info(), await store.streamInfo()].flatMap(
+    (info) => info?.config.name ?? [],
+  );
+  const deleteStep = (name: string): Step => ({
+    subject: `Stream ${name}`,
     done: 'deleted',
-    run: () => store.manager.streams.delete(streamName),
-  };
-  // The stream goes last: until then it tells a second attempt which platform the hub ran on.
+    run: () => store.manager.streams.delete(name),
+  });
+  // The beat store goes last: until then it tells a second attempt which platform the hub ran on.
   const stages: [string, Step[]][] = [
     ['Terminating workflows', (await workflowsToEnd(temporal)).map((id) => terminateStep(temporal, id))],
     ['Removing the guard', await guardSteps(kube, hub.reading.platform)],
     ['Removing marks', await objectSteps(kube, hub.reading.platform)],
-    ['Deleting the stream', (await store.streamInfo()) ? [stream] : []],
+    ['Deleting the streams', streams.map(deleteStep)],
   ];
   if (stages.every(([, steps]) => steps.length === 0)) note('There is nothing to remove');
 
