@@ -60,7 +60,7 @@ async function preconditions(kube: Kube, { reading, facts }: KnownHub, fleet: Fl
       return [
         ...(await checkServed(kube, [shoots])),
         unchecked(
-          'the stock controller marks Seeds and Shoots by its own timers, whatever the delay, a hold, the pause or the brake say',
+          'the stock controller marks Seeds and Shoots by its own timers, whatever the delay, a hold, the pause or an incident say',
           'To leave the job to rollcall, raise monitorPeriod and shootMonitorPeriod in gardener-controller-manager.',
         ),
       ];

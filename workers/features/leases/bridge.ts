@@ -16,6 +16,7 @@ import type { Moment } from '../../../domain/relay/member.js';
 import type { LeaseModel } from '../../../platforms/platform.js';
 import type { Core, Part } from '../parts.js';
 import { Conditions } from './conditions.js';
+import { Probed } from './probed.js';
 import { versionOf, removeBaseline, storeBaseline, storedVersion } from './versions.js';
 
 const flushPeriodMs = 50;
@@ -42,8 +43,7 @@ export class Bridge implements Part {
   private readonly watched = new Map<string, WatchedLease>();
   private readonly namesByUid = new Map<string, string>();
   private readonly conditions: Conditions;
-  /** When each probed cluster is next due for a beat. */
-  private readonly probed = new Map<string, number>();
+  private readonly probed: Probed;
   /** One entry a cluster, built when it is sent. */
   private readonly owed = new Map<string, Owed>();
   private readonly sending = new Set<string>();
@@ -57,6 +57,7 @@ export class Bridge implements Part {
   ) {
     const { kube, clock, view, reading, metrics, log } = core;
     this.conditions = new Conditions(core);
+    this.probed = new Probed(view.members);
     this.watch = new ProvenWatch(kube, clock, {
       ...model.selection,
       what: "the stock agents' Leases",
@@ -147,7 +148,7 @@ export class Bridge implements Part {
     if (!member) return;
     const { name, probed } = member.cluster;
     this.noteMirrored(name, this.watched.get(name)?.version);
-    if (probed && !this.probed.has(name)) this.probed.set(name, -Infinity);
+    if (probed) this.probed.add(name);
     const news = this.conditions.see(member, object);
     if (news) this.owe(name, news === 'written' ? 'condition' : 'compare');
   }
@@ -155,17 +156,6 @@ export class Bridge implements Part {
   private noteMirrored(name: string, version: LeaseVersion | undefined): void {
     const member = this.core.view.members.get(name);
     if (member && version) member.leaseMirrored = version.mirrored;
-  }
-
-  private oweProbes(): void {
-    const clockMs = this.core.clock.monotonicMs();
-    for (const [name, dueMs] of this.probed) {
-      if (clockMs < dueMs) continue;
-      const cluster = this.core.view.members.get(name)?.cluster;
-      if (cluster?.probed) this.probed.set(name, clockMs + cluster.policy.heartbeatIntervalMs);
-      else this.probed.delete(name);
-      if (cluster?.probed && !this.owed.has(name)) this.owe(name, 'probe');
-    }
   }
 
   private owe(name: string, what: Owed): void {
@@ -181,7 +171,8 @@ export class Bridge implements Part {
     if (!this.active) return this.owed.clear();
     // Whatever the last holder of the pulse left unstored is found by comparing.
     if (!wasActive) for (const name of this.watched.keys()) this.owe(name, 'compare');
-    this.oweProbes();
+    for (const name of this.probed.takeDue(this.core.clock.monotonicMs()))
+      if (!this.owed.has(name)) this.owe(name, 'probe');
 
     const queue = this.owed.entries();
     const work = async (): Promise<void> => {
