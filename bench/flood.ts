@@ -20,8 +20,9 @@ const flags = new Command('node dist/bench/flood.js')
   .addOption(new Option('--rates <rate...>', 'How hard.').choices(['full', 'tenth']).default(['full', 'tenth']))
   .option('--interval <duration>', 'The heartbeat interval.', '10s')
   .option('--grace <duration>', 'The grace period.', '40s')
+  .option('--nats-config <text>', "More for nats-server's configuration.")
   .parse()
-  .opts<{ subjects: Flood['kind'][]; rates: string[]; interval: string; grace: string }>();
+  .opts<{ subjects: Flood['kind'][]; rates: string[]; interval: string; grace: string; natsConfig?: string }>();
 const options = readOptions(['--only=burst', '--burst=3', `--interval=${flags.interval}`, `--grace=${flags.grace}`]);
 const { graceMs } = options.timings;
 
@@ -54,7 +55,7 @@ async function measure(rig: Rig, kind: Flood['kind'], perSecond: number): Promis
 }
 
 const state = await makeTemporaryDir();
-const rig = await Rig.open(30, options, state.path);
+const rig = await Rig.open(30, options, state.path, { config: flags.natsConfig });
 try {
   const rows = [];
   for (const kind of flags.subjects)

@@ -6,7 +6,7 @@ import { formatDuration } from '../domain/text/duration.js';
 import { clusterCrd, clusterResource } from '../platforms/native/crd.js';
 import type { SupervisedProcess } from '../sandbox/process.js';
 import { type Flags, installCrds, type Service, startService } from '../sandbox/rollcall.js';
-import { type Stack, startStack } from '../sandbox/servers/stack.js';
+import { type Stack, type StackOptions, startStack } from '../sandbox/servers/stack.js';
 import { type Child, startChild } from './child.js';
 import type { Agents } from './load/agents.js';
 import { Observer } from './measure/observer.js';
@@ -55,10 +55,15 @@ export class Rig implements Watched {
   }
 
   /** Starts the servers and makes the cluster objects that are missing. `begin` starts the rest. */
-  static async open(size: number, options: Options, stateDir: string): Promise<Rig> {
+  static async open(
+    size: number,
+    options: Options,
+    stateDir: string,
+    nats: StackOptions['nats'] = tunedNats,
+  ): Promise<Rig> {
     const rig = new Rig(size, options);
     try {
-      await rig.startServers(stateDir);
+      await rig.startServers(stateDir, nats);
       return rig;
     } catch (error) {
       await rig.close();
@@ -66,13 +71,13 @@ export class Rig implements Watched {
     }
   }
 
-  private async startServers(stateDir: string): Promise<void> {
+  private async startServers(stateDir: string, nats: StackOptions['nats']): Promise<void> {
     const { dir, release } = claimFleetDir(stateDir, this.size, this.options.timings);
     this.release = release;
     // Only the soak deletes clusters, and so needs their namespaces to go.
     const controllers = this.options.phases.includes('soak') ? ['namespace-controller'] : [];
     const kubernetes = { controllers, auditLog: true };
-    this.stack = await startStack({ dir, nats: tunedNats, temporal: tunedTemporal, kubernetes, onProgress: say });
+    this.stack = await startStack({ dir, nats, temporal: tunedTemporal, kubernetes, onProgress: say });
     this.kube = await connectKubernetes({ kubeconfig: this.stack.env.KUBECONFIG });
     this.nats = await connect({ servers: this.stack.nats.url, maxReconnectAttempts: -1 });
     this.store = await Store.open(this.nats);
