@@ -19,7 +19,6 @@ const imported = (account: string, { kind, subject }: Share): string =>
   `{ ${kind}: { account: "${account}", subject: "${subject}" } }`;
 
 const preface = `# After adding a cluster, reload nats-server twice: the first reload leaves a new account's imports idle.
-# On 2.11 or later, put max_buffered_msgs: 5000 in the jetstream block, so that a flood of beats queues briefly.
 `;
 
 function clusterAccount(cluster: string, nkey: string, needs: Needs): string {
