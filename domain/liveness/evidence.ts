@@ -1,4 +1,4 @@
-import { type Beat, checkIdentity, isDoubt, isLater } from './beat.js';
+import { type Beat, checkIdentity, continuesRun, isDoubt, isLater } from './beat.js';
 import type { Hearing } from './hearing.js';
 import type { Cluster, Policy } from './policy.js';
 import { graceMs, type Membership, type Reply, type Standing } from './standing.js';
@@ -125,6 +125,6 @@ export function withKnownRun(beat: Beat, known: Beat | undefined, standing: Stan
   const silenceBetween =
     beat.sinceMs - known.atMs >= policy.gracePeriodMs + thresholdMs ||
     (standing.verdict === 'silent' && standing.beatAtMs === known.atMs && showsLife(known, policy));
-  if (silenceBetween || healthy !== checkIdentity(known, standing.clusterId).healthy) return beat;
+  if (silenceBetween || !continuesRun(known, beat, standing.clusterId, policy)) return beat;
   return { ...beat, sinceMs: known.sinceMs };
 }

@@ -1,6 +1,6 @@
 import { lacksAnswer } from '../eviction/witnesses.js';
 import type { LookRequest, Purpose } from '../protocol/looks.js';
-import { continuesRun, isSame } from './beat.js';
+import { isSame } from './beat.js';
 import { countedBeat, type Evidence, isOverdue, lastSignMs, type Observation, withKnownRun } from './evidence.js';
 import { judge } from './judge.js';
 import type { Cluster } from './policy.js';
@@ -62,9 +62,7 @@ export function decide(
   const found = latestStanding(cluster.uid, known, stored);
   const knownBeat = known && request.beat;
   const beat =
-    read.beat && found && knownBeat && continuesRun(knownBeat, read.beat, found.clusterId, cluster.policy)
-      ? withKnownRun(read.beat, knownBeat, found, cluster.policy)
-      : (read.beat ?? knownBeat);
+    read.beat && found ? withKnownRun(read.beat, knownBeat, found, cluster.policy) : (read.beat ?? knownBeat);
   // `mayBind` would refuse this id too, but not in a release, or for a rebind, that has no `rebound.lastBeat`.
   const misdated = beat && beat.atMs > read.nowMs && cluster.rebind !== undefined && found?.clusterId === undefined;
   const evidence: Evidence = {

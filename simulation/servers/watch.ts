@@ -87,7 +87,7 @@ export class VirtualWatch implements Watch {
   }
 
   private connect(afterMs: number): void {
-    const { world, options } = this;
+    const { options } = this;
     this.process.after(afterMs, () => {
       if (this.state === 'stopped') return;
       if (this.api.down.on) return this.connect(this.backOffMs());
