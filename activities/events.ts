@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import { isStatus } from '../clients/kubernetes/errors.js';
-import { microTime, type Resource } from '../clients/kubernetes/objects.js';
+import { apiVersionOf, microTime, type Resource } from '../clients/kubernetes/objects.js';
 import type { ObjectCalls } from '../clients/kubernetes/port.js';
 import type { Logger } from '../clients/log.js';
 import type { Mode } from '../domain/liveness/policy.js';
@@ -76,11 +76,12 @@ export class Events {
     if (mode === 'observe') return;
     const digest = createHash('sha256').update(notice.id).digest('hex').slice(0, 16);
     const url = workflowUrl(notice.workflowId ?? clusterWorkflowId(name), notice.runId);
+    const namespace = resource.within?.namespace;
     const event = {
       apiVersion: 'events.k8s.io/v1',
       kind: 'Event',
-      metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${digest}`, namespace: 'default' },
-      regarding: { apiVersion: `${resource.group}/${resource.version}`, kind: resource.kind, name, uid },
+      metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${digest}`, namespace: namespace ?? 'default' },
+      regarding: { apiVersion: apiVersionOf(resource), kind: resource.kind, namespace, name, uid },
       eventTime: microTime(notice.atMs),
       type: notice.type,
       action: notice.action,

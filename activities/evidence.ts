@@ -4,6 +4,7 @@ import type { Evidence } from '../domain/liveness/evidence.js';
 import type { Cluster } from '../domain/liveness/policy.js';
 import { followBeat, type Source } from '../domain/liveness/sources.js';
 import type { Standing } from '../domain/liveness/standing.js';
+import { readMiss } from '../domain/probes/hearing.js';
 import { prefixes } from '../domain/protocol/names.js';
 import type { Members } from '../domain/relay/fleet.js';
 import { evidenceOf, type Moment } from '../domain/relay/member.js';
@@ -30,15 +31,17 @@ export async function readEvidence(
   // emptied in between shows as deaf and not as silent.
   const storeTime = await store.readStoreTime();
   await rereadLease?.(cluster, signal);
-  const [nats, lease] = await Promise.all([
+  const [nats, lease, probe, missed] = await Promise.all([
     store.last(prefixes.beat + name),
     policy.hasLease ? store.last(prefixes.lease + name) : undefined,
+    cluster.agentless && store.last(prefixes.livez + name),
+    cluster.agentless && store.last(prefixes.miss + name),
   ]);
   const pulse = await store.lastPulse();
 
   const member = members.get(name)?.cluster.uid === uid ? members.get(name) : undefined;
   const lastFrom = (source: Source): Beat | undefined => {
-    const stored = { nats, lease }[source];
+    const stored = { nats, lease, probe }[source];
     const followed = member?.sources[source];
     if (!stored) return followed;
     const position = { epoch: pulse?.epoch ?? 0, seq: stored.seq, atMs: stored.atMs };
@@ -47,7 +50,7 @@ export async function readEvidence(
     const known = { cluster, standing, sources: member?.sources ?? {}, replicas: member?.replicas };
     return followBeat(known, source, parseReport(stored.data), position).beat;
   };
-  const sources = { nats: lastFrom('nats'), lease: lastFrom('lease') };
+  const sources = { nats: lastFrom('nats'), lease: lastFrom('lease'), probe: lastFrom('probe') };
 
   // A beat that was stored after the time was read shows a later time.
   const later = Object.values(sources).filter(
@@ -55,7 +58,14 @@ export async function readEvidence(
   );
   const nowMs = Math.max(storeTime.atMs, ...later.map((beat) => beat?.atMs ?? 0));
   return evidenceOf(
-    { cluster, standing, sources, firstSeenMs: member?.firstSeenMs, leaseMirrored: member?.leaseMirrored },
+    {
+      cluster,
+      standing,
+      sources,
+      miss: readMiss(missed),
+      firstSeenMs: member?.firstSeenMs,
+      leaseMirrored: member?.leaseMirrored,
+    },
     { nowMs, pulse, ...controls() },
   );
 }

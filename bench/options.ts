@@ -20,6 +20,7 @@ export const phases = {
   peer: 'Lease renewal and the node lifecycle controller',
   matched: "rollcall's verdict times at the peer's size",
   'relay-alone': 'the relay and NATS, without Temporal or an API server',
+  probed: 'a fleet with no agents, and the same while some of it hangs',
 } as const;
 export type PhaseName = keyof typeof phases;
 const phaseNames = Object.keys(phases) as PhaseName[];
@@ -35,6 +36,7 @@ export interface Options {
   clusters: number;
   peerClusters?: number;
   relayClusters: number;
+  probedClusters: number;
   deaths: number;
   burst: number;
   timings: Timings;
@@ -73,7 +75,10 @@ function phaseList(text: string): PhaseName[] {
 const timed = (flag: string, help: string, fallback: string): Option =>
   new Option(`${flag} <duration>`, help).argParser(duration).default(duration(fallback), fallback);
 
-interface Flags extends Pick<Options, 'clusters' | 'peerClusters' | 'relayClusters' | 'deaths' | 'burst' | 'out'> {
+interface Flags extends Pick<
+  Options,
+  'clusters' | 'peerClusters' | 'relayClusters' | 'probedClusters' | 'deaths' | 'burst' | 'out'
+> {
   only?: PhaseName[];
   skip?: PhaseName[];
   report?: true;
@@ -99,6 +104,7 @@ export function readOptions(args: string[]): Options {
     .option('--clusters <n>', "The fleet's size.", count, 10_000)
     .option('--peer-clusters <n>', "The peer's size. By default the largest that it holds, up to --clusters.", count)
     .option('--relay-clusters <n>', 'The size for relay-alone.', count, 100_000)
+    .option('--probed-clusters <n>', 'The size for probed.', count, 2_000)
     .option('--deaths <n>', 'Scattered deaths, at most a quarter of the fleet.', count, 100)
     .option('--burst <n>', 'Deaths at once, at most half of the fleet.', count, 500)
     .addOption(timed('--interval', 'The heartbeat interval.', '10s'))

@@ -10,6 +10,7 @@ import type { Restart } from './phases/restart.js';
 import type { Silence } from './phases/silence.js';
 import type { Soak } from './phases/soak.js';
 import type { Steady } from './phases/steady.js';
+import type { Probed } from './probed/probed.js';
 import type { RelayAlone } from './relay-alone/relay-alone.js';
 
 export interface Figures {
@@ -26,6 +27,7 @@ export interface Figures {
   'every-beat': EveryBeat;
   peer: Peer;
   'relay-alone': RelayAlone;
+  probed: Probed;
 }
 export type Kind = keyof Figures;
 

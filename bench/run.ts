@@ -11,6 +11,7 @@ import { restart } from './phases/restart.js';
 import { silence } from './phases/silence.js';
 import { soak } from './phases/soak.js';
 import { connections, steady } from './phases/steady.js';
+import { probed } from './probed/probed.js';
 import { say } from './progress.js';
 import { relayAlone } from './relay-alone/relay-alone.js';
 import { writeReport } from './report/write.js';
@@ -19,7 +20,7 @@ import { FleetNotReady, Rig } from './rig.js';
 
 /** It returns its figures, or hands them to `keep` as they grow. */
 type Measure<K extends Kind, On> = (on: On, keep: (figures: Figures[K]) => void) => Promise<Figures[K] | void>;
-type FleetKind = Exclude<Kind, 'peer' | 'relay-alone'>;
+type FleetKind = Exclude<Kind, 'peer' | 'relay-alone' | 'probed'>;
 
 const onFleet: { [K in FleetKind]: Measure<K, Rig> } = {
   enrol,
@@ -72,6 +73,9 @@ export class Run {
       case 'relay-alone':
         await this.close();
         return this.record(name, options.relayClusters, () => relayAlone(options, stateDir));
+      case 'probed':
+        await this.close();
+        return this.record(name, options.probedClusters, () => probed(options, stateDir));
       default:
         return this.fleet(options.clusters, name);
     }

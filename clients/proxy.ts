@@ -1,6 +1,6 @@
 import type { Agent } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import { BlockList, isIP } from 'node:net';
+import { BlockList, isIP, type LookupFunction } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
 import { Misconfigured } from './waiting.js';
 
@@ -55,9 +55,9 @@ export function parseProxy(origin: string, text: string): URL {
 export async function throughProxy(
   url: URL,
   proxy: URL,
-  { keepAlive = false, serverName = hostOf(url) } = {},
+  { keepAlive = false, serverName = hostOf(url), lookup = undefined as LookupFunction | undefined } = {},
 ): Promise<Pick<RequestOptions, 'checkServerIdentity'> & { agent: Agent }> {
-  const options = { keepAlive, noDelay: true };
+  const options = { keepAlive, noDelay: true, lookup };
   const agent = proxy.protocol.startsWith('socks')
     ? // With socks5h the proxy looks the name up, as it does for kubectl.
       new (await import('socks-proxy-agent')).SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), options)

@@ -52,8 +52,8 @@ function matcherOf({ q = '', state, group, only = '' }: Query): (cluster: Cluste
   const words = q.toLowerCase().split(/\s+/).filter(Boolean);
   const states = state?.split(',');
   const remark = Object.hasOwn(remarks, only) ? remarks[only as Remark] : undefined;
-  const textOf = ({ name, group, state, reason, waiting, diagnosis }: ClusterStatus): string =>
-    [name, group, state, state !== 'ready' && reason, waiting?.reason, diagnosis?.split(':')[0]]
+  const textOf = ({ name, displayName, group, state, reason, waiting, diagnosis }: ClusterStatus): string =>
+    [name, displayName, group, state, state !== 'ready' && reason, waiting?.reason, diagnosis?.split(':')[0]]
       .filter(Boolean)
       .join(' ')
       .toLowerCase();

@@ -47,6 +47,8 @@ export function readCluster({ platform, defaults, brakeGroupLabel }: Reading, ob
   return {
     name,
     uid,
+    displayName: described.displayName === name ? undefined : described.displayName,
+    agentless: described.agentless,
     accepted: described.accepted,
     deleting: deletionTimestamp !== undefined,
     policy,

@@ -1,11 +1,12 @@
 import type { Selection } from '../clients/kubernetes/client.js';
 import type { DraftObject, KubeObject, Resource } from '../clients/kubernetes/objects.js';
 import type { ObjectCalls } from '../clients/kubernetes/port.js';
+import type { Access } from '../clients/witness.js';
 import type { Cluster, Mode, Overrides, Policy, Timings } from '../domain/liveness/policy.js';
 import type { Standing } from '../domain/liveness/standing.js';
 import type { Affected } from './stock/impact.js';
 
-export const platformNames = ['native', 'ocm', 'karmada', 'gardener'] as const;
+export const platformNames = ['native', 'ocm', 'karmada', 'gardener', 'argocd'] as const;
 export type PlatformName = (typeof platformNames)[number];
 
 /** A merge patch. The caller ties it to the object's UID and version. */
@@ -56,11 +57,14 @@ export interface WitnessAddress {
   url: string;
   ca?: string;
   secretRef?: { namespace: string; name: string };
+  /** Where the object itself holds the credentials. */
+  access?: Access;
 }
 
 export interface PlatformOptions {
   mirrorLeases: boolean;
   manageLifecycle: boolean;
+  argocdNamespace?: string;
   guard?: boolean;
   judgePush?: boolean;
 }
@@ -78,6 +82,8 @@ export interface Platform {
   resource: Resource;
   /** How to get the API, for when it is missing. */
   installHint: string;
+  /** What an eviction does, where that is the same for every cluster. */
+  evictionEffect?: string;
   defaults: Timings & Pick<Policy, 'mode' | 'illHealthIsSilence' | 'hasLease' | 'graceInIntervals'>;
 
   /** Throws `UnexpectedShape`. `defaults` is returned, adjusted where the platform has timings of its own. */
@@ -86,7 +92,7 @@ export interface Platform {
     defaults: Policy,
   ): { accepted: boolean; defaults: Policy; overrides: Overrides; problems?: string[] } & Pick<
     Cluster,
-    'probed' | 'workedBefore'
+    'probed' | 'workedBefore' | 'agentless' | 'displayName'
   >;
   /** From the platform's own fields. Neither throws. */
   regionOf?(object: KubeObject): string | undefined;

@@ -7,15 +7,16 @@ import type { Platform, Right } from './platform.js';
 
 /** Everything that a hub on this platform does to Kubernetes in this mode. */
 export function hubRights(platform: Platform, mode: Mode): Right[] {
-  const { group, plural } = platform.resource;
+  const { group, plural, statusless, within } = platform.resource;
+  const scope = within && { namespace: within.namespace };
   const read = ['get', 'list', 'watch'];
   const writes: Right[] = [
-    { group, resource: plural, verbs: ['patch'] },
-    { group, resource: `${plural}/status`, verbs: ['patch'] },
-    { group: 'events.k8s.io', resource: 'events', verbs: ['create'], namespace: 'default' },
+    { group, resource: plural, verbs: ['patch'], ...scope },
+    ...(statusless ? [] : [{ group, resource: `${plural}/status`, verbs: ['patch'] }]),
+    { group: 'events.k8s.io', resource: 'events', verbs: ['create'], namespace: 'default', ...scope },
   ];
   return [
-    { group, resource: plural, verbs: read },
+    { group, resource: plural, verbs: read, ...scope },
     ...[pauseRef, approvalsRef].map(({ namespace, name }) => ({
       group: '',
       resource: 'configmaps',

@@ -11,7 +11,7 @@ import type { Platform, Right, WitnessAddress } from './platform.js';
 
 /** Where a cluster's object says that its API server is, and what the hub may ask it with. */
 
-const secrets: Resource = { group: '', version: 'v1', plural: 'secrets', kind: 'Secret' };
+export const secrets: Resource = { group: '', version: 'v1', plural: 'secrets', kind: 'Secret' };
 
 export const witnessRights = (namespaces: string[]): Right[] =>
   namespaces.map((namespace) => ({ group: '', resource: secrets.plural, verbs: ['get'], namespace }));
@@ -20,7 +20,12 @@ export const witnessRights = (namespaces: string[]): Right[] =>
 export const optionalText = z.string().optional().catch(undefined);
 export const secretRefShape = z.object({ namespace: z.string(), name: z.string() }).optional().catch(undefined);
 
-const fromBase64 = (text: string): string => Buffer.from(text, 'base64').toString();
+export const fromBase64 = (text: string): string => Buffer.from(text, 'base64').toString();
+
+const secretShape = z.record(z.string(), z.string()).catch({});
+
+export const secretField = ({ data }: KubeObject, key: string): string | undefined =>
+  fromBase64(secretShape.parse(data)[key] ?? '').trim() || undefined;
 
 /** Certificates as PEM, given as that or in base64. */
 const asPem = (text = ''): string | undefined =>
@@ -42,17 +47,18 @@ export function witnessOf(platform: Platform, object: KubeObject): Witness {
   );
   const url = annotatedUrl ?? own?.url.trim();
   if (!url) return {};
-  const meant = annotatedUrl !== undefined || annotatedCa !== undefined || platform.name === 'native';
+  const meant = annotatedUrl !== undefined || annotatedCa !== undefined || ['native', 'argocd'].includes(platform.name);
   const refuse = (why: string): Witness => (meant ? { problem: `${why}; the cluster has no witness` } : {});
 
   const livez = livezOf(url);
   if ('refused' in livez) return refuse(`the API server's URL cannot be used, since ${livez.refused}`);
   const address = { url: livez.origin, ca: asPem(annotatedCa ?? own?.ca), secretRef: own?.secretRef };
   if (!address.ca && !address.secretRef) return refuse("the API server's CA is missing, or is not a PEM certificate");
-  return { address, shown: { url: address.url, id: hash(canonical(address)).toString(36) } };
+  return {
+    address: { ...address, access: own?.access },
+    shown: { url: address.url, id: hash(canonical(address)).toString(36) },
+  };
 }
-
-const secretShape = z.record(z.string(), z.string()).catch({});
 
 /**
  * The address with what its Secret holds, or why there is no way to ask. The Secret's CA goes before the object's, so
@@ -60,10 +66,11 @@ const secretShape = z.record(z.string(), z.string()).catch({});
  */
 export async function withCredentials(
   kube: ObjectCalls,
-  { url, ca, secretRef }: WitnessAddress,
+  { url, ca, secretRef, access }: WitnessAddress,
   namespaces: string[],
   signal: AbortSignal,
 ): Promise<ApiServer | { lacking: string }> {
+  if (ca && access) return { url, ca, ...access };
   const anonymously = (lacking: string): ApiServer | { lacking: string } => (ca ? { url, ca } : { lacking });
   if (!secretRef || !isClusterName(secretRef.name)) return anonymously('it has no CA');
   if (!namespaces.includes(secretRef.namespace))
@@ -73,8 +80,7 @@ export async function withCredentials(
     if (!isStatus(error, 403)) throw error;
   });
   if (!secret) return anonymously('its Secret is missing, or the hub may not read it');
-  const data = secretShape.parse(secret.data);
-  const field = (key: string): string | undefined => fromBase64(data[key] ?? '').trim() || undefined;
+  const field = (key: string): string | undefined => secretField(secret, key);
   const trusted = asPem(field('ca.crt') ?? field('caBundle')) ?? ca;
   if (!trusted) return { lacking: 'neither its object nor its Secret has a CA' };
   return { url, ca: trusted, token: field('token'), cert: field('tls.crt'), key: field('tls.key') };

@@ -21,6 +21,6 @@ export async function readImpact(
   const affected = await platform.impact?.(kube, cluster, signal);
   const summary = affected
     ? summarise(affected)
-    : 'An eviction adds a taint and a label. What follows is up to whatever reads them.';
+    : (platform.evictionEffect ?? 'An eviction adds a taint and a label. What follows is up to whatever reads them.');
   return { cluster, platform: platform.name, summary, affected: affected?.sort(gravestFirst) ?? [] };
 }

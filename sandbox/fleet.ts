@@ -25,11 +25,11 @@ export function watchFleet(
       const { name, labels, annotations } = object.metadata;
       const before = fleet.get(name);
       const state = states.find((each) => each === labels?.[keys.state]) ?? 'waiting';
-      const { status, reason } = platform.conditionOf(object) ?? {};
+      const { status, reason } = platform.conditionOf(object) ?? { reason: platform.standingOf(object)?.reason };
       const waiting = annotations?.[keys.evictionWaiting];
       // The label and the condition are two writes, so a cluster is shown once they agree.
       const expected = { ready: 'True', silent: 'Unknown' }[state as string];
-      if (expected !== undefined && status !== expected) return;
+      if (!platform.resource.statusless && expected !== undefined && status !== expected) return;
       fleet.set(name, { state, status, reason, waiting, past: (before?.past ?? new Set<typeof state>()).add(state) });
       if (state !== before?.state || waiting !== before.waiting) onChange(name, before);
     },

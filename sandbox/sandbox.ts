@@ -2,8 +2,8 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
 import type { PlatformName } from '../platforms/platform.js';
+import { joinWithAgent, joinWithoutAgent, type Voice } from './members.js';
 import { platformFixture } from './platforms/index.js';
-import type { SupervisedProcess } from './process.js';
 import { findPrograms } from './programs/find.js';
 import { type Proxy, startProxy } from './proxy.js';
 import { installCrds, startService } from './rollcall.js';
@@ -25,8 +25,10 @@ export interface Sandbox {
   envFile: string;
   hubUrl: string;
   consoleUrl: string;
-  agents: Map<string, SupervisedProcess>;
-  /** Each region's way to NATS. */
+  /** Its clusters have no agents. */
+  probed: boolean;
+  agents: Map<string, Voice>;
+  /** Each region's way to NATS, or the hub's way to its API servers. */
   networks: Map<Region, Proxy>;
   /** Rejects if the hub or a server ends by itself. */
   broken: Promise<never>;
@@ -52,29 +54,24 @@ export async function startSandbox(platform: PlatformName, onProgress: (message:
     name: 'hub',
     dir,
     env,
-    flags: { ...flags, mirrorLeases: platform !== 'native' },
+    flags: { ...flags, mirrorLeases: platform !== 'native' && platform !== 'argocd' },
   });
 
   const page = await startService('console', { name: 'console', dir, env, until: '/healthz' });
 
-  onProgress(`Starting ${regions.flatMap(clustersIn).length} agents in ${regions.length} regions`);
-  const agents = new Map<string, SupervisedProcess>();
+  const probed = platform === 'argocd';
+  onProgress(
+    `Starting ${regions.flatMap(clustersIn).length} ${probed ? 'clusters with no agent' : 'agents'} in ${regions.length} regions`,
+  );
+  const agents = new Map<string, Voice>();
   const networks = new Map<Region, Proxy>();
   for (const region of regions) {
-    const network = await startProxy(nats.port);
+    const network = await startProxy(probed ? kubernetes.port : nats.port);
     networks.set(region, network);
+    const labels = { 'topology.kubernetes.io/region': region };
     const joining = clustersIn(region).map(async (cluster) => {
-      // One API server stands in for every member's, so each agent is given an id of its own.
-      const options = {
-        dir,
-        env: { ...env, NATS_URL: `nats://127.0.0.1:${network.port}` },
-        flags: { cluster, clusterId: `id-${cluster}` },
-      };
-      agents.set(cluster, (await startService('agent', { name: `agent-${cluster}`, ...options })).process);
-      await fixture.createCluster(kube, cluster, {
-        labels: { 'topology.kubernetes.io/region': region },
-        timings: { heartbeatInterval: timings.heartbeatInterval },
-      });
+      const options = { ...timings, stack, kube, fixture, cluster, labels, network };
+      agents.set(cluster, await (probed ? joinWithoutAgent : joinWithAgent)(options));
     });
     await Promise.all(joining);
   }
@@ -102,5 +99,17 @@ export async function startSandbox(platform: PlatformName, onProgress: (message:
     kube.close();
     await stack.stop();
   }
-  return { stack, kube, kubectl, envFile, hubUrl: hub.url, consoleUrl: page.url, agents, networks, broken, stop };
+  return {
+    stack,
+    kube,
+    kubectl,
+    envFile,
+    hubUrl: hub.url,
+    consoleUrl: page.url,
+    probed,
+    agents,
+    networks,
+    broken,
+    stop,
+  };
 }

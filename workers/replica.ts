@@ -58,6 +58,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
       judgePush: settings.judgePush,
       temporalUiUrl,
       witnessSecretNamespaces,
+      argocdNamespace: platform.resource.within?.namespace,
     },
     isAble: () => signals.isReachable() && roster.isFresh() && parts.every((part) => part.isAble?.() ?? true),
     bridgeSinceMs: (moment) => parts.find((part) => part.bridgeSinceMs !== undefined)?.bridgeSinceMs?.(moment),

@@ -46,6 +46,9 @@ function usageTable(results: Selection): string {
   if (last && last !== step) add('The same, at its last step', last.asClusters, last.usage);
   const alone = results.find('relay-alone');
   if (alone) add('Relay and NATS alone', alone.clusters, alone.figures.usage, alone.figures.beats);
+  const probed = results.find('probed');
+  for (const { hanging, usage, answers } of probed ? [probed.figures.steady, probed.figures.withHanging] : [])
+    add(hanging > 0 ? `Probed, ${hanging} hanging` : 'Probed', probed?.clusters ?? 0, usage, answers);
   const peer = results.find('peer')?.figures;
   for (const [what, window] of [
     ['read and update', peer?.readAndUpdate],
@@ -118,6 +121,11 @@ function otherTable(results: Selection): string {
       `longest stall ${time(longestStallMs)}`,
     ];
     rows.push([`Relay and NATS alone, fleet of ${whole(alone.clusters)}`, facts.join('; ')]);
+  }
+  const probed = results.find('probed')?.figures;
+  for (const { hanging, answers, answersDue, newConnections } of probed ? [probed.steady, probed.withHanging] : []) {
+    const facts = `${whole(answers)} of about ${whole(answersDue)} answers; ${whole(newConnections)} new connections`;
+    rows.push([`Probes, with ${hanging} hanging`, facts]);
   }
   const status = results.full('status');
   if (status) rows.push(['`rollcall status`', `${time(status.textMs)}; with \`-o json\` ${time(status.jsonMs)}`]);

@@ -12,6 +12,7 @@ import { Screen } from './screen.js';
 
 function welcome({ stack, kubectl, envFile, hubUrl, consoleUrl }: Sandbox, platform: Platform): string[] {
   const kubeconfig = shellQuote(stack.env.KUBECONFIG);
+  const { within } = platform.resource;
   const columns = platform.name === 'native' ? '' : ' -L rollcall.dev/state';
   return [
     '',
@@ -22,7 +23,7 @@ function welcome({ stack, kubectl, envFile, hubUrl, consoleUrl }: Sandbox, platf
     `Logs         ${stack.dir}`,
     '',
     'Try, in another terminal:',
-    `  ${shellQuote(kubectl ?? 'kubectl')} --kubeconfig ${kubeconfig} get ${qualifiedName(platform.resource)}${columns}`,
+    `  ${shellQuote(kubectl ?? 'kubectl')} --kubeconfig ${kubeconfig} get ${qualifiedName(platform.resource)}${within ? ` -n ${within.namespace}` : ''}${columns}`,
     `  . ${shellQuote(envFile)} && node ${shellQuote(rollcallMain)} explain eu-2`,
     '',
   ];

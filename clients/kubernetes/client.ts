@@ -11,7 +11,7 @@ import {
 } from './errors.js';
 import { findTarget, type KubeSettings } from './kubeconfig.js';
 import { apiVersionOf, type DraftObject, type KubeObject, type Ref, type Resource } from './objects.js';
-import { collectionPath, objectPath, withQuery, type Query } from './paths.js';
+import { collectionPath, objectPath, selectorFor, withQuery, type Query } from './paths.js';
 import { Transport, type HttpRequest, type RawResponse } from './transport.js';
 
 const defaultPageSize = 500;
@@ -81,7 +81,10 @@ export class Kube {
   /** Undefined only when the API server says that this very object does not exist. */
   async get(ref: Ref, options: CallOptions = {}): Promise<KubeObject | undefined> {
     try {
-      return await this.#json({ verb: 'get', ...ref }, { method: 'GET', path: objectPath(ref) }, options);
+      const request = { method: 'GET', path: objectPath(ref) };
+      const object = await this.#json<KubeObject>({ verb: 'get', ...ref }, request, options);
+      const wanted = Object.entries(ref.resource.within?.labels ?? {});
+      return wanted.every(([key, value]) => object.metadata.labels?.[key] === value) ? object : undefined;
     } catch (error) {
       if (isNotFound(error)) return undefined;
       throw error;
@@ -193,7 +196,7 @@ export class Kube {
       allowWatchBookmarks: true,
       resourceVersion,
       timeoutSeconds,
-      labelSelector,
+      labelSelector: selectorFor(resource, labelSelector),
       fieldSelector,
     };
     const path = withQuery(collectionPath(resource, namespace), query);
@@ -213,7 +216,7 @@ export class Kube {
   #page(resource: Resource, options: ListOptions, token?: string): Promise<Page> {
     const { namespace, labelSelector, fieldSelector, limit = defaultPageSize } = options;
     const path = withQuery(collectionPath(resource, namespace), {
-      labelSelector,
+      labelSelector: selectorFor(resource, labelSelector),
       fieldSelector,
       ...(options.cached ? { resourceVersion: '0' } : { limit, continue: token }),
     });

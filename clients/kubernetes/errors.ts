@@ -58,7 +58,8 @@ const statusSchema = z.object({
   details: z.object({ name: z.string().optional(), kind: z.string().optional() }).nullish(),
 });
 
-export function describeAction({ verb, resource, subresource, name, namespace }: Action): string {
+export function describeAction(action: Action): string {
+  const { verb, resource, subresource, name, namespace = resource.within?.namespace } = action;
   const what = qualifiedName(resource) + (subresource ? `/${subresource}` : '');
   return `${verb} ${what}${name ? ` "${name}"` : ''}${namespace ? ` in namespace ${namespace}` : ''}`;
 }

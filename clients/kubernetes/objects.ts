@@ -6,6 +6,10 @@ export interface Resource {
   kind: string;
   /** Served by an API server of its own, behind an APIService, and not from a CRD. */
   aggregated?: true;
+  /** It has no status subresource. */
+  statusless?: true;
+  /** Narrows it to the objects with these labels in one namespace. To a read, no other exists. */
+  within?: { namespace: string; labels: Record<string, string> };
 }
 
 export interface Ref {

@@ -2,7 +2,7 @@ import { apiVersionOf, type Ref, type Resource } from './objects.js';
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
-export function collectionPath(resource: Resource, namespace?: string): string {
+export function collectionPath(resource: Resource, namespace = resource.within?.namespace): string {
   const root = resource.group === '' ? '/api' : '/apis';
   const scope = namespace === undefined ? '' : `/namespaces/${segment(namespace)}`;
   return `${root}/${apiVersionOf(resource)}${scope}/${resource.plural}`;
@@ -10,6 +10,11 @@ export function collectionPath(resource: Resource, namespace?: string): string {
 
 export function objectPath({ resource, name, namespace }: Ref): string {
   return `${collectionPath(resource, namespace)}/${segment(name)}`;
+}
+
+export function selectorFor({ within }: Resource, labelSelector: string | undefined): string {
+  const own = Object.entries(within?.labels ?? {}).map(([key, value]) => `${key}=${value}`);
+  return [...own, ...(labelSelector ? [labelSelector] : [])].join(',');
 }
 
 export function withQuery(path: string, query: Query): string {

@@ -74,6 +74,21 @@ tests:
               summary: The hub cannot hear stock agents' Leases.
               runbook: docs/runbook.md#rollcallleasebridgedeaf
 
+  - name: clusters that no replica can probe
+    interval: 1m
+    input_series:
+      - series: rollcall_probes_deaf_clusters{job="hub", instance="a"}
+        values: 1 0 0 3x10
+    alert_rule_test:
+      - { alertname: RollcallProbesDeaf, eval_time: 2m }
+      - alertname: RollcallProbesDeaf
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { job: hub, severity: critical }
+            exp_annotations:
+              summary: The hub cannot probe 3 clusters.
+              runbook: docs/runbook.md#rollcallprobesdeaf
+
   - name: one failed renewal is no alert
     interval: 1m
     input_series:

@@ -25,6 +25,7 @@ export const witnessStates = ['works', 'fails', 'untried', 'none'] as const;
 export type WitnessState = (typeof witnessStates)[number];
 
 export function witnessState(cluster: Cluster, stored: StoredTrial | undefined): WitnessState {
+  if (cluster.agentless === 'hub') return 'works';
   const trial = trialOf(cluster, stored);
   return !cluster.witness ? 'none' : !trial ? 'untried' : trialWorked(trial) ? 'works' : 'fails';
 }

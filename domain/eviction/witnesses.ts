@@ -91,10 +91,14 @@ export function nextQuestion(seen: Observation): Next['ask'] {
 }
 
 /** Who saw what, for a cluster that is down beyond doubt. Undefined too while its witness has not been asked. */
-export function diagnosisOf(standing: Standing, { witness }: Pick<Cluster, 'witness'>): string | undefined {
+export function diagnosisOf(
+  standing: Standing,
+  { witness, agentless }: Pick<Cluster, 'witness' | 'agentless'>,
+): string | undefined {
   const { reason, reply, aliveBy } = standing;
   if (standing.notReadySinceMs === undefined || isDoubt(reason)) return undefined;
-  const agent = reason === reasons.stopped ? 'the agent is silent' : `the agent reports ${reason}`;
+  const source = agentless ? 'the probe' : 'the agent';
+  const agent = reason === reasons.stopped ? `${source} is silent` : `${source} reports ${reason}`;
   if (aliveBy === 'agent')
     return `AgentDown: the stock agent reports ${reason}, but rollcall's agent finds the API server well`;
   if (overruledBy(reason).length === 0) return `NoWitness: ${agent}, which no witness can overrule`;

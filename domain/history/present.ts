@@ -3,6 +3,7 @@ import type { Span } from '../journal/spans.js';
 import { isLater } from '../liveness/beat.js';
 import { withKnownRun } from '../liveness/evidence.js';
 import type { Sources } from '../liveness/sources.js';
+import type { StoredMiss } from '../probes/hearing.js';
 import { evidenceOf } from '../relay/member.js';
 import type { StoredPulse } from '../relay/pulse.js';
 import { formatSpan } from '../text/duration.js';
@@ -16,19 +17,20 @@ export interface Present {
   nowMs: number;
   pulse?: StoredPulse;
   sources: Sources;
+  miss?: StoredMiss;
   /** The cluster's part of the journal, if there is one. */
   past?: { nowMs: number; deaf: Span[]; records: JournalRecord[] };
 }
 
 /** What a look would read now. */
-export function knownNow(known: Known, { nowMs, pulse, sources, past }: Present): Known {
+export function knownNow(known: Known, { nowMs, pulse, sources, miss, past }: Present): Known {
   const { cluster, standing, evidence: last } = known;
   const pause = past?.records.findLast((record) => record.kind === 'pause');
   const { paused, pauseReason } = past ? { paused: pause?.paused, pauseReason: pause?.reason } : last;
   const given = past?.records.findLast((record) => record.kind === 'approval') ?? last.approval;
   const approvals = new Map(given && [[cluster.uid, given]]);
   const read = evidenceOf(
-    { cluster, standing, sources, firstSeenMs: last.firstSeenMs },
+    { cluster, standing, sources, miss, firstSeenMs: last.firstSeenMs },
     { nowMs, pulse, paused, pauseReason, approvals },
   );
   const newer = read.beat && (!last.beat || isLater(read.beat, last.beat)) ? read.beat : undefined;
@@ -41,11 +43,13 @@ export function knownNow(known: Known, { nowMs, pulse, sources, past }: Present)
 }
 
 /** What keeps the hub from judging this cluster now, if anything. */
-export function hubTrouble(known: Known | undefined, { nowMs, pulse }: Present): string | undefined {
+export function hubTrouble(known: Known | undefined, { nowMs, pulse, miss }: Present): string | undefined {
   if (!pulse) return 'deaf: the beat store has no pulse';
   const { hearing } = known?.evidence ?? {};
   if (!hearing && Math.abs(nowMs - pulse.atMs) > pulse.maxGapMs)
     return `deaf since ${formatTime(pulse.atMs)}: no replica has written the pulse for ${formatSpan(nowMs - pulse.atMs)}`;
+  if (known?.cluster.agentless && !hearing)
+    return `deaf to this cluster: ${miss?.deaf ? miss.detail : 'no replica has probed it lately'}`;
   if (known && !hearing) return "deaf to this cluster's Lease: it cannot watch the API server";
   return pulse.tenure === 'ailing' ? 'ailing: it cannot reach Temporal or the API server' : undefined;
 }

@@ -1,10 +1,10 @@
 import { hearingAt } from '../liveness/hearing.js';
-import type { Source } from '../liveness/sources.js';
 import type { StoredPulse } from '../relay/pulse.js';
 import { journalLimits, type JournalRecord, ofKind, type RecordOf } from './records.js';
 import { joined, type Span } from './spans.js';
 
 type Heard = RecordOf<'hearing'>;
+type Source = Heard['source'];
 
 /** The spells of hearing that a pulse proves, the older first: its own, and the one that the pulse before it ended. */
 export function provenBy(pulse: StoredPulse): Heard[] {

@@ -40,6 +40,10 @@ export interface Hold {
 export interface Cluster {
   name: string;
   uid: string;
+  /** The platform's own name for it, if that is another. */
+  displayName?: string;
+  /** It has no agent, so the hub asks its API server: a member's, or the hub's own. */
+  agentless?: 'member' | 'hub';
   accepted: boolean;
   deleting: boolean;
   policy: Policy;

@@ -1,11 +1,12 @@
+import { agentOrProbe } from '../probes/beats.js';
 import { type Beat, checkIdentity, isLater, loneBeat, nextBeat, type Position, reasons, type Report } from './beat.js';
 import { type Evidence, isFresh, lastSignMs, overdueAfterMs } from './evidence.js';
 import type { Cluster, Policy } from './policy.js';
 import { agreeAmong, type Replicas } from './replicas.js';
 import { graceMs, type Standing } from './standing.js';
 
-/** A cluster is heard through its own beats, through its stock agent's Lease, or through both. */
-export type Source = 'nats' | 'lease';
+/** A cluster is heard through its own beats, its stock agent's Lease or the hub's probes. */
+export type Source = 'nats' | 'lease' | 'probe';
 export type Sources = Partial<Record<Source, Beat>>;
 
 /** A stored report as the beat that follows those before it from this source. */
@@ -54,7 +55,7 @@ export const needsStockAgent = ({ cluster, standing, sources, leaseMirrored }: H
  */
 export function combine(heard: Heard, grace: number): Beat | undefined {
   const { policy } = heard.cluster;
-  const { nats, lease: bridged } = heard.sources;
+  const [nats, bridged] = [agentOrProbe(heard.sources, policy), heard.sources.lease];
   if (!bridged && !heard.standing?.viaLease) return nats;
   const needed = needsStockAgent(heard);
   if (!bridged) return !needed ? nats : nats?.healthy === false ? { ...nats, viaLease: true } : undefined;

@@ -8,6 +8,8 @@ const root = 'rollcall.v1';
 export const prefixes = {
   beat: `${root}.beat.`,
   lease: `${root}.hub.lease.`,
+  livez: `${root}.hub.livez.`,
+  miss: `${root}.hub.miss.`,
   observed: `${root}.hub.observed.`,
   trial: `${root}.hub.trial.`,
   ask: `${root}.ask.`,
@@ -65,6 +67,7 @@ export const keys = {
   apiServerUrl: 'rollcall.dev/api-server-url',
   apiServerCa: 'rollcall.dev/api-server-ca',
   natsOnly: 'rollcall.dev/nats-only',
+  skipping: 'rollcall.dev/skipping',
   holdUntil: 'rollcall.dev/hold-until',
   holdReason: 'rollcall.dev/hold-reason',
   rebind: 'rollcall.dev/rebind',

@@ -41,6 +41,7 @@ const hubFacts = z.object({
   }),
   brakeGroupLabel: z.string(),
   witnessSecretNamespaces: z.array(z.string()).optional(),
+  argocdNamespace: z.string().optional(),
   mirrorLeases: z.boolean(),
   manageLifecycle: z.boolean(),
   guard: z.boolean().optional(),

@@ -4,6 +4,7 @@ import { hearingAt } from '../liveness/hearing.js';
 import type { Cluster } from '../liveness/policy.js';
 import { followBeat, type Source } from '../liveness/sources.js';
 import type { Standing } from '../liveness/standing.js';
+import type { StoredMiss } from '../probes/hearing.js';
 import { DeadlineQueue } from './deadline-queue.js';
 import { assess, type Assessment, countedAs, type Member, type Moment, nextDeadlineMs } from './member.js';
 import { brakesAt } from './pulse.js';
@@ -91,6 +92,11 @@ export class Members {
     return true;
   }
 
+  noteMiss(member: Member, miss: StoredMiss | undefined): void {
+    member.miss = miss;
+    this.deadlines.wake(member);
+  }
+
   /** Brings the counts up to this moment. A change of hearing concerns every member, and one of the gate those that are down. */
   advance(moment: Moment): void {
     const { nowMs, pulse, paused, approvals } = moment;
@@ -136,7 +142,8 @@ const newMember = (cluster: Cluster): Member => ({
   standing: undefined,
   drifted: false,
   firstSeenMs: undefined,
-  sources: { nats: undefined, lease: undefined },
+  sources: { nats: undefined, lease: undefined, probe: undefined },
+  miss: undefined,
   replicas: undefined,
   leaseMirrored: undefined,
 });

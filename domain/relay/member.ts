@@ -25,6 +25,7 @@ import {
   type Standing,
   takenOutAtMs,
 } from '../liveness/standing.js';
+import { type StoredMiss, withProbeHearing } from '../probes/hearing.js';
 import { brakeOn, type StoredPulse } from './pulse.js';
 
 /** One cluster as a hub replica sees it: its object from the roster, and its last beats from the store. */
@@ -33,6 +34,8 @@ export interface Member extends Heard {
   drifted: boolean;
   firstSeenMs?: number;
   replicas?: Replicas;
+  /** Its last probe that had no answer. */
+  miss?: StoredMiss;
 }
 
 /** What holds for the whole fleet at one moment of store time. */
@@ -56,13 +59,14 @@ export function evidenceOf(
   const grace = graceMs(standing, policy, nowMs);
   const bridgeSinceMs = bridgeHearingSinceMs(pulse, policy.gracePeriodMs);
   const beat = keepingLease(combine(member, grace), standing, bridgeSinceMs, grace);
-  const hearing = withBridgeHearing(
+  const bridged = withBridgeHearing(
     hearingAt(pulse, nowMs, policy.gracePeriodMs),
     bridgeSinceMs,
     policy,
     standing,
     beat,
   );
+  const hearing = cluster.agentless ? withProbeHearing(bridged, member, policy, nowMs) : bridged;
   const evidence: Evidence = { nowMs, hearing, beat, firstSeenMs, paused };
   if (beat?.healthy && standing?.verdict === 'ready' && !isOverdue(beat.atMs, standing, policy, nowMs)) return evidence;
 

@@ -30,6 +30,7 @@ export interface HubFacts {
   defaults: Policy;
   brakeGroupLabel: string;
   witnessSecretNamespaces?: string[];
+  argocdNamespace?: string;
   mirrorLeases: boolean;
   manageLifecycle: boolean;
   guard?: boolean;

@@ -70,6 +70,9 @@ const spec = {
   type: 'object',
   default: {},
   description: "Durations are Go's, such as 90s. One that is left out is the hub's.",
+  'x-kubernetes-validations': [
+    { rule: '!has(self.agentless) || !self.agentless || has(self.apiServer)', message: 'agentless needs apiServer' },
+  ],
   properties: {
     accepted: {
       type: 'boolean',
@@ -77,6 +80,10 @@ const spec = {
       description: 'While false, the agent does not beat and no countdown runs.',
     },
     ...Object.fromEntries(timingNames.map((name) => [name, timing(name)])),
+    agentless: {
+      type: 'boolean',
+      description: 'The cluster runs no agent, so the hub probes apiServer in every interval.',
+    },
     apiServer,
     taints: {
       type: 'array',

@@ -24,7 +24,9 @@ import { namespaces, reconcile } from './lifecycle.js';
 import { nativeDefaults } from './timings.js';
 
 const shape = z.object({
-  spec: z.looseObject({ accepted: z.boolean().nullish(), taints: taintsSchema }).nullish(),
+  spec: z
+    .looseObject({ accepted: z.boolean().nullish(), agentless: z.boolean().nullish(), taints: taintsSchema })
+    .nullish(),
   status: z.object({ conditions: conditionsSchema, standing: z.unknown().optional() }).nullish(),
 });
 
@@ -47,7 +49,8 @@ export const native: Platform = {
 
   describe(object, defaults) {
     const { spec } = shaped(shape, object);
-    return { accepted: spec?.accepted ?? true, defaults, overrides: { ...spec } as Record<string, unknown> };
+    const agentless = spec?.agentless ? 'member' : undefined;
+    return { accepted: spec?.accepted ?? true, agentless, defaults, overrides: { ...spec } as Record<string, unknown> };
   },
 
   witnessOf(object) {

@@ -11,6 +11,8 @@ import type { Listed } from './fleet.js';
 /** One cluster in `status -o json`. Times are RFC 3339. */
 export interface ClusterStatus {
   name: string;
+  /** The platform's own name for it, if that is another. */
+  displayName?: string;
   state: State;
   reason?: string;
   message?: string;
@@ -23,6 +25,8 @@ export interface ClusterStatus {
   evictionDue?: string;
   waiting?: { reason: WaitReason; message?: string };
   diagnosis?: string;
+  /** Why its last probe had no answer. */
+  probe?: string;
   /** `tried` and `detail` are of the last trial, which is made while the cluster is Ready. */
   witness: { state: WitnessState; url?: string; tried?: string; detail?: string };
   incident?: string;
@@ -34,7 +38,7 @@ export interface ClusterStatus {
 export const timeOf = (ms: number | undefined): string | undefined => (ms === undefined ? undefined : formatTime(ms));
 
 export function clusterStatus(
-  { object, cluster, standing, beat, trial }: Listed,
+  { object, cluster, standing, beat, trial, miss }: Listed,
   platform: Platform,
   nowMs: number,
 ): ClusterStatus {
@@ -45,6 +49,8 @@ export function clusterStatus(
   const clash = checked !== beat && standing?.reason !== reasons.conflict && checked?.message;
   return {
     name,
+    displayName: cluster.displayName,
+    probe: cluster.agentless && miss?.detail,
     state: standing ? stateOf(standing) : 'waiting',
     reason: standing?.reason || undefined,
     message: cleanText(standing?.message ?? '', 1024) || undefined,

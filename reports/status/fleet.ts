@@ -4,6 +4,7 @@ import { type Beat, loneBeat, parseReport } from '../../domain/liveness/beat.js'
 import type { Cluster } from '../../domain/liveness/policy.js';
 import { combine, type Sources } from '../../domain/liveness/sources.js';
 import { latestStanding, type Standing } from '../../domain/liveness/standing.js';
+import { lastMiss, readMiss, type StoredMiss } from '../../domain/probes/hearing.js';
 import { prefixes } from '../../domain/protocol/names.js';
 import { parseStanding, parseTrial } from '../../domain/protocol/wire.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
@@ -17,6 +18,8 @@ export interface Listed {
   standing?: Standing;
   sources: Sources;
   beat?: Beat;
+  /** Its last probe, if that had no answer. */
+  miss?: StoredMiss;
   /** The last trial of its witness. */
   trial?: StoredTrial;
 }
@@ -40,7 +43,11 @@ export function readFleet(reading: Reading, objects: KubeObject[], snapshot: Sna
       policy.mode === 'observe'
         ? parseStanding(snapshot?.bySubject.get(prefixes.observed + name)?.data)
         : reading.platform.standingOf(object);
-    const sources = { nats: beatAt(prefixes.beat + name), lease: beatAt(prefixes.lease + name) };
+    const sources = {
+      nats: beatAt(prefixes.beat + name),
+      lease: beatAt(prefixes.lease + name),
+      probe: beatAt(prefixes.livez + name),
+    };
     const tried = snapshot?.bySubject.get(prefixes.trial + name);
     const trial = parseTrial(tried?.data);
     const standing = latestStanding(uid, kept);
@@ -49,6 +56,7 @@ export function readFleet(reading: Reading, objects: KubeObject[], snapshot: Sna
       cluster,
       standing,
       sources,
+      miss: lastMiss({ sources, miss: readMiss(snapshot?.bySubject.get(prefixes.miss + name)) }),
       beat: combine({ cluster, standing, sources }, policy.gracePeriodMs),
       trial: tried && trial && trialOf(cluster, { ...trial, atMs: tried.atMs }),
     };

@@ -1,5 +1,6 @@
 import { clusterCrd, clusterResource } from '../../platforms/native/crd.js';
 import type { PlatformName } from '../../platforms/platform.js';
+import { argocdFixture } from './argocd.js';
 import { withReplacements } from './crd.js';
 import { patiently, type PlatformFixture } from './fixture.js';
 import { gardenerFixture } from './gardener.js';
@@ -20,6 +21,12 @@ const nativeFixture: PlatformFixture = {
 };
 
 export function platformFixture(name: PlatformName): PlatformFixture {
-  const fixture = { native: nativeFixture, ocm: ocmFixture, karmada: karmadaFixture, gardener: gardenerFixture }[name];
+  const fixture = {
+    native: nativeFixture,
+    ocm: ocmFixture,
+    karmada: karmadaFixture,
+    gardener: gardenerFixture,
+    argocd: argocdFixture,
+  }[name];
   return { ...fixture, crds: withReplacements(fixture.crds) };
 }

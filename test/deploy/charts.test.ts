@@ -32,9 +32,12 @@ it.each(platformNames)('the hub on %s is granted what it needs in each mode, and
   ];
   for (const settings of cases) {
     const objects = await render('hub', { settings: { platform, ...settings, argocdNamespace: 'argo' } });
-    const adapter = platformNamed(platform, settings);
+    const adapter = platformNamed(platform, { ...settings, argocdNamespace: 'argo' });
     const mode = settings.mode ?? adapter.defaults.mode;
-    const needed = [...hubRights(adapter, mode), ...(mode === 'observe' ? [] : argocdRights('argo'))];
+    const needed = [
+      ...hubRights(adapter, mode),
+      ...(mode === 'observe' || platform === 'argocd' ? [] : argocdRights('argo')),
+    ];
     expect(grantedTo('rollcall-hub', objects)).toEqual(spelled(needed));
     expect(find(objects, 'CustomResourceDefinition') !== undefined).toBe(platform === 'native');
   }

@@ -10,6 +10,7 @@ import { createShoot, platformFixture } from '../../sandbox/platforms/index.js';
 import type { Flags } from '../../sandbox/rollcall.js';
 import { eventually } from '../harness/member.js';
 import { quick, useWorld } from '../harness/world.js';
+import { ProbedMember } from '../platforms/probed.js';
 import { save } from '../security/pki.js';
 import { type Chart, useHelm } from './helm.js';
 
@@ -80,7 +81,9 @@ async function refusals() {
   return Number(/^authorization_attempts_total\{result="no-opinion"\} (\d+)/m.exec(text)?.[1] ?? 0);
 }
 
-it.each(platformNames)('on %s, hub and agent go from Ready to eviction with no request refused', async (platform) => {
+const withAgents = platformNames.filter((name) => name !== 'argocd');
+
+it.each(withAgents)('on %s, hub and agent go from Ready to eviction with no request refused', async (platform) => {
   const fixture = platformFixture(platform);
   const options = { mirrorLeases: platform !== 'native', manageLifecycle: platform === 'karmada' };
   const adapter = platformNamed(platform, options);
@@ -122,6 +125,29 @@ it.each(platformNames)('on %s, hub and agent go from Ready to eviction with no r
     expect(readFileSync(hub.process.logPath, 'utf8')).not.toContain('missing rights');
   } finally {
     await Promise.all([hub, agent, nodeAgent].map((service) => service?.process.kill()));
+  }
+});
+
+it('on argocd, the hub alone takes a cluster from Ready to skipped with no request refused', async () => {
+  const fixture = platformFixture('argocd');
+  await fixture.prepare(world.kube);
+  const name = await install('argocd', 'hub', {
+    settings: { ...quick, platform: 'argocd', mode: 'enforce', evictionDelay: '1s' },
+  });
+  const cluster = await ProbedMember.behind(world, 'on-argocd', world.stack.kubernetes);
+  await fixture.createCluster(world.kube, cluster.name, { spec: cluster.data });
+  const metadata = async () => (await world.kube.get({ resource: fixture.resource, name: cluster.name }))!.metadata;
+
+  const before = await refusals();
+  const hub = await run('Deployment', name);
+  try {
+    await expect.poll(metadata).toMatchObject({ labels: { 'rollcall.dev/state': 'ready' } });
+    cluster.stopBeating();
+    await expect.poll(metadata).toMatchObject({ annotations: { 'argocd.argoproj.io/skip-reconcile': 'true' } });
+    await hub.process.stop();
+    expect(await refusals()).toBe(before);
+  } finally {
+    await Promise.all([hub.process.kill(), cluster.way.stop()]);
   }
 });
 

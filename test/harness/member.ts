@@ -107,7 +107,7 @@ export class Member {
 
   async events(): Promise<any[]> {
     const { items } = await this.world.kube.list(eventResource, {
-      namespace: 'default',
+      namespace: this.world.resource.within?.namespace ?? 'default',
       fieldSelector: `regarding.name=${this.name}`,
     });
     return items.sort((a: any, b: any) => a.eventTime.localeCompare(b.eventTime));

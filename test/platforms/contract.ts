@@ -11,7 +11,8 @@ import { readingOn } from './objects.js';
 
 /** What a platform calls things. Written out in each suite, so that it checks the adapter and does not echo it. */
 export interface Words {
-  type: string;
+  /** Absent where the objects have no status. */
+  type?: string;
   ready: string;
   unknown: string;
   /** Absent where ill health is silence. */
@@ -33,8 +34,10 @@ export function contract(hub: PlatformHub, words: Words) {
   test("a silent cluster is Unknown after G, evicted after E and restored on its return; others' parts stay", async () => {
     const cluster = await hub.ready('dies', { labels: { team: 'blue' }, annotations: { note: 'mine' } });
     const ready = { type: words.type, status: 'True', reason: words.ready };
-    expect(cluster.object.status.conditions).toContainEqual(expect.objectContaining(ready));
-    await hub.setCondition(cluster, 'Other', 'False', 'SomeoneElses');
+    if (words.type) {
+      expect(cluster.object.status.conditions).toContainEqual(expect.objectContaining(ready));
+      await hub.setCondition(cluster, 'Other', 'False', 'SomeoneElses');
+    }
     const theirs = { key: 'example.com/gpu', value: 'yes', effect: atVerdict };
     const before: any = await hub.edit(cluster, ({ metadata, spec }) => ({
       metadata: { finalizers: [...(metadata.finalizers ?? []), 'example.com/keep'] },
@@ -52,27 +55,32 @@ export function contract(hub: PlatformHub, words: Words) {
     await hub.shows(cluster, 'True', words.ready);
     expect(cluster.states).toEqual(['ready', 'silent', 'evicted', 'ready']);
     expect(hub.statuses(cluster)).toEqual(['True', 'Unknown', 'True']);
-    const { metadata, spec, status } = cluster.object;
-    expect(spec).toEqual(before.spec);
+    const { metadata, spec, data, status } = cluster.object;
+    expect({ spec, data }).toEqual({ spec: before.spec, data: before.data });
     expect(metadata).toMatchObject({ labels: { team: 'blue' }, annotations: { note: 'mine' } });
     expect(metadata.finalizers).toEqual(before.metadata.finalizers);
-    expect(status.conditions).toContainEqual(before.status.conditions.find(({ type }) => type === 'Other'));
+    if (words.type)
+      expect(status.conditions).toContainEqual(before.status.conditions.find(({ type }) => type === 'Other'));
   });
 
-  test(`a cluster that reports ill health is ${words.notReady ? 'False' : 'silent, and never False'}`, async () => {
-    const cluster = await hub.ready('ill', { timings: { evictionDelay: 'never' } });
-    cluster.startBeating({ healthy: false, reason: 'EtcdDown', message: 'etcd has no leader' });
-    if (!words.notReady) {
-      await hub.shows(cluster, 'Unknown', words.unknown);
-      expect(cluster.states).toEqual(['ready', 'silent']);
-      expect(hub.statuses(cluster)).toEqual(['True', 'Unknown']);
-      return;
-    }
-    await cluster.reaches('unhealthy');
-    await hub.shows(cluster, 'False', words.notReady);
-    expect(hub.conditionOf(cluster).message).toContain('etcd has no leader');
-    expect(own(cluster)).toEqual(taints(`not-ready:${atVerdict}`));
-  });
+  // A probed cluster reports nothing itself. Its suite makes a real API server ill.
+  test.skipIf(hub.probes)(
+    `a cluster that reports ill health is ${words.notReady ? 'False' : 'silent, and never False'}`,
+    async () => {
+      const cluster = await hub.ready('ill', { timings: { evictionDelay: 'never' } });
+      cluster.startBeating({ healthy: false, reason: 'EtcdDown', message: 'etcd has no leader' });
+      if (!words.notReady) {
+        await hub.shows(cluster, 'Unknown', words.unknown);
+        expect(cluster.states).toEqual(['ready', 'silent']);
+        expect(hub.statuses(cluster)).toEqual(['True', 'Unknown']);
+        return;
+      }
+      await cluster.reaches('unhealthy');
+      await hub.shows(cluster, 'False', words.notReady);
+      expect(hub.conditionOf(cluster).message).toContain('etcd has no leader');
+      expect(own(cluster)).toEqual(taints(`not-ready:${atVerdict}`));
+    },
+  );
 
   test("a cluster's own timings apply, a bad one is reported, and what drifts is put back", async () => {
     // The Cluster CRD refuses what is no duration. It cannot know that this one is under three of the hub's intervals.

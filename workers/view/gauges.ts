@@ -95,7 +95,7 @@ function registerClusterGauges(metrics: Metrics, { view }: Hub): void {
   timestamps(
     'last_beat',
     "The store time of a cluster's last beat.",
-    ({ sources }) => (sources.nats || sources.lease) && Math.max(sources.nats?.atMs ?? 0, sources.lease?.atMs ?? 0),
+    ({ sources }) => Math.max(...Object.values(sources).map((beat) => beat?.atMs ?? 0)) || undefined,
   );
   timestamps(
     'eviction_due',

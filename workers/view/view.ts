@@ -7,6 +7,7 @@ import { parseReport, type Position, reasons } from '../../domain/liveness/beat.
 import type { Cluster } from '../../domain/liveness/policy.js';
 import type { Source } from '../../domain/liveness/sources.js';
 import type { Standing } from '../../domain/liveness/standing.js';
+import { readMiss } from '../../domain/probes/hearing.js';
 import { limits } from '../../domain/protocol/limits.js';
 import { prefixes, pulseSubject } from '../../domain/protocol/names.js';
 import type { Review } from '../../domain/protocol/signals.js';
@@ -94,12 +95,14 @@ export class View extends EventEmitter<ViewEvents> {
     const left = {
       beat: member.sources.nats,
       lease: member.sources.lease,
+      livez: member.sources.probe,
+      miss: member.miss,
       observed: this.observed.get(name),
       trial: this.trials.get(name),
     };
     this.trials.delete(name);
     this.observed.delete(name);
-    for (const kind of ['beat', 'lease', 'observed', 'trial'] as const) {
+    for (const kind of ['beat', 'lease', 'livez', 'miss', 'observed', 'trial'] as const) {
       if (left[kind]) this.emit('unknownName', name, prefixes[kind] + name, left[kind].seq);
     }
     this.emit('removed', member);
@@ -110,6 +113,10 @@ export class View extends EventEmitter<ViewEvents> {
       this.hear('nats', subject.slice(prefixes.beat.length), subject, data, position);
     else if (subject.startsWith(prefixes.lease))
       this.hear('lease', subject.slice(prefixes.lease.length), subject, data, position);
+    else if (subject.startsWith(prefixes.livez))
+      this.hear('probe', subject.slice(prefixes.livez.length), subject, data, position);
+    else if (subject.startsWith(prefixes.miss))
+      this.noteMiss(subject.slice(prefixes.miss.length), subject, data, position);
     else if (subject.startsWith(prefixes.observed))
       this.observe(subject.slice(prefixes.observed.length), subject, data, position);
     else if (subject.startsWith(prefixes.trial))
@@ -151,6 +158,12 @@ export class View extends EventEmitter<ViewEvents> {
     const beats = before + (atMs - rate.atMs < 250 ? seq - this.lastSeq : 1);
     this.rates.set(member, Object.assign(rate, { second, beats, atMs }));
     return Math.max(0, beats - Math.max(before, limits.beatsPerSecond));
+  }
+
+  private noteMiss(name: string, subject: string, data: Uint8Array, position: Position): void {
+    const member = this.members.get(name);
+    if (member) this.members.noteMiss(member, readMiss({ data, ...position }));
+    else this.emit('unknownName', name, subject, position.seq);
   }
 
   private noteTrial(name: string, subject: string, data: Uint8Array, { seq, atMs }: Position): void {

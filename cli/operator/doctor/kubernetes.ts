@@ -24,6 +24,7 @@ export async function checkApi(
   try {
     const { items } = await kube.list(resource, { limit: 5_000, timeoutMs: 15_000 });
     const findings = [ok(`${kube.server} serves ${name}, with ${counted(items.length, 'cluster')}`)];
+    if (resource.statusless) return { findings, objects: items };
     const { text } = await kube.request('GET', `/apis/${resource.group}/${resource.version}`);
     const served = discovery.safeParse(parseJson(text)).data?.resources;
     if (served && !served.some((each) => each.name === `${resource.plural}/status`))

@@ -25,6 +25,7 @@ async function preconditions(kube: Kube, { reading, facts }: KnownHub, fleet: Fl
   const { mode } = reading.defaults;
   switch (reading.platform.name) {
     case 'native':
+    case 'argocd':
       return [];
     case 'ocm':
       return [

@@ -75,11 +75,24 @@ function summary({ hub, counts, incidents, orphans }: FleetStatus, clock: Clock)
 }
 
 function notes(
-  { accepted, deleting, hold, disagreement, state, message, diagnosis, witness, incident, problems }: ClusterStatus,
+  {
+    accepted,
+    deleting,
+    hold,
+    disagreement,
+    state,
+    message,
+    diagnosis,
+    witness,
+    incident,
+    problems,
+    probe,
+  }: ClusterStatus,
   clock: Clock,
 ): string {
   return [
     deleting && 'being deleted',
+    probe && state !== 'ready' && `its probe fails: ${probe}`,
     !accepted && 'not accepted',
     disagreement && `the stock controller says ${disagreement.stock}`,
     hold && `hold ends ${clock.relative(hold.until)}${hold.reason ? ` (${hold.reason})` : ''}`,
@@ -97,7 +110,7 @@ function row(cluster: ClusterStatus, clock: Clock): Cell[] {
   const { name, state, reason, since, lastBeat, evictionDue, waiting } = cluster;
   const eviction = evictionDue && (clock.isPast(evictionDue) ? 'due' : clock.relative(evictionDue));
   return [
-    name,
+    cluster.displayName ? `${name} (${cluster.displayName})` : name,
     { text: state, colour: stateColours[state] },
     reason,
     clock.age(since),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubeObject } from '../../../clients/kubernetes/objects.js';
+import { skipAnnotations } from '../../../domain/argocd/skip.js';
 import { conditionsSchema, taintsSchema } from '../../../platforms/edits.js';
 import type { Write } from '../../../platforms/platform.js';
 
@@ -49,9 +50,13 @@ function unmarkStatus(object: KubeObject, own: OwnStatus): Unmarking {
   };
 }
 
-function unmarkRest({ metadata, spec }: KubeObject): Unmarking {
-  const labels = Object.keys(metadata.labels ?? {}).filter(isOurs);
-  const annotations = Object.keys(metadata.annotations ?? {}).filter(isOurs);
+function unmarkRest({ kind, metadata, spec }: KubeObject): Unmarking {
+  // An ApplicationSet that selects on the label would delete its Applications.
+  const labels = kind === 'Secret' ? [] : Object.keys(metadata.labels ?? {}).filter(isOurs);
+  const unskipped = skipAnnotations(metadata.annotations, false);
+  const annotations = Object.keys(metadata.annotations ?? {}).filter(
+    (key) => isOurs(key) || Object.hasOwn(unskipped, key),
+  );
   const allFinalizers = metadata.finalizers ?? [];
   const finalizers = allFinalizers.filter(isOurs);
   const allTaints = specShape.parse(spec).taints ?? [];

@@ -105,6 +105,7 @@ function Now({ view: { status } }: { view: ClusterView }): ReactNode {
     <Panel title="Now">
       <Facts
         facts={{
+          'Known as': status.displayName,
           State: (
             <>
               {capitalised(state)}{' '}
@@ -125,6 +126,7 @@ function Now({ view: { status } }: { view: ClusterView }): ReactNode {
             'None in the store'
           ),
           Diagnosis: diagnosis && <Reasoned text={diagnosis} />,
+          'Last probe': status.probe && `No answer: ${status.probe}`,
           Witness: <Witness witness={witness} />,
           'Stock controller': disagreement && `Disagrees, and says ${disagreement.stock}`,
           Group: group && <Link href={`/?${new URLSearchParams({ group }).toString()}`}>{group}</Link>,

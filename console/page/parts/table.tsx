@@ -13,7 +13,7 @@ interface TableProps<Row> {
 }
 
 /** One page of clusters. */
-export function ClusterTable<Row extends { name: string; state: State }>({
+export function ClusterTable<Row extends { name: string; displayName?: string; state: State }>({
   list,
   columns,
 }: TableProps<Row>): ReactNode {
@@ -34,6 +34,7 @@ export function ClusterTable<Row extends { name: string; state: State }>({
             <tr key={row.name}>
               <th scope="row">
                 <Link href={clusterPath(row.name)}>{row.name}</Link>
+                {row.displayName && <span className="muted"> {row.displayName}</span>}
               </th>
               <td>
                 <StateBadge state={row.state} />

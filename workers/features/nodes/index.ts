@@ -2,5 +2,6 @@ import type { Hub, Part } from '../parts.js';
 import { NodeConditions } from './conditions.js';
 
 export function nodeAgentParts(hub: Hub): Part[] {
-  return hub.reading.defaults.mode === 'observe' ? [] : [new NodeConditions(hub)];
+  const { defaults, platform } = hub.reading;
+  return defaults.mode === 'observe' || platform.resource.statusless ? [] : [new NodeConditions(hub)];
 }

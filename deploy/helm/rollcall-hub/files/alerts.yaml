@@ -33,6 +33,13 @@ groups:
         annotations:
           summary: The hub cannot hear stock agents' Leases.
           runbook: docs/runbook.md#rollcallleasebridgedeaf
+      - alert: RollcallProbesDeaf
+        expr: min by (job, namespace) (rollcall_probes_deaf_clusters) > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: 'The hub cannot probe {{ $value }} clusters.'
+          runbook: docs/runbook.md#rollcallprobesdeaf
       - alert: RollcallLeaseMirrorFailing
         expr: sum by (job, namespace) (rate(rollcall_lease_mirror_failures_total[2m])) > 0
         for: 5m

@@ -55,6 +55,9 @@ spec:
               type: object
               default: {}
               description: Durations are Go's, such as 90s. One that is left out is the hub's.
+              x-kubernetes-validations:
+                - rule: "!has(self.agentless) || !self.agentless || has(self.apiServer)"
+                  message: agentless needs apiServer
               properties:
                 accepted:
                   type: boolean
@@ -124,6 +127,9 @@ spec:
                     - rule: dyn(oldSelf) in [dyn(optional.of(self)), dyn(self)] || self == '' || self.trim().lowerAscii() == 'never' || self.trim().matches('^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$') && duration(self.trim()) >= duration('0s') && duration(self.trim()) <= duration('87600h')
                       optionalOldSelf: true
                       message: must be a duration from 0s to 87600h, such as 90s, 5m or 24h, or never
+                agentless:
+                  type: boolean
+                  description: The cluster runs no agent, so the hub probes apiServer in every interval.
                 apiServer:
                   type: object
                   description: Where the hub asks the cluster's API server whether it is alive, before an eviction.

@@ -161,6 +161,28 @@ platforms:
         mirrorLeases:
           - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ patch ] }
           - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ create ] }
+  argocd:
+    defaultMode: observe
+    modes:
+      observe:
+        always:
+          - { group: "", resource: secrets, verbs: [ get, list, watch ], namespace: argocd }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+      mark:
+        always:
+          - { group: "", resource: secrets, verbs: [ get, list, watch ], namespace: argocd }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: secrets, verbs: [ patch ], namespace: argocd }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: argocd }
+      enforce:
+        always:
+          - { group: "", resource: secrets, verbs: [ get, list, watch ], namespace: argocd }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
+          - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: secrets, verbs: [ patch ], namespace: argocd }
+          - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: argocd }
 argocd:
   - { group: "", resource: secrets, verbs: [ list, watch, patch ], namespace: argocdNamespace }
 witness: { group: "", resource: secrets, verbs: [ get ], namespace: each }

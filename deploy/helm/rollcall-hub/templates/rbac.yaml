@@ -14,7 +14,9 @@
 {{- range list "mirrorLeases" "manageLifecycle" "guard" -}}
 {{- if include "rollcall.isOn" (get $settings .) }}{{ $rights = concat $rights (default list (get $needs .)) }}{{ end -}}
 {{- end -}}
-{{- if and $settings.argocdNamespace (ne $mode "observe") -}}
+{{- if eq (lower (toString $settings.platform)) "argocd" -}}
+{{- range $rights }}{{ if eq (default "" .namespace) "argocd" }}{{ $_ := set . "namespace" (default "argocd" $settings.argocdNamespace) }}{{ end }}{{ end -}}
+{{- else if and $settings.argocdNamespace (ne $mode "observe") -}}
 {{- range $all.argocd }}{{ $rights = append $rights (set . "namespace" $settings.argocdNamespace) }}{{ end -}}
 {{- end -}}
 {{- range regexFindAll "[^\\s,]+" (toString (default "" $settings.witnessSecretNamespaces)) -1 -}}
