@@ -1,5 +1,11 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { sleep } from '../clients/waiting.js';
-import type { State } from '../domain/liveness/standing.js';
+import type { State, WaitReason } from '../domain/liveness/standing.js';
+import { keys } from '../domain/protocol/names.js';
+import type { Platform } from '../platforms/platform.js';
+import { cleanEnvironment } from './process.js';
+import { rollcallMain } from './rollcall.js';
 import { clustersIn, regions, type Sandbox, timings } from './sandbox.js';
 
 /** A cluster as the API server shows it. */
@@ -19,11 +25,12 @@ export class StoryFailed extends Error {
 }
 
 const stepLimitMs = 90_000;
-const brakeWatchMs = 4_000;
+const watchMs = 4_000;
 
-/** Plays both acts, and throws if the API server does not show what each step says it will. */
+/** Plays the acts, and throws if the API server does not show what each step says it will. */
 export async function playStory(
   sandbox: Sandbox,
+  platform: Platform,
   fleet: Map<string, Shown>,
   narrate: (line: string) => void,
 ): Promise<void> {
@@ -41,31 +48,52 @@ export async function playStory(
   const isReady = ({ state }: Shown): boolean => state === 'ready';
   const everyone = regions.flatMap(clustersIn);
   const victim = 'eu-2';
+  const survivor = 'us-1';
   const region = clustersIn('ap');
   await until('ready', everyone, isReady);
 
   narrate(
-    `Act 1: the agent of ${victim} is killed. Expect Unknown after ${timings.gracePeriod}, and eviction ${timings.evictionDelay} later.`,
+    `Act 1: ${victim} goes down. Expect Unknown after ${timings.gracePeriod}, and eviction ${timings.evictionDelay} later.`,
   );
   await sandbox.agents.get(victim)?.kill();
   await until('Unknown, and then evicted', [victim], ({ state, past }) => state === 'evicted' && past.has('silent'));
   await sleep(1_000);
-  narrate(`The agent of ${victim} starts again.`);
+  narrate(`${victim} comes back.`);
   await sandbox.agents.get(victim)?.start();
   await until('ready', [victim], isReady);
 
-  narrate('Act 2: region ap loses its network. Its clusters are alive, so the brake should keep them from eviction.');
-  sandbox.networks.get('ap')?.cut();
-  await until('braked', region, ({ waiting }) => waiting?.startsWith('Braked') ?? false);
-  await sleep(brakeWatchMs);
-  narrate('The brake holds. The network comes back.');
-  sandbox.networks.get('ap')?.heal();
-  await until('ready', everyone, isReady);
+  // A cluster that the hub probes has no agent to lose.
+  const hasAgents = (platform.name as string) !== 'argocd';
+  if (hasAgents) {
+    narrate(`Act 2: only the agent of ${survivor} dies. The hub asks its API server, and should keep the cluster.`);
+    await giveWitness(sandbox, platform, survivor);
+    await sandbox.agents.get(survivor)?.kill();
+    await until('kept', [survivor], waitsFor('StillAnswers'));
+    await sleep(watchMs);
+    narrate(`${survivor} still answers, and keeps its workloads. Its agent starts again.`);
+    await sandbox.agents.get(survivor)?.start();
+    await until('ready', [survivor], isReady);
+  }
 
-  never('evicted', region);
-  never(
-    'silent',
-    everyone.filter((name) => name !== victim && !region.includes(name)),
-  );
-  narrate('The end: one dead cluster was evicted, and no live one was.');
+  narrate(`Act ${hasAgents ? 3 : 2}: all of region ap goes dark. That may be one cable, so its clusters should wait in an incident.`);
+  sandbox.networks.get('ap')?.cut();
+  await until('part of an incident', region, waitsFor('Braked'));
+  await sleep(watchMs);
+  never('evicted', [survivor, ...region]);
+  const approve = ['approve', /approve (\S+)$/.exec(fleet.get('ap-1')?.waiting ?? '')?.[1] ?? '', '--yes'];
+  narrate(`The region is really gone, so an operator runs: rollcall ${approve.join(' ')}`);
+  const env = { ...cleanEnvironment(process.env), ...sandbox.stack.env };
+  await promisify(execFile)(process.execPath, [rollcallMain, ...approve], { env });
+  await until('evicted', region, ({ state }) => state === 'evicted');
+
+  never('silent', everyone.filter((name) => ![victim, survivor, ...region].includes(name)));
+  narrate('The end: the dead were evicted, a region only with approval, and no live cluster was.');
+}
+
+const waitsFor = (reason: WaitReason) => (shown: Shown) => shown.waiting?.startsWith(reason) ?? false;
+
+/** The sandbox's one API server stands in for this member's. */
+async function giveWitness({ kube, stack: { kubernetes } }: Sandbox, { resource }: Platform, name: string): Promise<void> {
+  const annotations = { [keys.apiServerUrl]: kubernetes.url, [keys.apiServerCa]: kubernetes.authority };
+  await kube.patch({ resource, name }, { metadata: { annotations } });
 }

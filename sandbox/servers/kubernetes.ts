@@ -20,6 +20,8 @@ export interface KubernetesOptions extends ServerOptions {
 export interface KubernetesServer extends Server {
   url: string;
   port: number;
+  /** Its CA, as PEM. */
+  authority: string;
   /** The admin's. */
   kubeconfigPath: string;
   /**
@@ -158,6 +160,7 @@ export async function startKubernetes(options: KubernetesOptions): Promise<Kuber
     return {
       url,
       port,
+      authority: access.authority().toString(),
       kubeconfigPath: access.kubeconfig('admin', url, 'kubeconfig'),
       kubeconfigFor: (user, serverUrl = url) => access.kubeconfig(user, serverUrl),
       auditLogPath,
