@@ -33,7 +33,7 @@ export const logOf = (service: Service): any[] =>
 export function usePlatform(
   name: PlatformName,
   flags: Flags = {},
-  { controllers = [] as string[], proxied = false } = {},
+  { controllers = [] as string[], proxied = false, restarts = false } = {},
 ) {
   const settings = { platform: name, mode: 'enforce', heartbeatInterval: `${intervalMs}ms`, ...flags };
   const isOn = (key: string) => flags[key] === true;
@@ -122,7 +122,8 @@ export function usePlatform(
     const refused = world.writesBy(hubUser).filter(({ responseStatus }) => responseStatus?.code === 403);
     const complaints = world.services
       .flatMap(logOf)
-      .filter((line) => /missing (the )?right/.test(JSON.stringify(line)));
+      // An API server that is starting refuses every read for a moment.
+      .filter((line) => !restarts && /missing (the )?right/.test(JSON.stringify(line)));
     await hub.proxy?.stop();
     // A hook that throws would keep the world's own from running.
     if (refused.length + complaints.length > 0) await world.stop();

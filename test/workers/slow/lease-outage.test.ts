@@ -3,7 +3,7 @@ import { eventually } from '../../harness/member.js';
 import { usePlatform } from '../../platforms/hub.js';
 import { withLeases } from '../leases/scene.js';
 
-const hub = withLeases(usePlatform('karmada', { mirrorLeases: true }));
+const hub = withLeases(usePlatform('karmada', { mirrorLeases: true }, { restarts: true }));
 const { world } = hub;
 
 test('when the API server has been down for 3G, none of 50 clusters on stock agents is called Unknown', async () => {
