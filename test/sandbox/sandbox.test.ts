@@ -41,7 +41,7 @@ describe('the sandbox', () => {
     const run = sandbox('--once');
     const [code] = await run.exited.finally(() => squatter.close());
     expect(run.output()).toMatch(
-      /eu-2 +silent +Unknown[^]*eu-2 +evicted[^]*eu-2 +ready[^]*ap-1 +silent +eviction waits\. Braked[^]*The end/,
+      /eu-2 +silent +Unknown[^]*eu-2 +evicted[^]*eu-2 +ready[^]*us-1 +silent +eviction waits\. StillAnswers[^]*ap-1 +silent +eviction waits\. Braked[^]*rollcall approve[^]*ap-1 +evicted[^]*The end/,
     );
     expect(run.shown('Temporal UI')).not.toContain(':8233');
     expect(code).toBe(0);

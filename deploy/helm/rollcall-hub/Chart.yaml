@@ -4,4 +4,4 @@ description: Tells a Kubernetes hub which of its member clusters are alive, and 
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-kubeVersion: '>=1.28.0-0'
+kubeVersion: '>=1.29.0-0'
