@@ -63,7 +63,7 @@ export async function playStory(
   await until('ready', [victim], isReady);
 
   // A cluster that the hub probes has no agent to lose.
-  const hasAgents = (platform.name as string) !== 'argocd';
+  const hasAgents = platform.name !== 'argocd';
   if (hasAgents) {
     narrate(`Act 2: only the agent of ${survivor} dies. The hub asks its API server, and should keep the cluster.`);
     await giveWitness(sandbox, platform, survivor);

@@ -40,7 +40,7 @@ export async function runSandbox(platformName: PlatformName, playOnce: boolean):
     const fleet = new Map<string, Shown>();
     const screen = new Screen(fleet);
     const watch = watchFleet(sandbox.kube, platform, fleet, (name, before) => screen.showChange(name, before));
-    const story = playStory(sandbox, fleet, (line) => screen.narrate(line));
+    const story = playStory(sandbox, platform, fleet, (line) => screen.narrate(line));
 
     // Someone who is trying things out may well get in the story's way, and should not lose the sandbox for it.
     const playOn = async (): Promise<never> => {

@@ -178,8 +178,9 @@ function judgeLiveness(before: Standing, { policy, workedBefore }: Cluster, evid
   const current = missedRecovery ? { ...newOutage(standing, nowMs), beatAtMs: beat.atMs } : standing;
 
   if (nowMs < (silenceDeadlineMs(current, policy, evidence) ?? Infinity)) return current;
-  // One that died before rollcall came is no newcomer whose agent has yet to be installed.
-  const known = workedBefore && !current.heard ? { ...current, heard: true, viaLease: true } : current;
+  // One that died before rollcall came is no newcomer whose agent has yet to be installed. One that is in doubt
+  // already stays so, since an upgrade must not begin to evict it.
+  const known = workedBefore && !current.heard && current.reason !== reasons.neverHeard ? { ...current, heard: true, viaLease: true } : current;
   const silent = pronounce(known, silence(known, beat, policy, grace), beat, nowMs);
 
   // A beat from before it was accepted again counts from this verdict on, and must not pass for a new one.

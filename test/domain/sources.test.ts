@@ -5,7 +5,7 @@ import { judge } from '../../domain/liveness/judge.js';
 import type { Cluster, Policy } from '../../domain/liveness/policy.js';
 import { type Standing, stateOf } from '../../domain/liveness/standing.js';
 import { evidenceOf } from '../../domain/relay/member.js';
-import { at, beatAt, clusterOf, defaults, startMs } from './fixtures.js';
+import { at, beatAt, clusterOf, defaults, evidenceAt, startMs } from './fixtures.js';
 
 /** What an agent says at this second, or nothing if it is silent. */
 type Script = (second: number) => Partial<Beat> | undefined;
@@ -169,4 +169,10 @@ describe('the condition', () => {
     expect(isStale(outage, at(111), defaults, at(120))).toBe(false);
     expect(isStale(afterOutage(undefined, at(0), 86_400_000), -Infinity, defaults, at(1_040))).toBe(false);
   });
+});
+
+test('a cluster that was in doubt before the upgrade stays so, though its agent once worked', () => {
+  const inDoubt = judge(undefined, clusterOf(), evidenceAt(100));
+  const upgraded = judge(inDoubt, clusterOf({}, { workedBefore: true }), evidenceAt(1_000));
+  expect(upgraded).toMatchObject({ reason: 'NeverHeard', notReadySinceMs: undefined });
 });

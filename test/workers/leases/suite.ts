@@ -32,10 +32,11 @@ export function leaseContract(base: PlatformHub) {
   });
 
   test('a cluster whose agent once worked, and was dead before rollcall heard it, is evicted', async () => {
-    const cluster = await hub.create('long-dead', { startupGracePeriod: `${G}ms`, evictionDelay: '1s' });
+    const cluster = await hub.create('long-dead', { startupGracePeriod: '1h', evictionDelay: '1s' });
     const { condition, fields } = habit.joined;
     if (condition) await hub.setCondition(cluster, condition, 'True', 'Joined');
     else await cluster.patch({ status: fields }, 'status');
+    await cluster.patch({ metadata: { annotations: { 'rollcall.dev/startup-grace-period': `${G}ms` } } });
     await cluster.reaches('evicted');
     expect(await hub.bridged(cluster)).toBeUndefined();
   });
