@@ -17,11 +17,10 @@ import type { LookRequest, LookResult, Purpose } from '../domain/protocol/looks.
 import { keys } from '../domain/protocol/names.js';
 import { type CheckpointInterval, vouchForMs } from '../domain/relay/checkpoint.js';
 import { cleanText } from '../domain/text/text.js';
-import { readApprovals } from '../platforms/approvals.js';
 import { readCluster, type Reading } from '../platforms/cluster.js';
 import { marksOf } from '../platforms/marks.js';
-import { isPaused } from '../platforms/pause.js';
 import { summarise } from '../platforms/stock/impact.js';
+import { type ApiReads, mostApiReads, readingOnce } from './api-reads.js';
 import type { Events } from './events.js';
 import { readEvidence, type EvidenceReaders } from './evidence.js';
 import type { Entry, Standings } from './standings.js';
@@ -90,8 +89,10 @@ async function attempt(
   const { kube, clock, reading, standings, readers } = context;
   const { platform, defaults } = reading;
 
+  const askedAtMs = clock.monotonicMs();
   const found = await kube.get({ resource: platform.resource, name: request.name }, { signal });
   if (!found) return { outcome: 'gone' };
+  const answerMs = clock.monotonicMs() - askedAtMs;
 
   const cluster = readCluster(reading, found);
   const stored = withoutHalfEviction(
@@ -107,23 +108,36 @@ async function attempt(
     ? await platform.dataAtRisk?.(kube, cluster.name, within(context, limits.impactReadMs, signal))
     : undefined;
 
-  const readAtMs = clock.monotonicMs();
-  const evidence = { ...(await readEvidence(readers, cluster, before, signal)), dataAtRisk };
-  if (!before && defaults.mode !== 'observe') evidence.marks = marksOf(platform, found);
-  if (mayWait && purpose === 'markUnknown' && before) {
-    const earlyMs = (silenceDeadlineMs(before, cluster.policy, evidence) ?? Infinity) - evidence.nowMs;
-    if (earlyMs > 0 && earlyMs <= limits.earlyLookMs) throw new TooEarly(earlyMs);
+  const once = readingOnce(kube, readers, signal);
+  const readAndDecide = async (asked: LookRequest): Promise<Decision> => {
+    const evidence: Evidence = { ...(await readEvidence(once.readers, cluster, before, signal)), dataAtRisk };
+    if (!before && defaults.mode !== 'observe') evidence.marks = marksOf(platform, found);
+    if (mayWait && purpose === 'markUnknown' && before) {
+      const earlyMs = (silenceDeadlineMs(before, cluster.policy, evidence) ?? Infinity) - evidence.nowMs;
+      if (earlyMs > 0 && earlyMs <= limits.earlyLookMs) throw new TooEarly(earlyMs);
+    }
+    return decideWithControls(once, evidence, (read) => decide(purpose, asked, cluster, stored, read));
+  };
+  let readAtMs = clock.monotonicMs();
+  let decision = await readAndDecide(request);
+
+  // A slow API server makes the evidence too old every time. So the store is read again, with that server's answers kept.
+  const tookMs = clock.monotonicMs() - readAtMs;
+  if (tookMs > limits.evidenceAgeMs && tookMs < mostApiReads * answerMs + limits.evidenceAgeMs / 2) {
+    const permit = request.permit && { ...request.permit, untilMs: request.permit.untilMs + tookMs };
+    readAtMs = clock.monotonicMs();
+    decision = await readAndDecide({ ...request, permit });
   }
-  const decision = await decideWithControls(
-    kube,
-    evidence,
-    (read) => decide(purpose, request, cluster, stored, read),
-    signal,
-  );
+  const { evidence } = decision;
   const { standing, dropped } = decision;
   const observed = { cluster, standing, evidence: decision.evidence };
   const forMs = vouchForMs(context.checkpointInterval, readers.members.size, cluster.policy.gracePeriodMs);
-  const seen = { ...observed, vouchForMs: forMs, next: next(observed, isVouchedAfterLook(request, observed), forMs) };
+  const seen = {
+    ...observed,
+    slow: answerMs > limits.slowAnswerMs || undefined,
+    vouchForMs: forMs,
+    next: next(observed, isVouchedAfterLook(request, observed), forMs),
+  };
   if (dropped) return { outcome: 'dropped', ...seen, deliveries: await tell(context, decision.transitions, signal) };
 
   // A process that was frozen since it read must not act on what it remembers.
@@ -143,18 +157,17 @@ async function attempt(
 
 /** No eviction happens with the pause unread, or on an approval that only a watch has seen. Other looks read neither. */
 async function decideWithControls(
-  kube: ObjectCalls,
+  controls: ApiReads,
   evidence: Evidence,
   decideBy: (evidence: Evidence) => Decision,
-  signal: AbortSignal,
 ): Promise<Decision> {
   const unread = decideBy(evidence);
   if (unread.standing.wait === undefined) return unread;
-  const withPause = { ...evidence, paused: await isPaused(kube, signal) };
+  const withPause = { ...evidence, paused: await controls.isPaused() };
   const decision = decideBy(withPause);
   const { uid, evictedAtMs } = decision.standing;
   if (evictedAtMs === undefined || !evidence.approval) return decision;
-  return decideBy({ ...withPause, approval: (await readApprovals(kube, signal)).get(uid) });
+  return decideBy({ ...withPause, approval: (await controls.approvals()).get(uid) });
 }
 
 function measureLag(

@@ -16,6 +16,7 @@ export interface AgentSettings extends NatsSettings {
   cluster: string;
   clusterId?: string;
   kubeconfig?: string;
+  context?: string;
   listen: { host: string; port: number };
   /** Until the hub has assigned one. */
   heartbeatIntervalMs: number;
@@ -50,8 +51,13 @@ export async function runAgent(
   log: Logger,
   signal: AbortSignal,
 ): Promise<void> {
-  const { cluster, kubeconfig, version } = settings;
-  const kube = await connectKubernetes({ kubeconfig, userAgent: 'rollcall-agent' });
+  const { cluster, kubeconfig, context, version } = settings;
+  const kube = await connectKubernetes({
+    kubeconfig,
+    context,
+    userAgent: 'rollcall-agent',
+    warn: (why) => log.warn(why),
+  });
   const host = hostname().replace(/[^\w-]/g, '_');
   const replica = `${host.slice(0, 63)}-${randomBytes(4).toString('hex')}`;
   let beater: Beater | undefined = undefined;

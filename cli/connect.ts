@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { Kube } from '../clients/kubernetes/client.js';
+import type { KubeSettings } from '../clients/kubernetes/kubeconfig.js';
 import { createLogger } from '../clients/log.js';
 import type { NatsSettings } from '../clients/nats.js';
 import type { Store } from '../clients/store.js';
@@ -10,16 +11,16 @@ import { platformNames } from '../platforms/platform.js';
 import type { KnownHub } from '../reports/status/report.js';
 import { embeddedAddresses } from './embedded/addresses.js';
 import { warn } from './output/print.js';
-import { natsKeys } from './settings/connections.js';
+import { kubeKeys, natsKeys } from './settings/connections.js';
 import { wasGiven } from './settings/read.js';
 import { readingFrom, readingKeys } from './settings/reading.js';
 import type { settings } from './settings/table.js';
 import type { SettingValues } from './settings/types.js';
 
 /** The settings to read for `kube`, `store` and `hub`. */
-export const hubKeys = ['kubeconfig', ...natsKeys, ...readingKeys] as const;
+export const hubKeys = [...kubeKeys, ...natsKeys, ...readingKeys] as const;
 /** Those of them that are worth a flag. The rest matter only where the hub cannot be asked. */
-export const hubFlagKeys = ['kubeconfig', ...natsKeys, 'platform'] as const;
+export const hubFlagKeys = [...kubeKeys, ...natsKeys, 'platform'] as const;
 export type HubValues = SettingValues<typeof settings, (typeof hubKeys)[number]>;
 
 /** A command cannot use a server. The message is one line that names it. */
@@ -38,10 +39,10 @@ export class Servers<Values extends object> {
   }
 
   /** Sends nothing yet. A call that gets no answer names the server. */
-  kube(this: Servers<{ kubeconfig?: string }>): Promise<Kube> {
+  kube(this: Servers<KubeSettings>): Promise<Kube> {
     return (this.opened.kube ??= (async () => {
       const { connectKubernetes } = await import('../clients/kubernetes/client.js');
-      const kube = await connectKubernetes({ kubeconfig: this.values.kubeconfig, userAgent: 'rollcall-cli', warn });
+      const kube = await connectKubernetes({ ...this.values, userAgent: 'rollcall-cli', warn });
       this.closers.push(() => kube.close());
       await kube.logIn();
       return kube;

@@ -7,6 +7,8 @@ import { describeError, Misconfigured } from './waiting.js';
 export interface Endpoints {
   /** Why the process is not ready. Empty when it is. */
   problems(): string[];
+  /** What a process that is ready has to say in place of "ok". */
+  remark?(): string | undefined;
   metrics(): Promise<string>;
 }
 
@@ -21,7 +23,7 @@ export async function serveEndpoints(
     if (path === '/metrics') return [200, await endpoints.metrics()];
     if (path !== '/readyz') return [404, 'try /healthz, /readyz or /metrics\n'];
     const problems = endpoints.problems();
-    return problems.length === 0 ? [200, 'ok\n'] : [503, `${problems.join('\n')}\n`];
+    return problems.length === 0 ? [200, `${endpoints.remark?.() ?? 'ok'}\n`] : [503, `${problems.join('\n')}\n`];
   }
 
   const server = createServer((request, response) => {

@@ -19,7 +19,7 @@ export const pauseReasonIn = ({ data }: KubeObject): string | undefined =>
 
 /** Absent means running; unreadable means paused. */
 export async function isPaused(kube: ObjectCalls, signal?: AbortSignal): Promise<boolean> {
-  return kube.get(pauseRef, { signal, timeoutMs: 2_000 }).then(
+  return kube.get(pauseRef, { signal }).then(
     (pause) => pause !== undefined,
     () => true,
   );

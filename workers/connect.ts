@@ -15,12 +15,17 @@ import type { HubSettings } from './settings.js';
 const refusalPatienceMs = 4_000;
 
 export async function connectHubKubernetes(
-  { kubeconfig, reading, witnessSecretNamespaces = [] }: HubSettings,
+  { kubeconfig, context, reading, witnessSecretNamespaces = [] }: HubSettings,
   log: Logger,
   signal: AbortSignal,
 ): Promise<Kube> {
   const { platform, defaults } = reading;
-  const kube = await connectKubernetes({ kubeconfig, userAgent: 'rollcall-hub' });
+  const kube = await connectKubernetes({
+    kubeconfig,
+    context,
+    userAgent: 'rollcall-hub',
+    warn: (why) => log.warn(why),
+  });
   let refusedSinceMs: number | undefined;
 
   async function check(): Promise<void> {
@@ -31,7 +36,8 @@ export async function connectHubKubernetes(
         ? (refusedSinceMs ?? performance.now())
         : undefined;
       if (performance.now() - (refusedSinceMs ?? Infinity) < refusalPatienceMs) throw error;
-      const hint = isStatus(error, 404) ? `. ${platform.installHint}` : '';
+      const otherwise = platform.resource.aggregated ? 'If this is the wrong server: ' : '';
+      const hint = isStatus(error, 404) ? ` ${otherwise}${platform.installHint}` : '';
       throw new Misconfigured(`Cannot run on platform ${platform.name}: ${describeError(error)}${hint}`);
     }
     // The review is itself a request to create, and `observe` makes none.

@@ -21,15 +21,23 @@ import type { HubSettings } from './settings.js';
 import { CrossOver } from './temporal/cross-over.js';
 import { TemporalHealth } from './temporal/health.js';
 import { temporalSignals } from './temporal/signals.js';
+import { Watchdog } from './temporal/watchdog.js';
 import { type Activities, createWorkers, installRuntime } from './temporal/workers.js';
+import { Entry } from './upkeep/entry.js';
+import { keepToOneMode } from './upkeep/mode.js';
 import { registerGauges } from './view/gauges.js';
 
 /** Runs one hub replica on real servers until `signal` aborts. */
 export async function runHub(settings: HubSettings, log: Logger, signal: AbortSignal): Promise<void> {
   const { platform, defaults } = settings.reading;
   const metrics = new Metrics().ofProcess();
-  let problems = (): string[] => ['waiting for NATS, Temporal and the API server'];
-  const endpoints = { problems: () => problems(), metrics: () => metrics.registry.metrics() };
+  const entry = new Entry(settings, metrics, log);
+  let problems = (): string[] => entry.problems();
+  const endpoints = {
+    problems: () => problems(),
+    remark: () => entry.standingBy,
+    metrics: () => metrics.registry.metrics(),
+  };
   const stopServing = await serveEndpoints(settings.listen, endpoints, log);
 
   installRuntime(log);
@@ -38,6 +46,7 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
     connectHubStore(settings, log, signal),
     connectHubTemporal(settings, log, signal),
   ]);
+  const ownership = await entry.pass({ kube, store, temporal }, signal);
   const temporalHealth = new TemporalHealth(temporal);
   const crossOver = new CrossOver(temporal, log);
   const taskQueue = (): string => crossOver.taskQueue();
@@ -46,6 +55,7 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
   const { view, roster } = replica.core;
   const hub: Hub = { ...replica.core, settings, kube, nats, store, temporal, taskQueue };
   replica.parts.push(new Assignments(hub), witnessTrials(hub), incidentWorkflows(hub), ...optionalParts(hub));
+  replica.parts.push(ownership, { run: (stop) => keepToOneMode(hub, stop) }, new Watchdog(hub, replica));
   registerGauges(metrics, hub, () => replica.relay.queued);
 
   // Beats are read only for names in the roster, so it comes first.

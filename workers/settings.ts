@@ -1,3 +1,4 @@
+import type { KubeSettings } from '../clients/kubernetes/kubeconfig.js';
 import type { NatsSettings } from '../clients/nats.js';
 import type { TemporalSettings } from '../clients/temporal.js';
 import type { IncidentSettings } from '../domain/eviction/incidents.js';
@@ -19,11 +20,11 @@ export interface ReplicaSettings extends Pick<TemporalSettings, 'temporalNamespa
   witnessSecretNamespaces?: string[];
 }
 
-export interface HubSettings extends ReplicaSettings, NatsSettings, TemporalSettings {
+export interface HubSettings extends ReplicaSettings, KubeSettings, NatsSettings, TemporalSettings {
   listen: { host: string; port: number };
-  kubeconfig?: string;
   /** Where Argo CD keeps its cluster Secrets, if the state label is to be copied to them. */
   argocdNamespace?: string;
   perClusterMetrics: boolean;
+  takeOver: boolean;
   journalAge: number | 'off';
 }

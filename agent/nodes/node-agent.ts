@@ -12,6 +12,7 @@ export interface NodeAgentSettings {
   node: string;
   nodeLeaseDurationMs: number;
   kubeconfig?: string;
+  context?: string;
   listen: { host: string; port: number };
 }
 
@@ -25,7 +26,7 @@ class NoSuchNode extends Error {
 
 /** Renews one node's Lease until `signal` aborts. The Lease is left behind, to go stale or to go with its Node. */
 export async function runNodeAgent(settings: NodeAgentSettings, log: Logger, signal: AbortSignal): Promise<void> {
-  const kube = await connectKubernetes({ kubeconfig: settings.kubeconfig, userAgent: 'rollcall-node-agent' });
+  const kube = await connectKubernetes({ ...settings, userAgent: 'rollcall-node-agent', warn: (why) => log.warn(why) });
   const renew = renewer(kube, settings, signal);
   let problem: string | undefined = 'the Lease has not been renewed yet';
   const gauges = new Gauges();

@@ -4,7 +4,7 @@ import { waitFor } from '../../clients/waiting.js';
 import { nativeDefaults } from '../../platforms/native/timings.js';
 import { embeddedAddresses } from '../embedded/addresses.js';
 import { logKeys, runService } from '../service.js';
-import { natsKeys } from '../settings/connections.js';
+import { kubeKeys, natsKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 import { version } from '../version.js';
@@ -18,7 +18,7 @@ const keys = [
   'workAgentId',
   'hubServer',
   'listen',
-  'kubeconfig',
+  ...kubeKeys,
   ...natsKeys,
   ...logKeys,
 ] as const;

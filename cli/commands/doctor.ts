@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { hubKeys, withServers } from '../connect.js';
 import { addOutputFlag, wantsJson } from '../output/print.js';
-import { natsKeys, temporalKeys } from '../settings/connections.js';
+import { kubeKeys, natsKeys, temporalKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 
 const keys = [...hubKeys, ...temporalKeys, 'argocdNamespace'] as const;
 const flagKeys = [
-  'kubeconfig',
+  ...kubeKeys,
   ...natsKeys,
   ...temporalKeys,
   'platform',

@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { embeddedAddresses } from '../embedded/addresses.js';
 import { logKeys, runService } from '../service.js';
-import { natsKeys, temporalKeys } from '../settings/connections.js';
+import { kubeKeys, natsKeys, temporalKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
 import { readingFrom, readingKeys } from '../settings/reading.js';
 import { settings } from '../settings/table.js';
@@ -21,11 +21,12 @@ const keys = [
   'webhookSecretFile',
   'argocdNamespace',
   'perClusterMetrics',
+  'takeOver',
   'journalAge',
   'listen',
   'embedded',
   'embeddedPorts',
-  'kubeconfig',
+  ...kubeKeys,
   ...natsKeys,
   'streamReplicas',
   ...temporalKeys,

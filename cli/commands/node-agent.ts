@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import { nodeLeasePrefix } from '../../domain/nodes/leases.js';
 import { isClusterName } from '../../domain/protocol/names.js';
 import { logKeys, runService } from '../service.js';
+import { kubeKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 
-const keys = ['node', 'nodeLeaseDuration', 'listen', 'kubeconfig', ...logKeys] as const;
+const keys = ['node', 'nodeLeaseDuration', 'listen', ...kubeKeys, ...logKeys] as const;
 
 export function addNodeAgentCommand(program: Command): void {
   const command = program

@@ -4,10 +4,11 @@ import { withServers } from '../connect.js';
 import { reasonFlag } from '../operator/flags.js';
 import { pause, resume } from '../operator/pause.js';
 import { printLines } from '../output/print.js';
+import { kubeKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 
-const keys = ['kubeconfig'] as const;
+const keys = kubeKeys;
 /** The pause is in Kubernetes. `--data-dir` is taken all the same, as by every other command. */
 const flagKeys = [...keys, 'dataDir'] as const;
 

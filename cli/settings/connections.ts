@@ -73,6 +73,7 @@ const serverSettings = {
     secret: true,
   },
   temporalApiKeyFile: { type: file(), help: 'A file with that key, which can be rotated.' },
+  context: { type: text(), help: 'A context of the kubeconfig.', defaultHelp: 'its current-context' },
 } satisfies SettingTable;
 
 /** How to reach the servers. */
@@ -93,6 +94,7 @@ export const connectionSettings = {
 
 type Key = keyof typeof connectionSettings;
 
+export const kubeKeys = ['kubeconfig', 'context'] as const satisfies Key[];
 export const natsKeys = [
   'dataDir',
   'natsUrl',

@@ -174,6 +174,11 @@ export const settings = {
     help: 'How long the guard lasts once the hub cannot work. OCM then drops clusters by itself.',
     default: '30m',
   },
+  takeOver: {
+    type: flag(),
+    help: 'Take the stream and the Temporal namespace from the hub that owns them, which then stops. For one start.',
+    default: 'false',
+  },
   perClusterMetrics: { type: flag(), help: 'Export series for each cluster.', default: 'false' },
 
   cluster: { type: objectName, help: "This cluster's name on the hub." },

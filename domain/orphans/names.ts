@@ -1,4 +1,6 @@
-export const orphansWorkflowId = (cluster: string): string => `orphans:${cluster}`;
+import { workflowIdOf } from '../protocol/names.js';
+
+export const orphansWorkflowId = (cluster: string): string => workflowIdOf('orphans', cluster);
 
 const group = 'work.open-cluster-management.io';
 export const manifestWorks = { group, version: 'v1', plural: 'manifestworks', kind: 'ManifestWork' };

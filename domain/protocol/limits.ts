@@ -49,6 +49,8 @@ export const limits = {
   earlyLookMs: 1_000,
   /** Evidence older than this is read again before a write. */
   evidenceAgeMs: 2_000,
+  /** After an answer of the API server that took longer, the cluster's next look gets more time. */
+  slowAnswerMs: 1_000,
   /** A look waits this long for what an eviction would touch. */
   impactReadMs: 4_000,
   /** Runs of the released workflows that are asked to cross over. */

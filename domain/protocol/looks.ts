@@ -32,6 +32,8 @@ export const attemptWords: Record<Purpose, string> = {
 };
 
 export const lookTimeoutMs = 10_000;
+/** For a slow API server, since a look makes up to eight calls in a row. */
+export const slowLookTimeoutMs = 45_000;
 /** A local activity holds its workflow task open, and must end well within that task's 10 s. */
 export const localLookTimeoutMs = 6_000;
 
@@ -88,6 +90,8 @@ export interface LookReport extends Observation {
   next?: Next;
   /** How long the relay vouches for a cluster whose beats are on time. */
   vouchForMs: number;
+  /** The API server was slow to answer. */
+  slow?: true;
   /** Transitions that a sink has still to be told. */
   deliveries: Delivery[];
   /** What joining, leaving or eviction is still waiting for. */

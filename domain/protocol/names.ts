@@ -41,12 +41,14 @@ export const deliveryTaskQueue = 'rollcall-deliveries';
 export const witnessTaskQueue = 'rollcall-witnesses';
 export const incidentWorkflowId = (id: string): string => `incident:${id}`;
 export const fleetWorkflowId = 'fleet';
-const clusterWorkflowPrefix = 'cluster:';
-export const clusterWorkflowId = (cluster: string): string => clusterWorkflowPrefix + cluster;
+/** Temporal's SQL stores hold 255 characters of an id. The longest names get a prefix of one letter, and so just fit. */
+export const workflowIdOf = (kind: 'cluster' | 'orphans', cluster: string): string =>
+  `${kind.length + cluster.length < 255 ? kind : kind[0]}:${cluster}`;
+export const clusterWorkflowId = (cluster: string): string => workflowIdOf('cluster', cluster);
 
 /** The cluster whose workflow has this id, or undefined for any other workflow. */
 export const clusterOfWorkflow = (workflowId: string): string | undefined =>
-  workflowId.startsWith(clusterWorkflowPrefix) ? workflowId.slice(clusterWorkflowPrefix.length) : undefined;
+  /^c(?:luster)?:(.*)$/s.exec(workflowId)?.[1];
 
 /** A run's page in the Temporal UI, or else that of the workflow's newest, if the UI's address is known. */
 export function workflowUrl(

@@ -11,6 +11,8 @@ export interface Knowledge extends Observation {
   offsetMs: number;
   /** When the eviction delay began by the workflow's clock, so that a jump of the store's cannot shorten it. */
   countdownFromMs?: number;
+  /** The last look found the API server slow. */
+  slow?: true;
   unfinished?: { what: string; attempts: number; retryAtMs: number };
 }
 

@@ -3,7 +3,7 @@ import { look } from '../../activities/look.js';
 import { askWitness } from '../../activities/witness.js';
 import { describeError } from '../../clients/waiting.js';
 import { newFleet } from '../../domain/eviction/permits.js';
-import { localLookTimeoutMs, type LookReport, lookTimeoutMs } from '../../domain/protocol/looks.js';
+import type { LookReport } from '../../domain/protocol/looks.js';
 import { clusterOfWorkflow } from '../../domain/protocol/names.js';
 import { type Input, newClusterState } from '../../domain/protocol/state.js';
 import type { Signals } from '../../workers/ports.js';
@@ -129,9 +129,8 @@ export class VirtualTemporal {
     const { world } = this;
     return {
       ...host,
-      look: async (purpose, request, { local }): Promise<Input> => {
+      look: async (purpose, request, { timeoutMs: startToCloseMs }): Promise<Input> => {
         const startedAtMs = host.nowMs();
-        const startToCloseMs = local ? localLookTimeoutMs : lookTimeoutMs;
         world.counts.looks += 1;
         const outcome = await this.attempt(workflow, startToCloseMs, ({ looks }, hub) => {
           this.onLook?.(cluster, hub);

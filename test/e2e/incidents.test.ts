@@ -86,6 +86,11 @@ test('an outage stops the countdowns that were running too; once it is repaired,
   await areBraked(fleet);
   expect([await world.metric('rollcall_braked'), everEvicted(fleet)]).toEqual([1, []]);
 
+  const [{ id }] = await openIncidents(world);
+  await eventually(() => world.temporal.workflow.getHandle(`incident:${id}`).terminate());
+  await eventually(async () => expect(await world.metric('rollcall_workflows_replaced_total{kind="incident"')).toBe(1));
+  expect((await world.temporal.workflow.getHandle(`incident:${id}`).describe()).status.name).toBe('RUNNING');
+
   const repairedAtMs = Date.now();
   await revive(rest);
   for (const cluster of early)

@@ -13,8 +13,9 @@ const bundleOf = (name: string) => readFileSync(new URL(`../../dist/${name}.js`,
 const [current, released] = [bundleOf('workflow-bundle'), bundleOf('workflow-bundle-released')];
 const bundles = { current: { code: current }, released: { code: released } };
 
+/** But for `owner`, which has no commands to replay. */
 const kinds = (folder: string) =>
-  readFileSync(new URL(`../../${folder}/index.ts`, import.meta.url), 'utf8').match(/(?<=export \{ )\w+/g);
+  readFileSync(new URL(`../../${folder}/index.ts`, import.meta.url), 'utf8').match(/(?<=export \{ )(?!owner)\w+/g);
 
 describe.each(folders)('the histories in %s', (folder) => {
   const read = (name: string) => readRecording(fixture(name, folder));

@@ -78,6 +78,10 @@ export function incidentWorkflows({ view, store, temporal, reading, clock, isAct
 
   return {
     activities: incidentActivities(store, view),
+    wards: () =>
+      [...followed].flatMap(([id, { opened, signalled }]) =>
+        signalled ? { workflowId: incidentWorkflowId(id), restart: () => signal(id, opened) } : [],
+      ),
     run: (stop) => repeat("signal incidents' workflows", () => 500, check, log, stop, clock),
   };
 }

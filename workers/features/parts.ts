@@ -39,6 +39,12 @@ export interface Hub extends Core {
   taskQueue: () => string;
 }
 
+/** A workflow that a part needs to be running. */
+export interface Ward {
+  workflowId: string;
+  restart(): unknown;
+}
+
 /** A job that only some hubs do. */
 export interface Part {
   /** Until `signal` aborts. */
@@ -48,6 +54,8 @@ export interface Part {
   isAble?(): boolean;
   /** Called when a cluster's beat is overdue. */
   onOverdue?(cluster: string): void;
+  /** Its workflows, for the watchdog. */
+  wards?(): Ward[];
   /** Its workflows that lack only a permit. */
   claims?(moment: Moment): Claim[];
   /** From when the Lease bridge has been hearing. */

@@ -14,6 +14,13 @@ import type { TemporalHealth } from './health.js';
 
 const signalTimeoutMs = 5_000;
 
+export const clusterStart = (cluster: string, taskQueue: string, platform: string): WorkflowStartOptions => ({
+  workflowId: clusterWorkflowId(cluster),
+  taskQueue,
+  args: [newClusterState(cluster)],
+  typedSearchAttributes: [{ key: searchAttributes.platform, value: platform }],
+});
+
 export function temporalSignals(
   temporal: Client,
   health: TemporalHealth,
@@ -21,15 +28,10 @@ export function temporalSignals(
   platform: string,
   log: Logger,
 ): Signals {
-  const clusterStart = (cluster: string): WorkflowStartOptions => ({
-    workflowId: clusterWorkflowId(cluster),
-    taskQueue: crossOver.taskQueue(),
-    args: [newClusterState(cluster)],
-    typedSearchAttributes: [{ key: searchAttributes.platform, value: platform }],
-  });
+  const startOf = (cluster: string): WorkflowStartOptions => clusterStart(cluster, crossOver.taskQueue(), platform);
 
   async function send({ cluster, signal, start }: Outgoing): Promise<void> {
-    const options = clusterStart(cluster);
+    const options = startOf(cluster);
     const name = crossOver.isUnderWay() ? signal.name : signalName(signal);
     try {
       if (!start) return await temporal.workflow.getHandle(options.workflowId).signal(name, signal.payload);
@@ -61,7 +63,7 @@ export function temporalSignals(
     async revive(workflowId) {
       const cluster = clusterOfWorkflow(workflowId);
       if (cluster === undefined) return;
-      const options = { ...clusterStart(cluster), workflowIdConflictPolicy: 'USE_EXISTING' } as const;
+      const options = { ...startOf(cluster), workflowIdConflictPolicy: 'USE_EXISTING' } as const;
       await within(temporal, 2_000, () => temporal.workflow.start('cluster', options)).catch((error: unknown) =>
         log.warn(
           { cluster, why: describeError(error) },

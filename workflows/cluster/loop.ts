@@ -3,11 +3,15 @@ import type { LookRequest, Purpose } from '../../domain/protocol/looks.js';
 import { isWellFormed, signalKinds } from '../../domain/protocol/signals.js';
 import type { ClusterState, Input } from '../../domain/protocol/state.js';
 import type { Host } from '../host.js';
-import { lookRequest, nextLook, nextQuestionMs, takeIn } from './timekeeping.js';
+import { lookOptions, lookRequest, nextLook, nextQuestionMs, takeIn } from './timekeeping.js';
 
 export interface ClusterHost extends Host {
   /** One attempt. A failure is an input too: the loop plans the retry, so that none holds up newer input. */
-  look(purpose: Purpose, request: LookRequest, how: { summary: string; local: boolean }): Promise<Input>;
+  look(
+    purpose: Purpose,
+    request: LookRequest,
+    how: { summary: string; local: boolean; timeoutMs: number },
+  ): Promise<Input>;
   /** One question to the cluster's witness. A failure is an input here too. */
   ask(cluster: string): Promise<Input>;
   /** Resolves once the sink has the transition, or has been given up on. */
@@ -73,9 +77,8 @@ export async function runCluster(carried: ClusterState, host: ClusterHost): Prom
         askInMs < inMs ? 'ask the witness again' : next.timer,
       );
     else {
-      // An eviction's attempt must be on record before it is made, and a retry may hang again.
-      const local = state.backlog === true && next.purpose !== 'evict' && !state.failure;
-      const input = await host.look(next.purpose, lookRequest(state, host.nowMs()), { summary: next.summary, local });
+      const how = { summary: next.summary, ...lookOptions(state, next.purpose) };
+      const input = await host.look(next.purpose, lookRequest(state, host.nowMs()), how);
       state = takeIn(state, input, host.nowMs());
     }
   }

@@ -1,11 +1,14 @@
 import { backoffMs } from '../../domain/protocol/backoff.js';
 import {
   attemptWords,
+  localLookTimeoutMs,
   type LookReport,
   type LookRequest,
+  lookTimeoutMs,
   type PlannedLook,
   type Purpose,
   purposeWords,
+  slowLookTimeoutMs,
 } from '../../domain/protocol/looks.js';
 import type { ClusterSignal, HeartbeatSignal } from '../../domain/protocol/signals.js';
 import { type ClusterState, type Input, type Knowledge, newClusterState } from '../../domain/protocol/state.js';
@@ -64,6 +67,16 @@ function firstDue(state: ClusterState, known: Knowledge): PlannedLook {
   });
   if (unfinished) looks.push(own(cluster.deleting ? 'leave' : 'check', unfinished.retryAtMs));
   return looks.reduce((first, look) => (look.atMs < first.atMs ? look : first));
+}
+
+/** How a look is made. An eviction's attempt must be on record before it is made, and a retry may hang again. */
+export function lookOptions(
+  { backlog, failure, known }: ClusterState,
+  purpose: Purpose,
+): { local: boolean; timeoutMs: number } {
+  if (known?.slow || (failure?.attempts ?? 0) > 1) return { local: false, timeoutMs: slowLookTimeoutMs };
+  const local = backlog === true && purpose !== 'evict' && !failure;
+  return { local, timeoutMs: local ? localLookTimeoutMs : lookTimeoutMs };
 }
 
 /** What the workflow tells the look that it starts at workflow time `nowMs`. */
@@ -168,6 +181,7 @@ function takeReport(before: Knowledge | undefined, report: LookReport, startedAt
     evidence,
     next,
     offsetMs,
+    slow: report.slow,
     countdownFromMs: newCountdown ? sinceMs - offsetMs : known?.countdownFromMs,
     unfinished: what === undefined ? undefined : { what, attempts, retryAtMs },
   };

@@ -11,7 +11,7 @@ import {
 } from '@temporalio/workflow';
 import type { ClusterActivities } from '../../activities/cluster.js';
 import type { WitnessActivities } from '../../activities/witness.js';
-import { localLookTimeoutMs, lookTimeoutMs, purposeWords } from '../../domain/protocol/looks.js';
+import { purposeWords } from '../../domain/protocol/looks.js';
 import { witnessTaskQueue } from '../../domain/protocol/names.js';
 import { searchAttributes } from '../../domain/protocol/search.js';
 import type { ClusterState } from '../../domain/protocol/state.js';
@@ -32,12 +32,12 @@ export async function cluster(carried: ClusterState): Promise<void> {
   if (state) await continueAsNew<typeof cluster>(state);
 }
 
-const look: ClusterHost['look'] = async (purpose, request, { summary, local }) => {
+const look: ClusterHost['look'] = async (purpose, request, { summary, local, timeoutMs }) => {
   const startedAtMs = Date.now();
-  const options = { retry: { maximumAttempts: 1 }, summary };
+  const options = { retry: { maximumAttempts: 1 }, summary, startToCloseTimeout: timeoutMs };
   const activities = local
-    ? proxyLocalActivities<ClusterActivities>({ ...options, startToCloseTimeout: localLookTimeoutMs })
-    : proxyActivities<ClusterActivities>({ ...options, startToCloseTimeout: lookTimeoutMs });
+    ? proxyLocalActivities<ClusterActivities>(options)
+    : proxyActivities<ClusterActivities>(options);
   try {
     return { kind: 'looked', purpose, startedAtMs, result: await activities[purpose](request) };
   } catch (error) {

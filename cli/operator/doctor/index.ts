@@ -17,6 +17,7 @@ import { apiServerTimeMs } from '../clock.js';
 import { checkAgentClocks, checkClocks, checkExpiries, measureOffset } from './clocks.js';
 import { checkIncidents, checkWitnesses } from './evictions.js';
 import { failure, type Finding, ok } from './finding.js';
+import { checkOwners, checkStandby } from './installation.js';
 import { checkApi, checkObjects, checkPause, kubeconfigFix } from './kubernetes.js';
 import { checkNamespaces } from './namespaces.js';
 import { checkNats, checkPulse } from './nats.js';
@@ -24,6 +25,7 @@ import { checkPlatform } from './platform.js';
 import { checkRights } from './rights.js';
 import { checkTemporal } from './temporal.js';
 import { type Checked, findingLines } from './text.js';
+import { checkWorkflows } from './workflows.js';
 
 type DoctorServers = Servers<HubValues & TemporalSettings & { argocdNamespace?: string }>;
 
@@ -63,6 +65,11 @@ async function examine(servers: DoctorServers, step: <T>(work: Promise<T>) => Pr
     step(examineKubernetes(servers, hub, snapshot)),
   ]);
 
+  const upkeep = await examineUpkeep(servers, hub, { snapshot, fleet, hubRuns }, [
+    ...nats,
+    ...under('temporal', temporal),
+  ]);
+
   const readings = await Promise.allSettled(
     [
       snapshot && measureOffset('NATS', async () => (await (await servers.store()).readStoreTime()).atMs),
@@ -79,12 +86,31 @@ async function examine(servers: DoctorServers, step: <T>(work: Promise<T>) => Pr
     ...nats,
     ...under('temporal', temporal),
     ...kubernetes,
+    ...upkeep,
     ...under('clocks', [
       ...(offsets.length > 0 ? checkClocks(offsets) : []),
       ...(fleet ? checkAgentClocks(fleet) : []),
     ]),
     ...under('credentials', checkExpiries(await credentialExpiries(servers.values), snapshot?.nowMs ?? Date.now())),
   ];
+}
+
+/** These need all three servers, so they are left out while one has a failure of its own. */
+async function examineUpkeep(
+  servers: DoctorServers,
+  hub: KnownHub,
+  { snapshot, fleet, hubRuns }: { snapshot?: Snapshot; fleet?: Fleet; hubRuns: boolean },
+  earlier: Checked[],
+): Promise<Checked[]> {
+  if (!fleet || earlier.some(({ check, result }) => check !== 'hub' && result === 'failed')) return [];
+  const [kube, store, temporal] = await Promise.all([servers.kube(), servers.store(), servers.temporal()]);
+  const broken = failure('A server stopped answering. Run doctor again.');
+  const [owner, mode, workflows] = await Promise.all([
+    checkOwners(hub.facts.platform, { kube, store, temporal }).catch(broken),
+    snapshot ? checkStandby(store, snapshot).catch(broken) : [],
+    snapshot && hubRuns ? checkWorkflows(temporal, fleet, snapshot).catch(broken) : [],
+  ]);
+  return [...under('owner', owner), ...under('mode', mode), ...under('workflows', workflows)];
 }
 
 /** The hub as it is, with the mode and switches that were given laid over it: that is how to check before a change. */

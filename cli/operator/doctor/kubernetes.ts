@@ -12,6 +12,7 @@ import { failed, type Finding, ok, warning } from './finding.js';
 
 export const kubeconfigFix = "Check KUBECONFIG: the server's address, the way to it, and the credentials.";
 
+const slowMs = 2_000;
 const discovery = z.object({ resources: z.array(z.object({ name: z.string() })) });
 
 /** The cluster objects, or why they cannot be had. */
@@ -25,7 +26,12 @@ export async function checkApi(
     const { items } = await kube.list(resource, { limit: 5_000, timeoutMs: 15_000 });
     const findings = [ok(`${kube.server} serves ${name}, with ${counted(items.length, 'cluster')}`)];
     if (resource.statusless) return { findings, objects: items };
-    const { text } = await kube.request('GET', `/apis/${resource.group}/${resource.version}`);
+    const { text, tookMs } = await quickestAnswer(kube, `/apis/${resource.group}/${resource.version}`);
+    if (tookMs >= slowMs) {
+      const fix =
+        'Verdicts and evictions are late by several such answers, and fail at 5s. Check its load, and its etcd.';
+      findings.push(warning(`the API server takes ${(tookMs / 1000).toFixed(1)}s to answer`, fix));
+    }
     const served = discovery.safeParse(parseJson(text)).data?.resources;
     if (served && !served.some((each) => each.name === `${resource.plural}/status`))
       findings.push(failed(`${name} has no status subresource`, platform.installHint));
@@ -33,6 +39,14 @@ export async function checkApi(
   } catch (error) {
     return { findings: [failed(describeError(error), fixFor(error, platform))] };
   }
+}
+
+/** One slow answer may be this machine's doing, so it is asked again. */
+async function quickestAnswer(kube: Kube, path: string, tries = 2): Promise<{ text: string; tookMs: number }> {
+  const askedAtMs = performance.now();
+  const { text } = await kube.request('GET', path, { timeoutMs: 15_000 });
+  const tookMs = performance.now() - askedAtMs;
+  return tookMs >= slowMs && tries > 1 ? quickestAnswer(kube, path, tries - 1) : { text, tookMs };
 }
 
 function fixFor(error: unknown, { resource, installHint }: Reading['platform']): string {

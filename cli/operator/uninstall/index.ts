@@ -1,5 +1,6 @@
 import { JournalStream } from '../../../clients/journal.js';
 import type { Client } from '@temporalio/client';
+import { workerAnswers } from '../../../clients/owners.js';
 import type { Store } from '../../../clients/store.js';
 import type { TemporalSettings } from '../../../clients/temporal.js';
 import { sleep } from '../../../clients/waiting.js';
@@ -10,7 +11,7 @@ import { formatTable } from '../../output/table.js';
 import { forEach, throwFailures } from '../each.js';
 import { guardSteps, objectSteps } from './objects.js';
 import type { Step } from './step.js';
-import { workflowsToEnd, terminateStep, workerAnswers } from './workflows.js';
+import { workflowsToEnd, terminateStep } from './workflows.js';
 
 export class HubIsRunning extends Error {
   override readonly name = 'HubIsRunning';

@@ -1,4 +1,4 @@
-import { type Client, QueryNotRegisteredError, WorkflowNotFoundError } from '@temporalio/client';
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { within } from '../../../clients/temporal.js';
 import { describeError } from '../../../clients/waiting.js';
 import { runningWorkflowIds } from '../../../reports/history/server.js';
@@ -10,16 +10,6 @@ export function workflowsToEnd(client: Client): Promise<string[]> {
     const message = `Cannot list the workflows in Temporal namespace ${client.options.namespace}: ${describeError(cause)}`;
     throw new Unreachable(message, { cause });
   });
-}
-
-/** Only a worker can answer a query. Temporal's own list of pollers would name a hub for minutes after it stopped. */
-export async function workerAnswers(client: Client, workflowId: string, withinMs: number): Promise<boolean> {
-  return within(client, withinMs, () =>
-    client.workflow.getHandle(workflowId).query('__temporal_workflow_metadata'),
-  ).then(
-    () => true,
-    (error: unknown) => error instanceof QueryNotRegisteredError,
-  );
 }
 
 export const terminateStep = (client: Client, workflowId: string): Step => ({

@@ -33,7 +33,7 @@ test('the modes hand the job over step by step: observe with read-only rights, t
   expect(watched.versions).toHaveLength(1);
   await observer.process.stop();
 
-  const marker = await world.startHub({ mode: 'mark' });
+  const marker = await world.startHub({ mode: 'mark', takeOver: true });
   const marked = await world.ready('marked');
   marked.stopBeating();
   await Promise.all([waits(marked, /^Announced/), waits(watched, /^Announced/)]);
@@ -44,6 +44,6 @@ test('the modes hand the job over step by step: observe with read-only rights, t
   expect([marked.state, marked.taints]).toEqual(['silent', ['rollcall.dev/unreachable:NoSchedule']]);
   await marker.process.stop();
 
-  await world.startHub();
+  await world.startHub({ takeOver: true });
   await Promise.all([marked.reaches('evicted'), watched.reaches('evicted')]);
 });

@@ -3,6 +3,7 @@ import { startProxy } from '../../../sandbox/proxy.js';
 import { type Flags } from '../../../sandbox/rollcall.js';
 import { eventually } from '../../harness/member.js';
 import { ocm, ocmHub } from '../../harness/orphans.js';
+import { wedge } from '../../harness/wedge.js';
 import { useWorld } from '../../harness/world.js';
 import { grant, useMembers } from '../orphans.js';
 
@@ -11,7 +12,7 @@ const { orphaned } = useMembers(world);
 
 async function replaceHub(flags: Flags = {}, env?: NodeJS.ProcessEnv) {
   await world.hub?.process.stop();
-  world.hub = await world.startHub({ ...ocmHub, ...flags }, { env });
+  world.hub = await world.startHub({ ...ocmHub, takeOver: true, ...flags }, { env });
 }
 
 test('takes neither missing rights nor a timeout for a missing work, and restarts no delay', async () => {
@@ -38,8 +39,8 @@ test('takes neither missing rights nor a timeout for a missing work, and restart
   await eventually(async () => expect(await here.pending()).toMatchObject({ count: 1, waiting: undefined }));
   expect(await here.dueMs()).toBe(dueMs);
 
-  // A lost workflow takes the start from the mark.
-  await here.workflow.terminate();
+  // The run that replaces a stuck one takes the start from the mark.
+  await wedge(world, 'orphans', 'orphans:blind');
   await here.setDelay('2h');
   await eventually(async () => expect(Math.abs((await here.dueMs())! - dueMs! - 3_600_000)).toBeLessThan(5_000));
   expect(await here.record('live')).toEqual(live);

@@ -27,7 +27,7 @@ test(
     expect(items.filter(({ metadata, status }) => metadata.annotations ?? status)).toEqual([]);
 
     await world.hub.process.stop();
-    world.hub = await world.startHub({ mode: 'enforce' });
+    world.hub = await world.startHub({ mode: 'enforce', takeOver: true });
     await expect.poll(() => site.pending(), { timeout: 300_000, interval: 1_000 }).toBeUndefined();
     const left = await world.kube.list(appliedWorks, patiently);
     expect(left.items.map(({ metadata }) => metadata.name)).toEqual([site.ref('stays').name]);

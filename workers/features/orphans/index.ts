@@ -8,7 +8,7 @@ import type { Hub, Part } from '../parts.js';
 import { OrphanView } from './view.js';
 import { keepCensus } from './census.js';
 import { Inventories } from './inventories.js';
-import { wakeWorkflows } from './waker.js';
+import { workflowWaker } from './waker.js';
 
 /** Only Open Cluster Management has works. */
 export function orphanParts(hub: Hub): Part[] {
@@ -20,13 +20,13 @@ export function orphanParts(hub: Hub): Part[] {
   registerGauges(hub, orphanView);
   const orphanEvents = new OrphanEvents(events, metrics, log);
   return [
+    workflowWaker(hub, orphanView, inventories),
     {
       run: (signal) =>
         Promise.all([
           orphanView.run(signal),
           inventories.run(signal),
           keepCensus(hub, orphanView, inventories, signal),
-          wakeWorkflows(hub, orphanView, inventories, signal),
         ]),
       activities: orphanActivities({
         ...hub,

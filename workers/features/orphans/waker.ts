@@ -6,21 +6,16 @@ import { settingsHash } from '../../../domain/liveness/policy.js';
 import { newOrphansState } from '../../../domain/orphans/state.js';
 import { orphansWorkflowId } from '../../../domain/orphans/names.js';
 import type { Moment } from '../../../domain/relay/member.js';
-import type { Hub } from '../parts.js';
+import type { Hub, Part } from '../parts.js';
 import type { OrphanView } from './view.js';
 import type { Inventories } from './inventories.js';
 
 const restartAfterMs = 15_000;
 
 /** Signals a cluster's orphans workflow, or starts it, when anything that it acts on has changed. */
-export function wakeWorkflows(
-  hub: Hub,
-  orphanView: OrphanView,
-  inventories: Inventories,
-  signal: AbortSignal,
-): Promise<void> {
+export function workflowWaker(hub: Hub, orphanView: OrphanView, inventories: Inventories): Part {
   const { view, temporal, log } = hub;
-  const told = new Map<string, { state: string; atMs: number }>();
+  const told = new Map<string, { state: string; lasting: boolean; atMs: number }>();
 
   /** Undefined for a cluster that needs no workflow. */
   function newsOf(name: string, moment: Moment): { state: string; lasting: boolean } | undefined {
@@ -40,7 +35,7 @@ export function wakeWorkflows(
     return { state: JSON.stringify(state), lasting: orphans > 0 || (pending?.count ?? 0) > 0 };
   }
 
-  async function wake({ name, state }: { name: string; state: string }): Promise<void> {
+  async function wake({ name, state, lasting }: { name: string; state: string; lasting: boolean }): Promise<void> {
     const options = { workflowId: orphansWorkflowId(name), taskQueue: hub.taskQueue(), args: [newOrphansState(name)] };
     // With nothing new, a start brings back a workflow that was lost, and adds nothing to a running one's history.
     await within(temporal, 5_000, (): Promise<unknown> =>
@@ -50,7 +45,7 @@ export function wakeWorkflows(
     ).catch((error: unknown) => {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     });
-    told.set(name, { state, atMs: performance.now() });
+    told.set(name, { state, lasting, atMs: performance.now() });
   }
 
   async function check(): Promise<void> {
@@ -67,9 +62,15 @@ export function wakeWorkflows(
       if (!news) told.delete(name);
       if (!news || (last?.state === news.state && !(news.lasting && performance.now() - last.atMs >= quietMs)))
         return [];
-      return [{ name, state: news.state }];
+      return [{ name, ...news }];
     });
     await pMap(due, wake, { concurrency: 4 });
   }
-  return repeat("wake the orphans' workflows", () => 200, check, log, signal);
+  return {
+    run: (signal) => repeat("wake the orphans' workflows", () => 200, check, log, signal),
+    wards: () =>
+      [...told].flatMap(([name, news]) =>
+        news.lasting ? { workflowId: orphansWorkflowId(name), restart: () => wake({ name, ...news }) } : [],
+      ),
+  };
 }
