@@ -24,6 +24,8 @@ export function hubRights(platform: Platform, mode: Mode): Right[] {
       namespace,
       name,
     })),
+    // Its UID tells this installation from another.
+    { group: '', resource: 'namespaces', verbs: ['get'], name: 'kube-system' },
     ...(mode === 'observe' ? [] : writes),
     ...platform.rights(mode),
   ];

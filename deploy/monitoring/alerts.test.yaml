@@ -53,6 +53,51 @@ tests:
               summary: The hub cannot reach Temporal or the API server, so verdicts wait.
               runbook: docs/runbook.md#rollcallhubailing
 
+  - name: a workflow that is soon mended is no alert
+    interval: 1m
+    input_series:
+      - series: rollcall_workflows_stuck{job="hub", instance="a"}
+        values: 0 1 1 0 0 2x10
+    alert_rule_test:
+      - { alertname: RollcallWorkflowsStuck, eval_time: 7m }
+      - alertname: RollcallWorkflowsStuck
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { job: hub, severity: critical }
+            exp_annotations:
+              summary: "Workflows that the hub cannot mend: 2."
+              runbook: docs/runbook.md#rollcallworkflowsstuck
+
+  - name: a backlog that clears is no alert
+    interval: 1m
+    input_series:
+      - series: rollcall_verdicts_missing{job="hub", instance="a"}
+        values: 0 9 9 0 0 2x10
+    alert_rule_test:
+      - { alertname: RollcallVerdictsMissing, eval_time: 7m }
+      - alertname: RollcallVerdictsMissing
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { job: hub, severity: critical }
+            exp_annotations:
+              summary: "Clusters that lack a verdict which is long due: 2."
+              runbook: docs/runbook.md#rollcallverdictsmissing
+
+  - name: a rolling change of mode is no alert
+    interval: 1m
+    input_series:
+      - series: rollcall_standing_by{job="hub", instance="a"}
+        values: 0 1 1 0 0 2x10
+    alert_rule_test:
+      - { alertname: RollcallReplicaStandsBy, eval_time: 7m }
+      - alertname: RollcallReplicaStandsBy
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { job: hub, severity: warning }
+            exp_annotations:
+              summary: "Replicas that do no work, since their mode is not the hub's: 2."
+              runbook: docs/runbook.md#rollcallreplicastandsby
+
   - name: the bridge is deaf when the active replica's is, whatever a standby hears
     interval: 1m
     input_series:

@@ -7,6 +7,7 @@ import { baselinePrefix, mirroredKey } from '../../domain/leases/bridge.js';
 import { formatDelay, timingNames } from '../../domain/liveness/policy.js';
 import { markKeys, orphanSubjects } from '../../domain/orphans/names.js';
 import { inboxPrefix, keys, prefixes, probeSubject, pulseSubject } from '../../domain/protocol/names.js';
+import { ownerSubject, standbySubject } from '../../domain/upkeep/names.js';
 import { platformNamed } from '../../platforms/index.js';
 import { clusterCrd } from '../../platforms/native/crd.js';
 import { platformNames } from '../../platforms/platform.js';
@@ -61,6 +62,8 @@ const sections = {
           ...perCluster,
           inbox: `${inboxPrefix('<cluster>')}.>`,
           pulse: pulseSubject,
+          owner: ownerSubject,
+          standby: standbySubject,
           probe: probeSubject,
           journal: journalSubjects.all,
           baseline: `${baselinePrefix}<cluster>`,
@@ -84,6 +87,8 @@ const sections = {
           orphans: "Orphans' deadlines, brake and releases",
           listing: 'The names of pending orphans',
           pulse: 'The pulse',
+          owner: 'The installation that owns the stream',
+          standby: 'The last replica that stood by for its mode',
           probe: 'Empty messages that tell store time',
           journal: 'The journal, in a stream of its own',
         },

@@ -25,6 +25,27 @@ groups:
         annotations:
           summary: The hub cannot reach Temporal or the API server, so verdicts wait.
           runbook: docs/runbook.md#rollcallhubailing
+      - alert: RollcallWorkflowsStuck
+        expr: max by (job, namespace) (rollcall_workflows_stuck) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "Workflows that the hub cannot mend: {{ $value }}."
+          runbook: docs/runbook.md#rollcallworkflowsstuck
+      - alert: RollcallVerdictsMissing
+        expr: max by (job, namespace) (rollcall_verdicts_missing) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "Clusters that lack a verdict which is long due: {{ $value }}."
+          runbook: docs/runbook.md#rollcallverdictsmissing
+      - alert: RollcallReplicaStandsBy
+        expr: sum by (job, namespace) (rollcall_standing_by) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Replicas that do no work, since their mode is not the hub's: {{ $value }}."
+          runbook: docs/runbook.md#rollcallreplicastandsby
       - alert: RollcallLeaseBridgeDeaf
         # Only the active replica's watch counts, and a standby that hears does not take over for it.
         expr: max by (job, namespace) (rollcall_lease_bridge_hearing and rollcall_relay_active == 1) == 0

@@ -8,11 +8,13 @@ platforms:
           - { group: rollcall.dev, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
       mark:
         always:
           - { group: rollcall.dev, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: rollcall.dev, resource: clusters, verbs: [ patch ] }
           - { group: rollcall.dev, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -22,6 +24,7 @@ platforms:
           - { group: rollcall.dev, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: rollcall.dev, resource: clusters, verbs: [ patch ] }
           - { group: rollcall.dev, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -34,6 +37,7 @@ platforms:
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: coordination.k8s.io, resource: leases, name: managed-cluster-lease, verbs: [ get, list, watch ] }
           - { group: work.open-cluster-management.io, resource: manifestworks, verbs: [ get, list, watch ] }
           - { group: cluster.open-cluster-management.io, resource: placements, verbs: [ list ] }
@@ -45,6 +49,7 @@ platforms:
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ patch ] }
           - { group: cluster.open-cluster-management.io, resource: managedclusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -62,6 +67,7 @@ platforms:
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: cluster.open-cluster-management.io, resource: managedclusters, verbs: [ patch ] }
           - { group: cluster.open-cluster-management.io, resource: managedclusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -87,6 +93,7 @@ platforms:
           - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: coordination.k8s.io, resource: leases, namespace: karmada-cluster, verbs: [ get, list, watch ] }
           - { group: work.karmada.io, resource: resourcebindings, verbs: [ list ] }
           - { group: work.karmada.io, resource: clusterresourcebindings, verbs: [ list ] }
@@ -95,6 +102,7 @@ platforms:
           - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: cluster.karmada.io, resource: clusters, verbs: [ patch ] }
           - { group: cluster.karmada.io, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -112,6 +120,7 @@ platforms:
           - { group: cluster.karmada.io, resource: clusters, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: cluster.karmada.io, resource: clusters, verbs: [ patch ] }
           - { group: cluster.karmada.io, resource: clusters/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -132,6 +141,7 @@ platforms:
           - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: coordination.k8s.io, resource: leases, namespace: gardener-system-seed-lease, verbs: [ get, list, watch ] }
           - { group: core.gardener.cloud, resource: shoots, verbs: [ list ] }
       mark:
@@ -139,6 +149,7 @@ platforms:
           - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: core.gardener.cloud, resource: seeds, verbs: [ patch ] }
           - { group: core.gardener.cloud, resource: seeds/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -152,6 +163,7 @@ platforms:
           - { group: core.gardener.cloud, resource: seeds, verbs: [ get, list, watch ] }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: core.gardener.cloud, resource: seeds, verbs: [ patch ] }
           - { group: core.gardener.cloud, resource: seeds/status, verbs: [ patch ] }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: default }
@@ -169,11 +181,13 @@ platforms:
           - { group: "", resource: secrets, verbs: [ get, list, watch ], namespace: argocd }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
       mark:
         always:
           - { group: "", resource: secrets, verbs: [ get, list, watch ], namespace: argocd }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: "", resource: secrets, verbs: [ patch ], namespace: argocd }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: argocd }
       enforce:
@@ -181,6 +195,7 @@ platforms:
           - { group: "", resource: secrets, verbs: [ get, list, watch ], namespace: argocd }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-pause }
           - { group: "", resource: configmaps, verbs: [ get, list, watch ], namespace: kube-system, name: rollcall-approvals }
+          - { group: "", resource: namespaces, verbs: [ get ], name: kube-system }
           - { group: "", resource: secrets, verbs: [ patch ], namespace: argocd }
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: argocd }
 argocd:
