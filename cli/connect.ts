@@ -20,7 +20,7 @@ import type { SettingValues } from './settings/types.js';
 /** The settings to read for `kube`, `store` and `hub`. */
 export const hubKeys = [...kubeKeys, ...natsKeys, ...readingKeys] as const;
 /** Those of them that are worth a flag. The rest matter only where the hub cannot be asked. */
-export const hubFlagKeys = [...kubeKeys, ...natsKeys, 'platform'] as const;
+export const hubFlagKeys = [...kubeKeys, ...natsKeys, 'platform', 'argocdNamespace'] as const;
 export type HubValues = SettingValues<typeof settings, (typeof hubKeys)[number]>;
 
 /** A command cannot use a server. The message is one line that names it. */
@@ -99,11 +99,11 @@ export class Servers<Values extends object> {
     }
     if (facts) onMismatch(`the hub on this NATS runs on platform ${facts.platform}, but this command uses ${asked}`);
     const reading = readingFrom(values);
-    const { platform, mirrorLeases, manageLifecycle, guard, judgePush } = values;
+    const { platform, mirrorLeases, manageLifecycle, argocdNamespace, guard, judgePush } = values;
     return {
       source: 'settings',
       reading,
-      facts: { ...reading, platform, mirrorLeases, manageLifecycle, guard, judgePush },
+      facts: { ...reading, platform, argocdNamespace, mirrorLeases, manageLifecycle, guard, judgePush },
       pulse,
     };
   }

@@ -63,7 +63,7 @@ export async function playStory(
   await until('ready', [victim], isReady);
 
   // A cluster that the hub probes has no agent to lose.
-  const hasAgents = platform.name !== 'argocd';
+  const hasAgents = !sandbox.probed;
   if (hasAgents) {
     narrate(`Act 2: only the agent of ${survivor} dies. The hub asks its API server, and should keep the cluster.`);
     await giveWitness(sandbox, platform, survivor);
@@ -75,7 +75,9 @@ export async function playStory(
     await until('ready', [survivor], isReady);
   }
 
-  narrate(`Act ${hasAgents ? 3 : 2}: all of region ap goes dark. That may be one cable, so its clusters should wait in an incident.`);
+  narrate(
+    `Act ${hasAgents ? 3 : 2}: all of region ap goes dark. That may be one cable, so its clusters should wait in an incident.`,
+  );
   sandbox.networks.get('ap')?.cut();
   await until('part of an incident', region, waitsFor('Braked'));
   await sleep(watchMs);
@@ -86,14 +88,21 @@ export async function playStory(
   await promisify(execFile)(process.execPath, [rollcallMain, ...approve], { env });
   await until('evicted', region, ({ state }) => state === 'evicted');
 
-  never('silent', everyone.filter((name) => ![victim, survivor, ...region].includes(name)));
+  never(
+    'silent',
+    everyone.filter((name) => ![victim, survivor, ...region].includes(name)),
+  );
   narrate('The end: the dead were evicted, a region only with approval, and no live cluster was.');
 }
 
 const waitsFor = (reason: WaitReason) => (shown: Shown) => shown.waiting?.startsWith(reason) ?? false;
 
 /** The sandbox's one API server stands in for this member's. */
-async function giveWitness({ kube, stack: { kubernetes } }: Sandbox, { resource }: Platform, name: string): Promise<void> {
+async function giveWitness(
+  { kube, stack: { kubernetes } }: Sandbox,
+  { resource }: Platform,
+  name: string,
+): Promise<void> {
   const annotations = { [keys.apiServerUrl]: kubernetes.url, [keys.apiServerCa]: kubernetes.authority };
   await kube.patch({ resource, name }, { metadata: { annotations } });
 }

@@ -8,14 +8,14 @@ import { Store } from '../clients/store.js';
 import { connectTemporal, ensureSearchAttributes } from '../clients/temporal.js';
 import { describeError, Misconfigured, waitFor } from '../clients/waiting.js';
 import { hubRights, missingRights } from '../platforms/rights.js';
-import { witnessRights } from '../platforms/witness.js';
+import { featureRights } from './features/rights.js';
 import type { HubSettings } from './settings.js';
 
 /** An API server that is starting says "forbidden" and "not found" for a moment. */
 const refusalPatienceMs = 4_000;
 
 export async function connectHubKubernetes(
-  { kubeconfig, context, reading, witnessSecretNamespaces = [] }: HubSettings,
+  { kubeconfig, context, reading, ...settings }: HubSettings,
   log: Logger,
   signal: AbortSignal,
 ): Promise<Kube> {
@@ -44,7 +44,10 @@ export async function connectHubKubernetes(
     const missing =
       defaults.mode === 'observe'
         ? []
-        : await missingRights(kube, [...hubRights(platform, defaults.mode), ...witnessRights(witnessSecretNamespaces)]);
+        : await missingRights(kube, [
+            ...hubRights(platform, defaults.mode),
+            ...featureRights({ ...settings, platform: platform.name, defaults }),
+          ]);
     if (missing.length > 0)
       log.error({ missing }, `missing rights on the API server for mode ${defaults.mode}; what needs them will fail`);
   }

@@ -18,12 +18,15 @@ export interface ReplicaSettings extends Pick<TemporalSettings, 'temporalNamespa
   guardDuration?: number;
   judgePush?: boolean;
   witnessSecretNamespaces?: string[];
+  /** Where Argo CD keeps its cluster Secrets. */
+  argocdNamespace?: string;
+  argocdSkip?: boolean;
+  /** The namespace for ClusterProfiles. */
+  publishClusterProfiles?: string;
 }
 
 export interface HubSettings extends ReplicaSettings, KubeSettings, NatsSettings, TemporalSettings {
   listen: { host: string; port: number };
-  /** Where Argo CD keeps its cluster Secrets, if the state label is to be copied to them. */
-  argocdNamespace?: string;
   perClusterMetrics: boolean;
   takeOver: boolean;
   journalAge: number | 'off';

@@ -5,7 +5,7 @@ import { kubeKeys, natsKeys, temporalKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 
-const keys = [...hubKeys, ...temporalKeys, 'argocdNamespace'] as const;
+const keys = [...hubKeys, ...temporalKeys, 'argocdSkip', 'publishClusterProfiles'] as const;
 const flagKeys = [
   ...kubeKeys,
   ...natsKeys,
@@ -17,6 +17,8 @@ const flagKeys = [
   'guard',
   'judgePush',
   'argocdNamespace',
+  'argocdSkip',
+  'publishClusterProfiles',
 ] as const;
 
 export function addDoctorCommand(program: Command): void {

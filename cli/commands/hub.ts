@@ -19,7 +19,8 @@ const keys = [
   'guardDuration',
   'webhookUrl',
   'webhookSecretFile',
-  'argocdNamespace',
+  'argocdSkip',
+  'publishClusterProfiles',
   'perClusterMetrics',
   'takeOver',
   'journalAge',
@@ -50,6 +51,8 @@ export function addHubCommand(program: Command): void {
       throw new SettingError('webhookUrl needs webhookSecretFile, a file with the secret that signs each request.');
     }
     const webhook = url !== undefined && secretFile !== undefined ? { url, secretFile } : undefined;
+    if (values.argocdSkip && values.argocdNamespace === undefined && values.platform !== 'argocd')
+      throw new SettingError("argocdSkip needs argocdNamespace, the namespace of Argo CD's cluster Secrets.");
     const { embedded, dataDir, embeddedPorts } = values;
     if (embedded && dataDir === undefined)
       throw new SettingError('embedded needs dataDir. Give --data-dir, a directory where the servers keep their data.');

@@ -13,6 +13,7 @@ export const readingKeys = [
   ...timingNames,
   'maxHold',
   'brakeGroupLabel',
+  'argocdNamespace',
   'mirrorLeases',
   'manageLifecycle',
   'guard',

@@ -148,7 +148,17 @@ export const settings = {
   temporalUiUrl: { type: httpUrl(), help: "The Temporal UI's address, for links to a cluster's history." },
   webhookUrl: { type: httpUrl(), help: 'Gets each transition as a CloudEvent.', secret: true },
   webhookSecretFile: { type: file(), help: "Holds the secret that signs the webhook's requests." },
-  argocdNamespace: { type: objectName, help: 'Copy the state label to the Argo CD cluster Secrets in this namespace.' },
+  argocdNamespace: {
+    type: objectName,
+    help: "Where Argo CD's cluster Secrets are. On other platforms than argocd, the state label is copied to them.",
+    defaultHelp: 'argocd on argocd, else none',
+  },
+  argocdSkip: {
+    type: flag(),
+    help: 'Have Argo CD skip an evicted cluster. On argocd it always does; elsewhere this needs argocdNamespace.',
+    default: 'false',
+  },
+  publishClusterProfiles: { type: objectName, help: 'Keep a ClusterProfile for each cluster in this namespace.' },
   mirrorLeases: {
     type: flag(),
     help: "Renew the platform's Lease for clusters that are heard only over NATS.",

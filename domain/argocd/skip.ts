@@ -13,3 +13,13 @@ export function skipAnnotations(present: Annotations | undefined, skip: boolean)
   const wanted = skip ? 'true' : undefined;
   return { [skipKey]: wanted, [keys.skipping]: wanted };
 }
+
+export const firstVersionToSkip = '3.4.0';
+
+/** Argo CD's version from its controller's image, and whether it skips clusters. Undefined if the tag is no version. */
+export function skipSupport(image: string): { version: string; skips: boolean } | undefined {
+  // A vendor's image has the vendor's version.
+  const [, version, major, minor] = /(?:^|\/)argo-?cd:v?((\d+)\.(\d+)\.\d+)[^/]*$/.exec(image) ?? [];
+  if (version === undefined) return undefined;
+  return { version, skips: Number(major) > 3 || (Number(major) === 3 && Number(minor) >= 4) };
+}

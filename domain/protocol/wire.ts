@@ -42,6 +42,8 @@ const hubFacts = z.object({
   brakeGroupLabel: z.string(),
   witnessSecretNamespaces: z.array(z.string()).optional(),
   argocdNamespace: z.string().optional(),
+  argocdSkip: z.boolean().optional(),
+  publishClusterProfiles: z.string().optional(),
   mirrorLeases: z.boolean(),
   manageLifecycle: z.boolean(),
   guard: z.boolean().optional(),

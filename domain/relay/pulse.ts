@@ -31,6 +31,8 @@ export interface HubFacts {
   brakeGroupLabel: string;
   witnessSecretNamespaces?: string[];
   argocdNamespace?: string;
+  argocdSkip?: boolean;
+  publishClusterProfiles?: string;
   mirrorLeases: boolean;
   manageLifecycle: boolean;
   guard?: boolean;

@@ -8,7 +8,7 @@ import { platformNamed } from '../../platforms/index.js';
 import { guardBinding, guardPolicy, guardRights } from '../../platforms/ocm/guard.js';
 import { platformNames } from '../../platforms/platform.js';
 import { hubRights } from '../../platforms/rights.js';
-import { argocdRights } from '../../workers/features/argocd.js';
+import { featureRights } from '../../workers/features/rights.js';
 import { type Chart, grantedTo, spelled, useHelm } from './helm.js';
 
 const { helm, render } = await useHelm();
@@ -30,14 +30,12 @@ it.each(platformNames)('the hub on %s is granted what it needs in each mode, and
     { mode: 'enforce' as const, mirrorLeases: false, manageLifecycle: false },
     ...modes.map((mode) => ({ mode, mirrorLeases: true, manageLifecycle: true })),
   ];
+  const namespaces = { argocdNamespace: 'argo', publishClusterProfiles: 'inventory' };
   for (const settings of cases) {
-    const objects = await render('hub', { settings: { platform, ...settings, argocdNamespace: 'argo' } });
-    const adapter = platformNamed(platform, { ...settings, argocdNamespace: 'argo' });
+    const objects = await render('hub', { settings: { platform, ...settings, ...namespaces } });
+    const adapter = platformNamed(platform, { ...settings, ...namespaces });
     const mode = settings.mode ?? adapter.defaults.mode;
-    const needed = [
-      ...hubRights(adapter, mode),
-      ...(mode === 'observe' || platform === 'argocd' ? [] : argocdRights('argo')),
-    ];
+    const needed = [...hubRights(adapter, mode), ...featureRights({ platform, defaults: { mode }, ...namespaces })];
     expect(grantedTo('rollcall-hub', objects)).toEqual(spelled(needed));
     expect(find(objects, 'CustomResourceDefinition') !== undefined).toBe(platform === 'native');
   }

@@ -10,6 +10,7 @@ import { platformNamed } from '../../platforms/index.js';
 import { clusterCrd } from '../../platforms/native/crd.js';
 import { guardBinding, guardPolicy } from '../../platforms/ocm/guard.js';
 import { type PlatformName, platformNames } from '../../platforms/platform.js';
+import { profileRights } from '../../platforms/profiles.js';
 import { hubRights } from '../../platforms/rights.js';
 import { witnessRights } from '../../platforms/witness.js';
 import { argocdRights } from '../../workers/features/argocd.js';
@@ -51,6 +52,7 @@ it("the hub's chart lists the rights of each platform and mode", async () => {
   const rights = {
     platforms: Object.fromEntries(platforms),
     argocd: argocdRights('argocdNamespace'),
+    profiles: profileRights('publishClusterProfiles'),
     witness: witnessRights(['each'])[0],
   };
   await expect(asYaml(rights)).toMatchFileSnapshot(inChart('hub', 'files/rights.yaml'));

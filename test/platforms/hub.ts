@@ -3,16 +3,20 @@ import { afterAll, beforeAll, expect } from 'vitest';
 import type { Mode } from '../../domain/liveness/policy.js';
 import { formatTime } from '../../domain/text/text.js';
 import { platformNamed } from '../../platforms/index.js';
-import type { PlatformName } from '../../platforms/platform.js';
+import type { PlatformName, Right } from '../../platforms/platform.js';
 import { hubRights } from '../../platforms/rights.js';
 import { type ClusterOptions, platformFixture } from '../../sandbox/platforms/index.js';
-import { startProxy } from '../../sandbox/proxy.js';
+import { type Proxy, startProxy } from '../../sandbox/proxy.js';
 import type { Flags, Service } from '../../sandbox/rollcall.js';
 import { StockAgent, type StockAgentOptions } from '../../sandbox/stock/agent.js';
 import type { StockPlatform } from '../../sandbox/stock/habits.js';
 import { eventually, type Member } from '../harness/member.js';
-import { useWorld } from '../harness/world.js';
+import { useWorld, type World } from '../harness/world.js';
+import { ProbedMember } from './probed.js';
 import { grant } from './rights.js';
+
+/** A probed cluster is the hub's own API server at another address, unless `server` is given. */
+type Options = ClusterOptions & { server?: Parameters<typeof ProbedMember.behind>[2] };
 
 export const patiently = { timeoutMs: 30_000 };
 export const hubUser = 'user-1';
@@ -33,7 +37,13 @@ export const logOf = (service: Service): any[] =>
 export function usePlatform(
   name: PlatformName,
   flags: Flags = {},
-  { controllers = [] as string[], proxied = false, restarts = false } = {},
+  {
+    controllers = [] as string[],
+    proxied = false,
+    restarts = false,
+    rights = [] as Right[],
+    prepare = async (_: World) => {},
+  } = {},
 ) {
   const settings = { platform: name, mode: 'enforce', heartbeatInterval: `${intervalMs}ms`, ...flags };
   const isOn = (key: string) => flags[key] === true;
@@ -46,9 +56,19 @@ export function usePlatform(
   const fixture = platformFixture(name);
   const platform = platformNamed(name, switches);
   const world = useWorld({ ...fixture, hub: false, stack: { kubernetes: { controllers } } });
+  const ways: Proxy[] = [];
   const running: { stop(): unknown }[] = [];
+  const probes = name === 'argocd';
+  /** An object that has no status shows its verdict in the standing alone. */
+  function conditionIn(object: any) {
+    if (!probes) return platform.conditionOf(object);
+    const { verdict = 'waiting', reason, message } = platform.standingOf(object) ?? {};
+    const status = { ready: 'True', unhealthy: 'False', silent: 'Unknown', waiting: undefined }[verdict];
+    return status && { status, reason, message };
+  }
 
   const hub = {
+    probes,
     name,
     ...switches,
     platform,
@@ -60,27 +80,31 @@ export function usePlatform(
       return world.startHub(settings, { env: { KUBECONFIG: world.stack.kubernetes.kubeconfigFor(hubUser, url) } });
     },
 
-    async create(cluster: string, options?: ClusterOptions) {
-      await fixture.createCluster(world.kube, cluster, options);
-      const member = world.member(cluster);
+    async create(cluster: string, options?: Options) {
+      const probed = probes
+        ? await ProbedMember.behind(world, cluster, options?.server ?? world.stack.kubernetes)
+        : undefined;
+      await fixture.createCluster(world.kube, cluster, { ...options, spec: { ...probed?.data, ...options?.spec } });
+      const member = probed ?? world.member(cluster);
+      if (probed) ways.push(probed.way);
       running.push({ stop: () => member.stopBeating() });
       return member;
     },
     /** A new cluster that beats over NATS, once both its writes have landed: the status, and the rest. */
-    async ready(cluster: string, options?: ClusterOptions) {
+    async ready(cluster: string, options?: Options) {
       const member = await hub.create(cluster, options);
       member.startBeating();
       await hub.shows(member, 'True');
       await member.reaches('ready');
       return member;
     },
-    conditionOf: (member: Member) => member.object && platform.conditionOf(member.object),
+    conditionOf: (member: Member) => member.object && conditionIn(member.object),
     shows: (member: Member, status: string, reason?: string) =>
       eventually(() => expect(hub.conditionOf(member)).toMatchObject({ status, ...(reason && { reason }) })),
     /** Each status that its condition has had. */
     statuses: (member: Member) =>
       member.versions
-        .flatMap(({ object }) => platform.conditionOf(object)?.status ?? [])
+        .flatMap(({ object }) => conditionIn(object)?.status ?? [])
         .filter((status, at, all) => status !== all[at - 1]),
     standing: (member: Member) => platform.standingOf(member.object)!,
 
@@ -113,7 +137,8 @@ export function usePlatform(
 
   beforeAll(async () => {
     await fixture.prepare(world.kube);
-    await grant(world, hubUser, hubRights(platform, settings.mode as Mode));
+    await prepare(world);
+    await grant(world, hubUser, [...hubRights(platform, settings.mode as Mode), ...rights]);
     if (proxied) hub.proxy = await startProxy(world.stack.kubernetes.port);
     world.hub = await hub.startReplica();
   });
@@ -124,7 +149,7 @@ export function usePlatform(
       .flatMap(logOf)
       // An API server that is starting refuses every read for a moment.
       .filter((line) => !restarts && /missing (the )?right/.test(JSON.stringify(line)));
-    await hub.proxy?.stop();
+    await Promise.all([hub.proxy, ...ways].map((proxy) => proxy?.stop()));
     // A hook that throws would keep the world's own from running.
     if (refused.length + complaints.length > 0) await world.stop();
     expect({ refused, complaints }).toEqual({ refused: [], complaints: [] });

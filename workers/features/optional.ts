@@ -5,6 +5,7 @@ import { orphanParts } from './orphans/index.js';
 import { pauseOnPages } from './pages.js';
 import type { Hub, Part } from './parts.js';
 import { Prober } from './probes/prober.js';
+import { Profiles } from './profiles/index.js';
 
 /** The parts outside the core that this hub's platform and settings call for. */
 export function optionalParts(hub: Hub): Part[] {
@@ -12,11 +13,17 @@ export function optionalParts(hub: Hub): Part[] {
   const parts = [...nodeAgentParts(hub), ...orphanParts(hub), new Prober(hub), pauseOnPages(hub)];
   if (settings.journalAge !== 'off') parts.push(new JournalWriter(hub, settings.journalAge));
   const namespace = settings.argocdNamespace;
-  if (namespace !== undefined && reading.defaults.mode !== 'observe' && reading.platform.name !== 'argocd') {
+  const writes = reading.defaults.mode !== 'observe';
+  if (namespace !== undefined && writes && reading.platform.name !== 'argocd') {
+    const skips = settings.argocdSkip === true;
     parts.push({
       run: (signal) =>
-        copyStatesToArgocd({ ...hub, namespace, mayWrite: () => isActive() && roster.isFresh() }, signal),
+        copyStatesToArgocd({ ...hub, namespace, skips, mayWrite: () => isActive() && roster.isFresh() }, signal),
     });
+  }
+  if (settings.publishClusterProfiles !== undefined) {
+    if (writes) parts.push(new Profiles(hub, settings.publishClusterProfiles));
+    else hub.log.warn('no ClusterProfile is published, because the mode is observe');
   }
   return parts;
 }

@@ -11,7 +11,7 @@ import { type Finding, ok, unchecked, warning } from './finding.js';
 const nameOf = ({ cluster }: Listed): string => cluster.name;
 
 export function checkWitnesses({ listed }: Fleet): Finding[] {
-  const accepted = listed.filter(({ cluster }) => cluster.accepted);
+  const accepted = listed.filter(({ cluster }) => cluster.accepted && !cluster.agentless);
   const inState = (state: WitnessState): Listed[] =>
     accepted.filter(({ cluster, trial }) => witnessState(cluster, trial) === state);
   const ifAny = (found: Listed[], finding: (clusters: string, found: Listed[]) => Finding): Finding[] =>

@@ -3,17 +3,17 @@ import type { TemporalSettings } from '../../../clients/temporal.js';
 import { hearingAt } from '../../../domain/liveness/hearing.js';
 import { canonical } from '../../../domain/text/text.js';
 import { platformNamed } from '../../../platforms/index.js';
-import { witnessRights } from '../../../platforms/witness.js';
 import { type Fleet, readFleet } from '../../../reports/status/fleet.js';
 import type { KnownHub } from '../../../reports/status/report.js';
 import { readSnapshot, type Snapshot } from '../../../reports/status/snapshot.js';
-import { argocdRights } from '../../../workers/features/argocd.js';
+import { featureRights } from '../../../workers/features/rights.js';
 import type { HubValues, Servers } from '../../connect.js';
 import { painterFor } from '../../output/colour.js';
 import { printJson, printLines } from '../../output/print.js';
 import { startProgress } from '../../output/progress.js';
 import { wasGiven } from '../../settings/read.js';
 import { apiServerTimeMs } from '../clock.js';
+import { checkArgocd } from './argocd.js';
 import { checkAgentClocks, checkClocks, checkExpiries, measureOffset } from './clocks.js';
 import { checkIncidents, checkWitnesses } from './evictions.js';
 import { failure, type Finding, ok } from './finding.js';
@@ -22,12 +22,14 @@ import { checkApi, checkObjects, checkPause, kubeconfigFix } from './kubernetes.
 import { checkNamespaces } from './namespaces.js';
 import { checkNats, checkPulse } from './nats.js';
 import { checkPlatform } from './platform.js';
+import { checkProbes } from './probes.js';
+import { checkProfiles } from './profiles.js';
 import { checkRights } from './rights.js';
 import { checkTemporal } from './temporal.js';
 import { type Checked, findingLines } from './text.js';
 import { checkWorkflows } from './workflows.js';
 
-type DoctorServers = Servers<HubValues & TemporalSettings & { argocdNamespace?: string }>;
+type DoctorServers = Servers<HubValues & TemporalSettings & { argocdSkip: boolean; publishClusterProfiles?: string }>;
 
 const fixes = {
   nats: 'Check NATS_URL and the credentials, and that nats-server runs with JetStream (-js).',
@@ -117,9 +119,17 @@ async function examineUpkeep(
 async function assumedHub(servers: DoctorServers): Promise<KnownHub> {
   const hub = await servers.hub();
   const { values } = servers;
-  const given = (['mirrorLeases', 'manageLifecycle', 'guard', 'judgePush'] as const).filter((key) =>
-    wasGiven(values, key),
-  );
+  const given = (
+    [
+      'mirrorLeases',
+      'manageLifecycle',
+      'guard',
+      'judgePush',
+      'argocdNamespace',
+      'argocdSkip',
+      'publishClusterProfiles',
+    ] as const
+  ).filter((key) => wasGiven(values, key));
   const defaults = { ...hub.reading.defaults, mode: values.mode ?? hub.reading.defaults.mode };
   const facts = {
     ...hub.facts,
@@ -155,12 +165,8 @@ async function examineKubernetes(
   if (!objects) return { checks: under('kubernetes', findings) };
 
   const fleet = readFleet(hub.reading, objects, snapshot);
-  const { argocdNamespace } = servers.values;
   const [rights, pause, platform, namespaces] = await Promise.all([
-    checkRights(kube, hub.reading, fleet, [
-      ...(argocdNamespace ? argocdRights(argocdNamespace) : []),
-      ...witnessRights(hub.facts.witnessSecretNamespaces ?? []),
-    ]).catch(broken),
+    checkRights(kube, hub.reading, fleet, featureRights(hub.facts)).catch(broken),
     checkPause(kube).catch(failure('Grant get on that ConfigMap: a hub that cannot read it evicts nothing.')),
     checkPlatform(kube, hub, fleet).catch(broken),
     checkNamespaces(kube, hub.reading.platform, objects).catch(broken),
@@ -170,8 +176,11 @@ async function examineKubernetes(
     ...under('rights', rights),
     ...under('pause', pause),
     ...under('witnesses', checkWitnesses(fleet)),
+    ...under('probes', checkProbes(fleet, snapshot)),
     ...under('incidents', checkIncidents(fleet, snapshot)),
     ...under('platform', platform),
+    ...under('argocd', await checkArgocd(kube, hub, fleet)),
+    ...under('profiles', await checkProfiles(kube, hub, fleet)),
     ...under('namespaces', namespaces),
   ];
   return { checks, fleet };

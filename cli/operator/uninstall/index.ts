@@ -47,7 +47,10 @@ export async function uninstall(servers: Servers<HubValues & TemporalSettings>, 
   const stages: [string, Step[]][] = [
     ['Terminating workflows', (await workflowsToEnd(temporal)).map((id) => terminateStep(temporal, id))],
     ['Removing the guard', await guardSteps(kube, hub.reading.platform)],
-    ['Removing marks', await objectSteps(kube, hub.reading.platform)],
+    [
+      'Removing marks',
+      await objectSteps(kube, hub.reading.platform, hub.facts.argocdSkip ? hub.facts.argocdNamespace : undefined),
+    ],
     ['Deleting the streams', streams.map(deleteStep)],
   ];
   if (stages.every(([, steps]) => steps.length === 0)) note('There is nothing to remove');
@@ -62,7 +65,7 @@ export async function uninstall(servers: Servers<HubValues & TemporalSettings>, 
     throwFailures(failures);
   }
   note(
-    "Not removed by this command: the label on Argo CD's cluster Secrets, the CRD, Temporal's search attributes and " +
+    "Not removed by this command: the label on Argo CD's cluster Secrets, ClusterProfiles, the CRD, Temporal's search attributes and " +
       'closed histories, and whatever is in member clusters.',
   );
 }

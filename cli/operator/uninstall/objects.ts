@@ -6,6 +6,7 @@ import { nodeConditionType } from '../../../domain/nodes/report.js';
 import { limits } from '../../../domain/protocol/limits.js';
 import { keys } from '../../../domain/protocol/names.js';
 import { approvalsRef } from '../../../platforms/approvals.js';
+import { clusterSecrets } from '../../../platforms/argocd/secret.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import { namespaces } from '../../../platforms/native/lifecycle.js';
 import { guardRefs } from '../../../platforms/ocm/guard.js';
@@ -21,17 +22,20 @@ const ownStatus = ({ name }: Platform): OwnStatus =>
     ? { conditionTypes: ['Ready', nodeConditionType], fields: ['standing', 'clusterId', 'evictionDueTime'] }
     : { conditionTypes: [nodeConditionType], fields: [] };
 
-export async function objectSteps(kube: Kube, platform: Platform): Promise<Step[]> {
-  const clusters = await stepsFor(kube, platform.resource, {}, ownStatus(platform)).catch((error: unknown) => {
+export async function objectSteps(kube: Kube, platform: Platform, skippedIn?: string): Promise<Step[]> {
+  const clusters: Step[] = await stepsFor(kube, platform.resource, {}, ownStatus(platform)).catch((error: unknown) => {
     if (!(error instanceof KubeError && error.reason === 'ApiNotInstalled')) throw error;
     warn(
       `${kube.server} serves no ${platform.name} clusters. If the hub ran on another platform, run this again with --platform`,
     );
     return [];
   });
+  if (skippedIn && platform.name !== 'argocd') clusters.push(...(await stepsFor(kube, clusterSecrets(skippedIn), {})));
   const others = platform.lease
     ? await stepsFor(kube, leaseResource, platform.lease.selection)
-    : await stepsFor(kube, namespaces, { labelSelector: keys.clusterUid });
+    : platform.name === 'argocd'
+      ? []
+      : await stepsFor(kube, namespaces, { labelSelector: keys.clusterUid });
   return [...clusters, ...others, ...(await deletions(kube, [pauseRef, approvalsRef]))];
 }
 

@@ -10,7 +10,7 @@ import { eventually } from '../../harness/member.js';
 import { E, G, useWorld } from '../../harness/world.js';
 import { certify } from '../../security/pki.js';
 
-const world = useWorld({ hub: { witnessSecretNamespaces: 'default' } });
+const world = useWorld({ hub: { witnessSecretNamespaces: 'default', argocdNamespace: 'default', argocdSkip: true } });
 const authority = certify('member-ca');
 const running: (() => unknown)[] = [];
 afterAll(() => Promise.all(running.map((stop) => stop())));
@@ -41,11 +41,12 @@ test('a Cluster with no agent needs an address', async () => {
   await expect(world.create('nowhere', { agentless: true })).rejects.toThrow('agentless needs apiServer');
 });
 
-test("an agentless Cluster is probed with its Secret's token, and evicted when it hangs", async () => {
+test("an agentless Cluster is probed with its Secret's token, and its eviction skips it in Argo CD", async () => {
   const [member, control] = await Promise.all([startMember(), startMember()]);
   const way = await startProxy(member.port);
   running.push(way.stop);
   const ref = { resource: secrets, namespace: 'default', name: 'edge' };
+  const skipped = async () => (await world.kube.get(ref))!.metadata.annotations?.['argocd.argoproj.io/skip-reconcile'];
   await world.kube.create(secrets, {
     metadata: { name: 'edge', namespace: 'default', labels: clusterLabel },
     stringData: { token: 'one' },
@@ -58,10 +59,12 @@ test("an agentless Cluster is probed with its Secret's token, and evicted when i
 
   way.stall();
   await cluster.reaches('evicted');
+  await expect.poll(skipped).toBe('true');
   await world.kube.patch(ref, { stringData: { token: 'two' } });
   member.answers = ({ authorization }) => authorization === 'Bearer two';
   way.heal();
   await cluster.reaches('ready');
+  await expect.poll(skipped).toBeUndefined();
   expect([cluster.states, steady.states]).toEqual([['ready', 'silent', 'evicted', 'ready'], ['ready']]);
   await world.clear();
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { unmarkings } from '../../../cli/operator/uninstall/marks.js';
-import { skipAnnotations } from '../../../domain/argocd/skip.js';
+import { skipAnnotations, skipSupport } from '../../../domain/argocd/skip.js';
+import { healthCondition, healthOf } from '../../../domain/profiles/condition.js';
 import { readCluster } from '../../../platforms/cluster.js';
 import { witnessOf } from '../../../platforms/witness.js';
 import { certify } from '../../security/pki.js';
@@ -106,4 +107,28 @@ describe('skipping', () => {
       unmarkings({ kind: 'Secret', metadata: { ...metadata, labels: { 'rollcall.dev/state': 'ready' } } }),
     ).toEqual([]);
   });
+
+  test.for([
+    ['quay.io/argoproj/argocd:v3.4.0', true],
+    ['registry.test:5000/argocd:v3.10.1@sha256:ab', true],
+    ['bitnami/argo-cd:4.0.0-debian-12', true],
+    ['quay.io/argoproj/argocd:v3.3.9', false],
+    ['quay.io/argoproj/argocd:v2.14.2', false],
+    ['quay.io/argoproj/argocd:latest', undefined],
+    ['registry.test/gitops/argocd-rhel9:v1.17.0', undefined],
+  ] as const)('by %s: %s', ([image, skips]) => expect(skipSupport(image)?.skips).toBe(skips));
+});
+
+test("a profile's health follows the verdict, doubt is Unknown, and its time moves only with its status", () => {
+  const statusOf = (verdict: string, reason = 'Any') => healthOf({ verdict, reason, message: '' } as any).status;
+  expect(['waiting', 'ready', 'unhealthy', 'silent'].map((each) => statusOf(each))).toEqual([
+    'Unknown',
+    'True',
+    'False',
+    'Unknown',
+  ]);
+  expect(statusOf('unhealthy', 'AgentCannotCheck')).toBe('Unknown');
+  const timeAfter = (status: string) =>
+    healthCondition(healthOf(undefined), { status, lastTransitionTime: 'then' }, 0).lastTransitionTime;
+  expect(['Unknown', 'True'].map(timeAfter)).toEqual(['then', '1970-01-01T00:00:00Z']);
 });

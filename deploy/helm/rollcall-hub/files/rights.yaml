@@ -200,4 +200,7 @@ platforms:
           - { group: events.k8s.io, resource: events, verbs: [ create ], namespace: argocd }
 argocd:
   - { group: "", resource: secrets, verbs: [ list, watch, patch ], namespace: argocdNamespace }
+profiles:
+  - { group: multicluster.x-k8s.io, resource: clusterprofiles, verbs: [ list, watch, create, patch, delete ], namespace: publishClusterProfiles }
+  - { group: multicluster.x-k8s.io, resource: clusterprofiles/status, verbs: [ patch ], namespace: publishClusterProfiles }
 witness: { group: "", resource: secrets, verbs: [ get ], namespace: each }

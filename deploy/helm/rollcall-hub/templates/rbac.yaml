@@ -19,6 +19,9 @@
 {{- else if and $settings.argocdNamespace (ne $mode "observe") -}}
 {{- range $all.argocd }}{{ $rights = append $rights (set . "namespace" $settings.argocdNamespace) }}{{ end -}}
 {{- end -}}
+{{- if and $settings.publishClusterProfiles (ne $mode "observe") -}}
+{{- range $all.profiles }}{{ $rights = append $rights (set . "namespace" $settings.publishClusterProfiles) }}{{ end -}}
+{{- end -}}
 {{- range regexFindAll "[^\\s,]+" (toString (default "" $settings.witnessSecretNamespaces)) -1 -}}
 {{- $rights = append $rights (set (deepCopy $all.witness) "namespace" .) -}}
 {{- end -}}
