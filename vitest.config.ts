@@ -4,6 +4,10 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** What `.ci/run` adds to `npm test`: volume, long runs, tests of tools, and what needs a browser, Helm or Prometheus. */
 const slow = [
   'test/*/slow/*.test.ts',
+  'test/cli/operator/{commands,platforms}.test.ts',
+  'test/e2e/{backlog,orphans,restarts}.test.ts',
+  'test/platforms/push.test.ts',
+  'test/workers/leases/failures.test.ts',
   'test/deploy/{charts,installed,monitoring}.test.ts',
   'test/bench/*.test.ts',
   'test/sandbox/{sandbox,programs/*,servers/stack}.test.ts',

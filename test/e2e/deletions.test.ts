@@ -12,7 +12,7 @@ import { useWorld } from '../harness/world.js';
 const world = useWorld({ crds: [clusterCrd, ...ocm.crds, appliedManifestWorkCrd], hub: false });
 
 function useHub(flags = {}) {
-  beforeAll(async () => void (world.hub = await world.startHub(flags)));
+  beforeAll(async () => void (world.hub = await world.startHub({ ...flags, takeOver: true })));
   afterAll(() => world.hub.process.stop());
 }
 

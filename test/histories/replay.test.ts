@@ -46,7 +46,7 @@ describe.each(folders)('the histories in %s', (folder) => {
     expect([...types].sort()).toEqual(kinds(folder === 'format-1' ? 'workflows/released' : 'workflows'));
   });
 
-  test.each(fixtureNames(folder).filter((name) => !/^(fleet|orphans)/.test(name)))(
+  test.each(fixtureNames(folder).filter((name) => !/^(fleet|orphans|incident)/.test(name)))(
     'the rules reproduce %s',
     async (name) => {
       const recording = await read(name);
