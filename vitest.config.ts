@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** What `.ci/run` adds to `npm test`: volume, long runs, tests of tools, and what needs a browser, Helm or Prometheus. */
+/** What `.ci/run` adds to `npm test`: long runs, tests of tools, and what needs a browser, Helm or Prometheus. */
 const slow = [
   'test/*/slow/*.test.ts',
   'test/cli/operator/{commands,platforms}.test.ts',
@@ -11,7 +11,13 @@ const slow = [
   'test/deploy/{charts,installed,monitoring}.test.ts',
   'test/bench/*.test.ts',
   'test/sandbox/{sandbox,programs/*,servers/stack}.test.ts',
-  'test/simulation/safeguards.test.ts',
+];
+
+/** And then these, two at a time: each keeps a core busy, and would starve the others. */
+const volume = [
+  'test/e2e/slow/{conflicts,incidents,orphans-large}.test.ts',
+  'test/workers/slow/lease-outage.test.ts',
+  'test/simulation/{safeguards,slow/seeds}.test.ts',
 ];
 
 const longest = /test\/(e2e|cli\/operator|workers|platforms\/\w+\.test|sandbox\/sandbox|simulation)/;
@@ -46,9 +52,10 @@ export default defineConfig({
       // A Go server with little to do wastes less CPU on one thread.
       {
         extends: true,
-        test: { name: 'product', env: { GOMAXPROCS: '1' }, include: ['test/**/*.test.ts'], exclude: slow },
+        test: { name: 'product', env: { GOMAXPROCS: '1' }, include: ['test/**/*.test.ts'], exclude: [...slow, ...volume] },
       },
-      { extends: true, test: { name: 'slow', include: slow } },
+      { extends: true, test: { name: 'slow', include: slow, exclude: volume } },
+      { extends: true, test: { name: 'volume', include: volume } },
     ],
   },
 });

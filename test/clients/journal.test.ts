@@ -2,7 +2,7 @@ import { connect, nanos } from 'nats';
 import { expect, test } from 'vitest';
 import { JournalStream } from '../../clients/journal.js';
 import { Store } from '../../clients/store.js';
-import { journalSubjects } from '../../domain/journal/records.js';
+import { journalSubjects, subjectOf } from '../../domain/journal/records.js';
 import { readClusterPast, readJournal } from '../../reports/journal/read.js';
 import { heard, recordsOf, withSilences } from '../domain/journal/fleet.js';
 import { useFolder } from '../security/folder.js';
@@ -42,7 +42,7 @@ test('the journal is read whole or for one cluster, in batches, past what is not
   expect((await readClusterPast(store, 'a.b'))!.changes.map(({ to }) => to)).toEqual(['ready', 'silent', 'ready']);
   expect((await readClusterPast(store, 'b'))!.changes).toEqual([]);
   await expect(readJournal(store, '>')).rejects.toThrow("is not a cluster's name");
-  expect((await stream.read(journalSubjects.all, 'last')).written).toHaveLength(4);
+  expect((await stream.read(journalSubjects.all, 'last')).written).toHaveLength(new Set(records.map(subjectOf)).size + 1);
 
   const { config, state } = await stream.ensure(2 * dayMs);
   expect([config.max_age, state.messages, state.consumer_count]).toEqual([nanos(2 * dayMs), records.length + 1, 0]);
