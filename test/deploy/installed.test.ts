@@ -70,7 +70,8 @@ async function run(kind: 'Deployment' | 'DaemonSet', name: string, more: Flags =
     flags.config = save(folder.fresh(), 'settings', (await get('', 'ConfigMap', name)).data['settings.yaml']);
   return world.start(
     command,
-    { ...flags, ...more },
+    // The hubs of all platforms take turns on one stream.
+    { ...flags, ...(command === 'hub' && { takeOver: true }), ...more },
     { env: { KUBECONFIG: await kubeconfigOf(spec.serviceAccountName) } },
   );
 }

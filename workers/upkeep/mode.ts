@@ -24,7 +24,11 @@ export async function standBy(
 
   async function look(): Promise<void> {
     const pulse = await store.lastPulse();
-    const other = gate.waitsFor(pulse, (await store.readStoreTime()).atMs, performance.now());
+    // Reading store time is a write, which a full store refuses until a hub has started and cleared it.
+    const other =
+      pulse?.hub?.defaults.mode === mode
+        ? undefined
+        : gate.waitsFor(pulse, (await store.readStoreTime()).atMs, performance.now());
     if (!other) return over.abort();
     const why = `standing by: the hub's mode is ${other}, and this replica's is ${mode}. It takes over once none in ${other} has run for ${modeQuietMs / 1000}s`;
     tell(why);
