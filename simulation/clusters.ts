@@ -48,7 +48,10 @@ export class Clusters {
     truth.created(cluster);
     this.write(cluster);
     if (truth.witnessed.has(name)) api.patch(this.ref(name), { metadata: { annotations: witnessAnnotations(name) } });
-    if (this.stock) api.create(leaseResource, { metadata: this.stock.leaseRef(name), spec: {} });
+    // The mirror may have made it again, just after its namesake was deleted.
+    const lease = this.stock?.leaseRef(name);
+    if (lease && !api.get({ resource: leaseResource, ...lease }))
+      api.create(leaseResource, { metadata: lease, spec: {} });
   }
 
   /** By force, with all that belongs to it. */

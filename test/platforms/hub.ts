@@ -42,7 +42,7 @@ export function usePlatform(
     proxied = false,
     restarts = false,
     rights = [] as Right[],
-    prepare = async (_: World) => {},
+    prepare = (async () => {}) as (world: World) => Promise<void>,
   } = {},
 ) {
   const settings = { platform: name, mode: 'enforce', heartbeatInterval: `${intervalMs}ms`, ...flags };

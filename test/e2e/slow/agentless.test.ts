@@ -17,7 +17,11 @@ afterAll(() => Promise.all(running.map((stop) => stop())));
 
 /** A `/livez` that notes who asks, and leaves hanging whoever `answers` turns down. */
 async function startMember() {
-  const member = { port: 0, tokens: new Set<string | undefined>(), answers: (_: IncomingHttpHeaders): boolean => true };
+  const member = {
+    port: 0,
+    tokens: new Set<string | undefined>(),
+    answers: (() => true) as (headers: IncomingHttpHeaders) => boolean,
+  };
   const server = createServer({ ...certify('member', authority), keepAliveTimeout: 60_000 }, (request, response) => {
     member.tokens.add(request.headers.authorization);
     if (member.answers(request.headers)) response.end('ok');
