@@ -1,4 +1,5 @@
 import type { Standing } from '../../domain/liveness/standing.js';
+import { lookTimeoutMs } from '../../domain/protocol/looks.js';
 import { type Life, longestGraceMs, Violation } from '../truth.js';
 import type { World } from '../world.js';
 
@@ -37,7 +38,8 @@ export function mayAnswer({ members, truth, time }: World, life: Life): boolean 
 export function checkUnreachable(world: World, life: Life, standing: Standing, actMs: number): void {
   const { members, truth, time } = world;
   const { name, policy } = life.cluster;
-  const downAtMs = (life.downAtMs ?? time.nowMs) - actMs;
+  // The delay began when a look read its evidence, and that look's write may have been slower than this one's.
+  const downAtMs = (life.downAtMs ?? time.nowMs) - Math.max(actMs, lookTimeoutMs);
   if (!truth.witnessed.has(name) || time.nowMs + truth.gainedMs(downAtMs) >= patienceEndsMs(life, downAtMs)) return;
 
   const { status, sinceMs } = members.stateOf(name);
