@@ -38,6 +38,8 @@ services:
   nats:
     image: nats:2.14-alpine
     command: [--jetstream, --store_dir=/data]
+    # cli/embedded/tuning.ts gives the reasons for these, and for Temporal's.
+    environment: { GOMAXPROCS: '1', GOGC: '300' }
     restart: unless-stopped
     ports: ['127.0.0.1:4222:4222']
     volumes: ['nats:/data']
@@ -69,6 +71,7 @@ services:
       DB: postgres12
       DB_PORT: 5432
       DYNAMIC_CONFIG_FILE_PATH: /compose/temporal-dynamic.yaml
+      GOGC: '300'
       POSTGRES_PWD: *password
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: temporal

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 
 export const fleetNames = (size: number): string[] => Array.from({ length: size }, (_, index) => `c-${index}`);
 
-/** Shaped like the UID of kube-system, and the same in every run, so that a kept fleet knows its agents again. */
+/** Shaped like the UID of kube-system, and the same each time that an agent starts. */
 export const clusterIdOf = (name: string): string =>
   createHash('sha256')
     .update(name)
@@ -11,6 +11,8 @@ export const clusterIdOf = (name: string): string =>
 
 /** A random choice, so that a phase does not pick only workflows that an earlier one left in the caches. */
 export function pick(names: string[], count: number): string[] {
-  const keyed = names.map((name) => ({ name, key: Math.random() })).sort((a, b) => a.key - b.key);
-  return keyed.slice(0, Math.floor(count)).map(({ name }) => name);
+  const picked = new Set<string>();
+  while (picked.size < Math.min(Math.floor(count), names.length))
+    picked.add(names[Math.floor(Math.random() * names.length)] as string);
+  return [...picked];
 }

@@ -3,27 +3,23 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { intervalsPerGrace } from '../domain/liveness/policy.js';
 import { parseDuration } from '../domain/text/duration.js';
 
-/** In the order in which they run. Those up to `soak` share one enrolled fleet. */
+/** In the order in which they run. Those up to `soak` share one fleet, so `enrol` runs before any of them. */
 export const phases = {
-  enrol: 'the first enrolment, and verdict times meanwhile',
-  steady: 'CPU, memory, writes and Temporal actions of a healthy fleet',
-  agent: "a real agent's memory",
-  status: 'the time that rollcall status takes',
+  enrol: 'from the start of the hub until every cluster is Ready',
+  steady: 'CPU per beat and writes of a healthy fleet',
   scattered: 'verdict times when clusters die one by one',
-  burst: 'verdict times when many die at once',
+  commands: 'the time that rollcall status and the console take',
   restart: 'the hub is killed and started again',
-  connections: 'the steady state with a connection for each agent',
-  silence: 'the whole fleet falls silent, and returns',
+  outage: 'the whole fleet falls silent, and returns',
   soak: "the hub's memory under churn",
-  tenth: 'the steady state of a tenth of the fleet',
-  'every-beat': 'that tenth with checkpointInterval 0s, and where it saturates',
-  peer: 'Lease renewal and the node lifecycle controller',
-  matched: "rollcall's verdict times at the peer's size",
-  'relay-alone': 'the relay and NATS, without Temporal or an API server',
   probed: 'a fleet with no agents, and the same while some of it hangs',
+  peer: 'Lease updates and the node lifecycle controller',
 } as const;
 export type PhaseName = keyof typeof phases;
 const phaseNames = Object.keys(phases) as PhaseName[];
+
+/** Above this size, `restart` and `outage` run only when named. */
+const largeFleet = 20_000;
 
 export interface Timings {
   intervalMs: number;
@@ -32,26 +28,36 @@ export interface Timings {
 }
 
 export interface Options {
-  phases: PhaseName[];
+  only?: string[];
+  also?: string[];
+  skip?: string[];
+  beside?: string;
   clusters: number;
-  peerClusters?: number;
-  relayClusters: number;
+  peerClusters: number;
   probedClusters: number;
   deaths: number;
   burst: number;
+  witnesses: boolean;
   timings: Timings;
   windowMs: number;
-  steadyMs: number;
   soakMs: number;
   limitMs: number;
-  connectionPerAgent: boolean;
+  enrolLimitMs: number;
   profile: boolean;
   out: string;
-  stateDir?: string;
 }
 
 /** Agents add up to a quarter to each interval, so an eighth on average. */
 export const meanBeatGapMs = ({ intervalMs }: Timings): number => intervalMs * 1.125;
+
+export function chosenPhases({ only, also = [], skip = [], clusters }: Options): PhaseName[] {
+  const unknown = [...(only ?? []), ...also, ...skip].find((name) => !Object.hasOwn(phases, name));
+  if (unknown !== undefined)
+    throw new Error(`There is no phase "${unknown}". The phases are ${phaseNames.join(', ')}.`);
+  const optional = ['soak', 'probed', ...(clusters > largeFleet ? ['restart', 'outage'] : [])];
+  const wanted = [...(only ?? phaseNames.filter((name) => !optional.includes(name))), ...also];
+  return phaseNames.filter((name) => wanted.includes(name) && !skip.includes(name));
+}
 
 function count(text: string): number {
   if (!/^[1-9]\d{0,6}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1 to 9999999.');
@@ -64,84 +70,53 @@ function duration(text: string): number {
   return ms;
 }
 
-function phaseList(text: string): PhaseName[] {
-  const given = text.split(',').map((name) => name.trim());
-  const unknown = given.find((name) => !Object.hasOwn(phases, name));
-  if (unknown !== undefined)
-    throw new InvalidArgumentError(`There is no phase "${unknown}". The phases are ${phaseNames.join(', ')}.`);
-  return given as PhaseName[];
-}
+const list = (text: string): string[] => text.split(',').map((name) => name.trim());
 
 const timed = (flag: string, help: string, fallback: string): Option =>
   new Option(`${flag} <duration>`, help).argParser(duration).default(duration(fallback), fallback);
 
-interface Flags extends Pick<
-  Options,
-  'clusters' | 'peerClusters' | 'relayClusters' | 'probedClusters' | 'deaths' | 'burst' | 'out'
-> {
-  only?: PhaseName[];
-  skip?: PhaseName[];
-  report?: true;
-  interval: number;
-  grace: number;
-  evictionDelay: number;
-  window: number;
-  steady: number;
-  soak: number;
-  limit: number;
-  connectionPerAgent?: true;
-  profile?: true;
-  stateDir?: string;
-}
+type Flags = Omit<Options, 'timings' | 'peerClusters' | `${string}Ms`> & {
+  peerClusters?: number;
+} & Record<'interval' | 'grace' | 'evictionDelay' | 'window' | 'soak' | 'limit' | 'enrolLimit', number>;
 
 export function readOptions(args: string[]): Options {
-  const listing = phaseNames.map((name) => `  ${name.padEnd(13)}${phases[name]}`).join('\n');
+  const listing = phaseNames.map((name) => `  ${name.padEnd(11)}${phases[name]}`).join('\n');
   const command = new Command('npm run bench --')
     .description('Measures rollcall and its peer, Lease renewal, on real local servers. Linux only.')
-    .option('--only <phases>', 'Run only these, with commas between.', phaseList)
-    .option('--skip <phases>', 'Leave these out.', phaseList)
-    .option('--report', 'Run nothing: write the table and the chart from results.json.')
+    .option('--only <phases>', 'Run only these, with commas between. A fleet is always enrolled first.', list)
+    .option('--also <phases>', `Add soak or probed, or, above ${largeFleet} clusters, restart or outage.`, list)
+    .option('--skip <phases>', 'Leave these out.', list)
+    .option('--beside <dir>', 'Another built checkout, to run the same phases on and compare with.')
     .option('--clusters <n>', "The fleet's size.", count, 10_000)
-    .option('--peer-clusters <n>', "The peer's size. By default the largest that it holds, up to --clusters.", count)
-    .option('--relay-clusters <n>', 'The size for relay-alone.', count, 100_000)
+    .option('--peer-clusters <n>', "The peer's size. (default: --clusters, up to 5000)", count)
     .option('--probed-clusters <n>', 'The size for probed.', count, 2_000)
     .option('--deaths <n>', 'Scattered deaths, at most a quarter of the fleet.', count, 100)
-    .option('--burst <n>', 'Deaths at once, at most half of the fleet.', count, 500)
+    .addOption(new Option('--burst <n>', 'Deaths at once, for flood.js.').argParser(count).default(3).hideHelp())
+    .option('--no-witnesses', 'Give the clusters no spec.apiServer.')
     .addOption(timed('--interval', 'The heartbeat interval.', '10s'))
     .addOption(timed('--grace', 'The grace period.', '40s'))
     .addOption(timed('--eviction-delay', 'The eviction delay.', '5m'))
-    .addOption(
-      timed('--window', 'Short windows are half or a quarter of this. If given, it also sets --steady.', '90s'),
-    )
-    // The API server checks its cache against etcd every five minutes. A shorter window holds all of that or none.
-    .addOption(timed('--steady', "rollcall's steady window.", '5m'))
+    .addOption(timed('--window', 'The steady window. The warm-up and the other windows are parts of this.', '2m'))
     .addOption(timed('--soak', "The soak's length.", '30m'))
-    .addOption(
-      timed('--limit', 'The longest wait for a whole fleet to change state. Enrolment gets twice that.', '12m'),
-    )
-    .option('--connection-per-agent', 'Give each agent a NATS connection of its own in every phase.')
-    .option('--profile', 'Profile the hub in enrol, steady and relay-alone, and Temporal in enrol and every-beat.')
-    .option('--out <dir>', 'Where results go. They are added to those already there.', 'bench/results')
-    .option('--state-dir <dir>', "Keep the servers' data and logs here, and reuse a fleet enrolled before.")
+    .addOption(timed('--limit', 'The longest wait for a whole fleet to change state.', '12m'))
+    .addOption(timed('--enrol-limit', 'After this, the phases go on with the clusters that have enrolled.', '45m'))
+    .option('--profile', "Write CPU profiles of the hub's threads in enrol, steady and outage. It costs CPU.", false)
+    .option('--out <dir>', 'Where results go, in place of those already there.', 'bench/results')
     .addHelpText('after', `\nPhases, in the order in which they run:\n${listing}`)
     .parse(args, { from: 'user' });
-  const flags = command.opts<Flags>();
-  if (flags.grace < intervalsPerGrace * flags.interval) command.error('--grace must be at least three intervals.');
-  if (Math.min(flags.clusters, flags.peerClusters ?? Infinity) < 4) command.error('A fleet needs 4 clusters or more.');
-
-  const isGiven = (flag: keyof Flags): boolean => command.getOptionValueSource(flag) === 'cli';
-  const chosen = phaseNames.filter((name) => (flags.only?.includes(name) ?? true) && !flags.skip?.includes(name));
+  const { interval, grace, evictionDelay, window, soak, limit, enrolLimit, ...flags } = command.opts<Flags>();
+  const { clusters, peerClusters = Math.min(clusters, 5_000) } = flags;
+  if (grace < intervalsPerGrace * interval) command.error('--grace must be at least three intervals.');
+  if (Math.min(clusters, peerClusters) < 4) command.error('A fleet needs 4 clusters or more.');
   return {
     ...flags,
-    phases: flags.report ? [] : chosen,
-    timings: { intervalMs: flags.interval, graceMs: flags.grace, evictionDelayMs: flags.evictionDelay },
-    windowMs: flags.window,
-    steadyMs: isGiven('window') && !isGiven('steady') ? flags.window : flags.steady,
-    soakMs: flags.soak,
-    limitMs: flags.limit,
-    connectionPerAgent: flags.connectionPerAgent ?? false,
-    profile: flags.profile ?? false,
+    peerClusters,
+    timings: { intervalMs: interval, graceMs: grace, evictionDelayMs: evictionDelay },
+    windowMs: window,
+    soakMs: soak,
+    limitMs: limit,
+    enrolLimitMs: enrolLimit,
+    beside: flags.beside && resolve(flags.beside),
     out: resolve(flags.out),
-    stateDir: flags.stateDir && resolve(flags.stateDir),
   };
 }

@@ -1,111 +1,86 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { runAgeMs } from '../domain/protocol/state.js';
+import { mapValues } from './measure/stats.js';
+import type { Usage } from './measure/usage.js';
 import type { Verdicts } from './measure/verdicts.js';
-import type { Timings } from './options.js';
-import type { Peer } from './peer/peer.js';
-import type { AgentMemory, Status } from './phases/commands.js';
-import type { Enrol } from './phases/enrol.js';
-import type { EveryBeat } from './phases/every-beat.js';
-import type { Restart } from './phases/restart.js';
-import type { Silence } from './phases/silence.js';
-import type { Soak } from './phases/soak.js';
-import type { Steady } from './phases/steady.js';
-import type { Probed } from './probed/probed.js';
-import type { RelayAlone } from './relay-alone/relay-alone.js';
+import { meanBeatGapMs, type Timings } from './options.js';
 
-export interface Figures {
-  enrol: Enrol;
-  steady: Steady;
-  agent: AgentMemory;
-  status: Status;
-  scattered: Verdicts;
-  burst: Verdicts;
-  restart: Restart;
-  connections: Steady;
-  silence: Silence;
-  soak: Soak;
-  'every-beat': EveryBeat;
-  peer: Peer;
-  'relay-alone': RelayAlone;
-  probed: Probed;
-}
-export type Kind = keyof Figures;
-
-/** One measurement. All are kept, so that runs before and after a change can be compared. The latest is reported. */
-export interface Entry<K extends Kind = Kind> {
-  id: string;
-  kind: K;
-  clusters: number;
-  timings: Timings;
+/** What results.json holds. */
+export interface Results {
   at: string;
   machine: string;
   args: string[];
-  figures?: Figures[K];
-  failure?: string;
+  clusters: number;
+  timings: Timings;
+  this: Figures;
+  beside?: Figures;
+  peer?: Figures;
+  failures: string[];
 }
 
-export class UnreadableResults extends Error {
-  override name = 'UnreadableResults';
+/** Of one build, or of the peer. Each phase adds its own. */
+export interface Figures {
+  /** Fewer than were asked for if the enrolment gave up. */
+  clusters?: number;
+  witnesses?: boolean;
+  enrol?: Wave;
+  steady?: Window;
+  /** By process, for one workflow's daily continue-as-new and review. */
+  renewalCpuMs?: Record<string, number>;
+  /** The peer's. It holds while none fails, and 99% are stored within a fifth of an interval of when they were due. */
+  renewals?: { failures: number; p99DelayMs: number; held: boolean };
+  scattered?: Verdicts;
+  statusMs?: number;
+  consoleMs?: number;
+  restart?: { readyMs: number; signals: number };
+  silence?: Wave;
+  /** Both from the start of the silence, and absent if it did not happen. */
+  restraint?: { brakeMs?: number; firstVerdictMs?: number };
+  return?: Wave;
+  evictions?: number;
+  soak?: { spanMs: number; rssMiB: number[]; deaths: number; joins: number };
+  probed?: Record<'steady' | 'withHanging', ProbedWindow>;
+  /** Over all phases: live clusters that were called Unknown, and the most memory that a hub had. */
+  wrongVerdicts?: number;
+  hubPeakMiB?: number;
 }
 
-const fileIn = (out: string): string => join(out, 'results.json');
-
-export function readEntries(out: string): Entry[] {
-  if (!existsSync(fileIn(out))) return [];
-  try {
-    const { version, entries } = JSON.parse(readFileSync(fileIn(out), 'utf8').trim()) as Record<string, unknown>;
-    if (version !== 1 || !Array.isArray(entries)) throw new Error('it has no version 1 and list of entries');
-    return entries as Entry[];
-  } catch (cause) {
-    throw new UnreadableResults(`Cannot read ${fileIn(out)}. Move it away, or choose another --out`, { cause });
-  }
+/** What the hub side did in a span of time. The peer has only the first two. */
+export interface Window {
+  usage: Usage;
+  beats: number;
+  signals?: Record<string, number>;
+  witnessQuestions?: number;
+  /** Requests by the hub to write anything, by the API server's audit log. */
+  kubernetesWrites?: number;
+  /** Temporal publishes its counters once a second, so these may lack the last second. */
+  temporal?: { actions: number; databaseCalls: number; throttled: number };
 }
 
-/** Written beside the file and renamed, so that a run which is killed leaves the old one whole. */
-export function replaceFile(path: string, content: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.${process.pid}`, content);
-  renameSync(`${path}.${process.pid}`, path);
+/** A window that ends when the whole fleet has one status, or at the limit. */
+export interface Wave extends Window {
+  reached: number;
+  of: number;
 }
 
-/** Not `recursive`, which fails if the folder is removed while it looks at it. */
-function makeLock(lock: string): boolean {
-  try {
-    mkdirSync(lock);
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
-    throw error;
-  }
+export interface ProbedWindow {
+  usage: Usage;
+  /** Clusters whose API server takes the request and never answers. */
+  hanging: number;
+  answersDue: number;
+  answers: number;
+  newConnections: number;
 }
 
-/** A save takes milliseconds, so a lock that lasts for seconds was left by a run that was killed. */
-function withLock(lock: string, work: () => void): void {
-  const ageMs = (): number => Math.abs(Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()));
-  mkdirSync(dirname(lock), { recursive: true });
-  while (!makeLock(lock) && ageMs() < 10_000);
-  try {
-    work();
-  } finally {
-    rmSync(lock, { recursive: true, force: true });
-  }
+/** By process, with each beat's share of the daily renewal. */
+export function cpuPerBeatMs({ steady, renewalCpuMs }: Figures, timings: Timings): Record<string, number> | undefined {
+  if (!steady?.beats) return undefined;
+  const beatsPerRun = runAgeMs / meanBeatGapMs(timings);
+  return mapValues(steady.usage.cpuMs, (ms, name) => ms / steady.beats + (renewalCpuMs?.[name] ?? 0) / beatsPerRun);
 }
 
-/** The file is read again each time, since another run may be adding to it. */
-export function saveEntry(out: string, entry: Entry): void {
-  const rounded = (_: string, value: unknown): unknown =>
-    typeof value === 'number' ? Math.round(value * 1000) / 1000 : value;
-  withLock(`${fileIn(out)}.lock`, () => {
-    const entries = [...readEntries(out).filter(({ id }) => id !== entry.id), entry];
-    replaceFile(fileIn(out), `${JSON.stringify({ version: 1, entries }, rounded, 2)}\n`);
-  });
-}
-
-export type Measured<K extends Kind> = Entry<K> & { figures: Figures[K] };
-
-export function latest<K extends Kind>(entries: Entry[], kind: K, clusters?: number): Measured<K> | undefined {
-  return entries.findLast(
-    (entry): entry is Measured<K> =>
-      entry.kind === kind && entry.figures !== undefined && (clusters ?? entry.clusters) === entry.clusters,
-  );
+/** The least memory in each third of the soak. */
+export function lowPointsMiB({ soak }: Figures): number[] | undefined {
+  if (!soak || soak.rssMiB.length < 3) return undefined;
+  const third = soak.rssMiB.length / 3;
+  return [0, 1, 2].map((index) => Math.min(...soak.rssMiB.slice(index * third, (index + 1) * third)));
 }

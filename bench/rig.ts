@@ -1,12 +1,16 @@
 import { connect, type NatsConnection } from 'nats';
+import { parse } from 'yaml';
+import { tunedNats, tunedTemporal } from '../cli/embedded/tuning.js';
 import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
+import type { DraftObject } from '../clients/kubernetes/objects.js';
 import { Store } from '../clients/store.js';
 import { prefixes } from '../domain/protocol/names.js';
 import { formatDuration } from '../domain/text/duration.js';
-import { clusterCrd, clusterResource } from '../platforms/native/crd.js';
+import { clusterResource } from '../platforms/native/crd.js';
 import type { SupervisedProcess } from '../sandbox/process.js';
-import { type Flags, installCrds, type Service, startService } from '../sandbox/rollcall.js';
+import { installCrds, type Service, startService } from '../sandbox/rollcall.js';
 import { type Stack, type StackOptions, startStack } from '../sandbox/servers/stack.js';
+import { Build } from './build.js';
 import { type Child, startChild } from './child.js';
 import type { Agents } from './load/agents.js';
 import { Observer } from './measure/observer.js';
@@ -15,16 +19,10 @@ import { Scrape } from './measure/scrape.js';
 import type { Watched } from './measure/verdicts.js';
 import { fleetNames } from './names.js';
 import { meanBeatGapMs, type Options } from './options.js';
-import { batches, inParallel } from './pacing.js';
+import { inParallel } from './pacing.js';
 import { pass, say, until } from './progress.js';
-import { claimFleetDir } from './state-dir.js';
-import { tunedNats, tunedTemporal } from './tuning.js';
 
 export const patient = { timeoutMs: 60_000 };
-
-export class FleetNotReady extends Error {
-  override name = 'FleetNotReady';
-}
 
 export function pidsOf(processes: Record<string, SupervisedProcess | undefined>): Record<string, number> {
   const entries = Object.entries(processes).flatMap(([key, each]) => {
@@ -34,36 +32,35 @@ export function pidsOf(processes: Record<string, SupervisedProcess | undefined>)
   return Object.fromEntries(entries);
 }
 
-/** One fleet of one size: the real servers, a hub, simulated agents, and a watch on the verdicts. */
+/** One fleet: the real servers, one build's hub and agents, and a watch on the verdicts. */
 export class Rig implements Watched {
-  readonly names: string[];
   stack!: Stack;
   kube!: Kube;
   store!: Store;
   observer!: Observer;
   agents!: Child<Agents>;
   hub?: Service;
-  connectionPerAgent = false;
+  /** Every cluster's `spec.apiServer`, if they have witnesses. */
+  witness?: { url: string; caBundle: string };
   private nats?: NatsConnection;
-  private release?: () => void;
 
   private constructor(
-    readonly size: number,
+    public names: string[],
     readonly options: Options,
-  ) {
-    this.names = fleetNames(size);
-  }
+    readonly build: Build,
+  ) {}
 
-  /** Starts the servers and makes the cluster objects that are missing. `begin` starts the rest. */
+  /** Starts the servers and makes the cluster objects. `begin` starts the rest. */
   static async open(
     size: number,
     options: Options,
-    stateDir: string,
+    dir: string,
     nats: StackOptions['nats'] = tunedNats,
+    build: Build = Build.own,
   ): Promise<Rig> {
-    const rig = new Rig(size, options);
+    const rig = new Rig(fleetNames(size), options, build);
     try {
-      await rig.startServers(stateDir, nats);
+      await rig.startServers(dir, nats);
       return rig;
     } catch (error) {
       await rig.close();
@@ -71,68 +68,51 @@ export class Rig implements Watched {
     }
   }
 
-  private async startServers(stateDir: string, nats: StackOptions['nats']): Promise<void> {
-    const { dir, release } = claimFleetDir(stateDir, this.size, this.options.timings);
-    this.release = release;
-    // Only the soak deletes clusters, and so needs their namespaces to go.
-    const controllers = this.options.phases.includes('soak') ? ['namespace-controller'] : [];
+  private async startServers(dir: string, nats: StackOptions['nats']): Promise<void> {
+    const { options, build, names } = this;
+    // Only the soak deletes enrolled clusters, and so needs their namespaces to go.
+    const controllers = [options.only, options.also].flat().includes('soak') ? ['namespace-controller'] : [];
     const kubernetes = { controllers, auditLog: true };
     this.stack = await startStack({ dir, nats, temporal: tunedTemporal, kubernetes, onProgress: say });
     this.kube = await connectKubernetes({ kubeconfig: this.stack.env.KUBECONFIG });
     this.nats = await connect({ servers: this.stack.nats.url, maxReconnectAttempts: -1 });
     this.store = await Store.open(this.nats);
-    await installCrds(this.kube, [clusterCrd]);
-    this.observer = await Observer.start(this.kube, clusterResource);
+    const crd = await build.run(['crds']);
+    await installCrds(this.kube, [parse(crd) as DraftObject]);
 
-    const missing = this.names.filter((name) => !this.observer.has(name));
-    say(`  ${this.size - missing.length} cluster objects were kept; making ${missing.length}`);
-    await inParallel(missing, 16, (name) => this.create(name));
+    this.agents = startChild<Agents>(new URL('load/agents.js', import.meta.url));
+    const { intervalMs } = options.timings;
+    await this.agents.call('configure', { natsUrl: this.stack.nats.url, intervalMs, size: names.length, buildDir: build.dir });
+    if (options.witnesses && /^\s+apiServer:$/m.test(crd)) this.witness = await this.agents.call('serveWitness');
+
+    this.observer = await Observer.start(this.kube, clusterResource);
+    await inParallel(names.entries(), 16, ([index, name]) => {
+      if (index % 10_000 === 0) say(`  making cluster objects: ${index} of ${names.length}`);
+      return this.create(name);
+    });
   }
 
+  /** The hub comes first, since it makes the stream that takes the beats. */
   async begin(): Promise<void> {
     if (this.hub) return;
-    // A hub that found a kept fleet silent would begin with a storm of signals. A new fleet has no stream to beat into.
-    const kept = this.observer.everReady.size > 0;
-    if (!kept) await this.startHub();
-    await this.startAgents(this.options.connectionPerAgent);
-    if (kept) await this.startHub();
-  }
-
-  async create(name: string): Promise<void> {
-    await this.kube.create(clusterResource, { metadata: { name }, spec: {} }, patient);
-  }
-
-  /** In place of the hub that is running. */
-  async startHub(more: Flags = {}): Promise<void> {
     const { intervalMs, graceMs, evictionDelayMs } = this.options.timings;
-    await this.hub?.process.stop();
     this.hub = await startService('hub', {
       name: 'hub',
+      main: this.build.main,
       dir: this.stack.dir,
       env: { ...this.stack.env, KUBECONFIG: this.stack.kubernetes.kubeconfigFor('hub') },
-      nodeArgs: profilerArgs(this.options),
+      nodeArgs: profilerArgs(this),
       flags: {
         heartbeatInterval: formatDuration(intervalMs),
         gracePeriod: formatDuration(graceMs),
         evictionDelay: formatDuration(evictionDelayMs),
-        ...more,
       },
     });
+    await this.agents.call('start', this.names, meanBeatGapMs(this.options.timings));
   }
 
-  /** In place of the agents that are running, which beat on until these do. */
-  async startAgents(connectionPerAgent: boolean): Promise<void> {
-    const { timings } = this.options;
-    const former = this.agents as Child<Agents> | undefined;
-    this.agents = startChild<Agents>(new URL('load/agents.js', import.meta.url));
-    this.connectionPerAgent = connectionPerAgent;
-    try {
-      await this.agents.call('configure', { natsUrl: this.stack.nats.url, ...timings, connectionPerAgent });
-      for (const batch of batches(this.names)) await this.agents.call('start', batch, meanBeatGapMs(timings));
-      if (former) await pass(meanBeatGapMs(timings), 'changing agents');
-    } finally {
-      await former?.stop();
-    }
+  async create(name: string): Promise<void> {
+    await this.kube.create(clusterResource, { metadata: { name }, spec: { apiServer: this.witness } }, patient);
   }
 
   async kill(names: string[]): Promise<void> {
@@ -157,43 +137,41 @@ export class Rig implements Watched {
     const { nats, temporal, kubernetes } = this.stack;
     const { apiServer, etcd, controllerManager } = kubernetes;
     const servers = { nats: nats.process, temporal: temporal.process, apiServer, etcd, controllerManager };
-    return { rollcall: 0, ...pidsOf({ rollcall: this.hub?.process, ...servers }) };
+    return pidsOf({ rollcall: this.hub?.process, ...servers }) as ReturnType<Rig['pids']>;
   }
 
-  hubMetrics(): Promise<Scrape> {
-    return Scrape.of(`${this.hub?.url}/metrics`);
-  }
-
-  temporalMetrics(): Promise<Scrape> {
-    return Scrape.of(this.stack.temporal.metricsUrl);
+  async hubMetrics(): Promise<Scrape> {
+    return this.hub ? Scrape.of(`${this.hub.url}/metrics`) : new Scrape({});
   }
 
   /** Waits until the whole fleet beats and is Ready, and the relay has nothing left to say. */
   async settle(): Promise<void> {
     await this.begin();
+    const size = this.names.length;
     let state = '';
+    const lacks = (count: number, what: string): boolean => {
+      state = `settling: ${count} of ${size} ${what}`;
+      return count < size;
+    };
     const calm = async (): Promise<boolean> => {
       this.pids();
-      const [ready, beating] = [this.observer.count(this.names, 'True'), await this.agents.call('settled')];
-      state = `settling: ${ready} Ready and ${beating} beating of ${this.size}`;
-      if (ready < this.size || beating < this.size) return false;
+      if (lacks(this.observer.counts.True, 'Ready') || lacks(await this.agents.call('settled'), 'beat')) return false;
       const metrics = await this.hubMetrics();
       const queued = metrics.total('rollcall_relay_queue_length');
       state = `settling: ${queued} signals queued`;
-      return queued <= 2 && metrics.total('rollcall_relay_active') === 1 && metrics.total('rollcall_deaf') === 0;
+      return queued <= 2 && isRelaying(metrics);
     };
-    if (!(await until(calm, this.options.limitMs, () => state, 500)))
-      throw new FleetNotReady(`The fleet of ${this.size} did not settle within --limit (${state})`);
+    if (!(await until(calm, this.options.limitMs, () => state, 1_000)))
+      throw new Error(`The fleet did not settle within --limit (${state})`);
     await pass(this.options.timings.intervalMs / 5, 'settling');
   }
 
-  /** NATS is stopped cleanly, so that a kept store needs no repair. */
   async close(): Promise<void> {
-    await Promise.all([this.hub?.process.stop(), this.observer?.stop()]);
-    await Promise.all([this.agents?.stop(), this.nats?.close()]);
+    await Promise.all([this.hub?.process.kill(), this.observer?.stop(), this.agents?.stop(), this.nats?.close()]);
     this.kube?.close();
-    await this.stack?.nats.process.stop();
     await this.stack?.stop();
-    this.release?.();
   }
 }
+
+export const isRelaying = (metrics: Scrape): boolean =>
+  metrics.total('rollcall_relay_active') === 1 && metrics.total('rollcall_deaf') === 0;

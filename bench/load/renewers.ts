@@ -1,4 +1,4 @@
-// The peer's agents, in a process of their own. Each renews its Node's Lease, with the same jitter as rollcall's.
+// The peer's agents, in a process of their own. Each updates its Node's Lease without reading it, with the same jitter as rollcall's.
 import { connectKubernetes, type Kube } from '../../clients/kubernetes/client.js';
 import { type KubeObject, microTime } from '../../clients/kubernetes/objects.js';
 import { serve } from '../child.js';
@@ -32,7 +32,6 @@ const waiting: string[] = [];
 let inFlight = 0;
 let kube: Kube;
 let timings: Timings;
-let readFirst = true;
 let tally = { failures: 0, delaysMs: [] as number[] };
 
 function schedule(name: string, renewer: Renewer, dueAtMs: number): void {
@@ -53,7 +52,7 @@ async function renew(name: string): Promise<void> {
   if (!renewer?.running) return;
   const startedAtMs = performance.now();
   try {
-    const lease = readFirst || !renewer.lease ? await kube.get(leaseRef(name), call) : renewer.lease;
+    const lease = renewer.lease ?? (await kube.get(leaseRef(name), call));
     if (!lease) throw new Error('the Lease is gone');
     const nowMs = Date.now();
     // Without managedFields the server keeps its own, and has less to decode.
@@ -69,16 +68,25 @@ async function renew(name: string): Promise<void> {
   if (renewer.running) schedule(name, renewer, startedAtMs + timings.intervalMs * (1 + Math.random() / 4));
 }
 
-async function join(name: string): Promise<void> {
+function readyStatus(): object {
   const now = new Date().toISOString();
-  const ready = { type: 'Ready', status: 'True', lastHeartbeatTime: now, lastTransitionTime: now };
-  await kube.create(nodes, { metadata: { name }, status: { conditions: [ready] } }, call);
+  return { conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime: now, lastTransitionTime: now }] };
+}
+
+function start(name: string): void {
+  const renewer = renewers.get(name) as Renewer;
+  renewer.running = true;
+  schedule(name, renewer, performance.now() + Math.random() * timings.intervalMs);
+}
+
+async function join(name: string): Promise<void> {
+  await kube.create(nodes, { metadata: { name }, status: readyStatus() }, call);
   const metadata = { name, namespace: leaseRef(name).namespace };
   const leaseDurationSeconds = Math.ceil(timings.graceMs / 1000);
   const spec = { holderIdentity: name, leaseDurationSeconds, renewTime: microTime(Date.now()) };
   const lease = await kube.create(leases, { metadata, spec }, call);
   renewers.set(name, { lease, running: false, lastBeatMs: Date.now(), dueAtMs: 0 });
-  methods.start([name]);
+  start(name);
 }
 
 const methods = {
@@ -90,22 +98,12 @@ const methods = {
   /** Makes their Nodes and Leases, and starts them. */
   join: (names: string[]): Promise<void> => inParallel(names, 16, join),
 
-  async leave(names: string[]): Promise<void> {
-    methods.stop(names);
-    await inParallel(names, 16, async (name) => {
-      await kube.delete({ resource: nodes, name }, call);
-      await kube.delete(leaseRef(name), call);
-      renewers.delete(name);
-    });
-  },
-
-  start(names: string[]): void {
-    for (const name of names) {
-      const renewer = renewers.get(name) as Renewer;
-      renewer.running = true;
-      schedule(name, renewer, performance.now() + Math.random() * timings.intervalMs);
-    }
-  },
+  /** As a kubelet does, each says that its Node is Ready again. */
+  revive: (names: string[]): Promise<void> =>
+    inParallel(names, 16, async (name) => {
+      await kube.patch({ resource: nodes, name }, { status: readyStatus() }, { ...call, subresource: 'status' });
+      start(name);
+    }),
 
   stop(names: string[]): void {
     for (const name of names) {
@@ -115,7 +113,6 @@ const methods = {
     }
   },
 
-  readFirst: (on: boolean): void => void (readFirst = on),
   lastBeatMs: (name: string): number => (renewers.get(name) as Renewer).lastBeatMs,
 
   /** Since the last call. */

@@ -11,10 +11,9 @@ type Status = 'True' | 'False' | 'Unknown';
 export class Observer {
   /** The benchmark has stopped these, so Unknown is the right verdict. */
   readonly dead = new Set<string>();
-  readonly everReady = new Set<string>();
+  /** How many have each status now. */
+  readonly counts: Record<Status, number> = { True: 0, False: 0, Unknown: 0 };
   readonly evicted = new Set<string>();
-  /** Their eviction is due, and the brake stops it. */
-  readonly braked = new Set<string>();
   /** Changes to Unknown of something that was alive. */
   wrongVerdicts = 0;
   private readonly seen = new Map<string, { status?: Status; sinceMs: number }>();
@@ -25,7 +24,7 @@ export class Observer {
       resource,
       log: createLogger({ level: 'error', format: 'json' }),
       onUpsert: (object) => this.take(object),
-      onDelete: ({ name }) => this.seen.delete(name),
+      onDelete: ({ name }) => this.forget(name),
     });
   }
 
@@ -39,10 +38,6 @@ export class Observer {
     throw new Error(`Cannot list ${resource.plural}`, { cause: observer.watch.lastError() });
   }
 
-  names(): string[] {
-    return [...this.seen.keys()];
-  }
-
   has(name: string): boolean {
     return this.seen.has(name);
   }
@@ -53,23 +48,25 @@ export class Observer {
     return seen?.status === status ? seen.sinceMs : undefined;
   }
 
-  count(names: string[], status: Status): number {
-    return names.reduce((count, name) => count + Number(this.seen.get(name)?.status === status), 0);
-  }
-
   async stop(): Promise<void> {
     await this.watch.stop();
   }
 
-  private take({ metadata: { name, labels, annotations }, status: content }: KubeObject): void {
+  private forget(name: string): void {
+    const status = this.seen.get(name)?.status;
+    if (status) this.counts[status] -= 1;
+    this.seen.delete(name);
+  }
+
+  private take({ metadata: { name, labels }, status: content }: KubeObject): void {
     const { conditions } = (content ?? {}) as { conditions?: { type: string; status: Status }[] };
     const status = conditions?.find(({ type }) => type === 'Ready')?.status;
     const before = this.seen.get(name);
     if (labels?.[keys.state] === 'evicted') this.evicted.add(name);
-    if (annotations?.[keys.evictionWaiting]?.startsWith('Braked')) this.braked.add(name);
     if (before && before.status === status) return;
     if (before && status === 'Unknown' && !this.dead.has(name)) this.wrongVerdicts += 1;
-    if (status === 'True') this.everReady.add(name);
+    this.forget(name);
+    if (status) this.counts[status] += 1;
     this.seen.set(name, { status, sinceMs: Date.now() });
   }
 }

@@ -27,11 +27,10 @@ export class Scrape {
     return sum(this.named(metric).map(([, value]) => value));
   }
 
-  by(metric: string, label: string, keep?: number): Record<string, number> {
+  by(metric: string, label: string): Record<string, number> {
     const pattern = new RegExp(`[{,]${label}="([^"]*)"`);
     return totals(
       this.named(metric).map(([key, value]) => [pattern.exec(key)?.[1] ?? '', value]),
-      keep,
     );
   }
 

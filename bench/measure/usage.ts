@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { growth, mapValues, sum, totals } from './stats.js';
+import { growth, mapValues, sum, total, totals } from './stats.js';
 
 /** /proc counts in hundredths of a second on every Linux. */
 const tickMs = 10;
@@ -17,7 +17,7 @@ export interface Usage {
   otherCores: number;
 }
 
-export function parseStat(stat: string): { name: string; cpuMs: number } {
+function parseStat(stat: string): { name: string; cpuMs: number } {
   // The name may hold spaces and brackets.
   const end = stat.lastIndexOf(')');
   const fields = stat.slice(end + 2).split(' ');
@@ -51,12 +51,12 @@ function machineBusyMs(): number {
   return sum(fields.filter((_, index) => index !== idle && index !== waitingForDisk)) * tickMs;
 }
 
-/** Starts a measurement of these processes. The returned function gives their usage since. */
-export function startUsage(hubSide: Record<string, number>, loadPid: number): () => Usage {
+/** Starts a measurement. The returned function gives the usage since, with all of a process that started meanwhile. */
+export function startUsage(hubSide: () => Record<string, number>, loadPid: number): () => Usage {
   const sample = (): Pick<Usage, 'cpuMs' | 'threadCpuMs'> & { atMs: number; loadMs: number; busyMs: number } => ({
     atMs: performance.now(),
-    cpuMs: mapValues(hubSide, cpuMsOf),
-    threadCpuMs: threadCpuMs(hubSide.rollcall),
+    cpuMs: mapValues(hubSide(), cpuMsOf),
+    threadCpuMs: threadCpuMs(hubSide().rollcall),
     loadMs: cpuMsOf(loadPid) + cpuMsOf(process.pid),
     busyMs: machineBusyMs(),
   });
@@ -69,14 +69,12 @@ export function startUsage(hubSide: Record<string, number>, loadPid: number): ()
     return {
       spanMs,
       cpuMs,
-      rssMiB: mapValues(hubSide, (pid) => memoryMiB(pid)),
+      rssMiB: mapValues(hubSide(), (pid) => memoryMiB(pid)),
       threadCpuMs: growth(before.threadCpuMs, after.threadCpuMs),
       loadCores: loadMs / spanMs,
-      otherCores: Math.max(0, after.busyMs - before.busyMs - loadMs - sum(Object.values(cpuMs))) / spanMs,
+      otherCores: Math.max(0, after.busyMs - before.busyMs - loadMs - total(cpuMs)) / spanMs,
     };
   };
 }
 
-export const totalCpuMs = ({ cpuMs }: Usage): number => sum(Object.values(cpuMs));
-export const totalRssMiB = ({ rssMiB }: Usage): number => sum(Object.values(rssMiB));
-export const cores = (usage: Usage): number => totalCpuMs(usage) / usage.spanMs;
+export const cores = ({ cpuMs, spanMs }: Usage): number => total(cpuMs) / spanMs;

@@ -1,61 +1,31 @@
-import { execFile } from 'node:child_process';
-import { cleanText } from '../../domain/text/text.js';
-import { cleanEnvironment } from '../../sandbox/process.js';
-import { rollcallMain, startService } from '../../sandbox/rollcall.js';
-import { memoryMiB } from '../measure/usage.js';
-import { clusterIdOf } from '../names.js';
-import { pass } from '../progress.js';
+import { startService } from '../../sandbox/rollcall.js';
+import { until } from '../progress.js';
+import type { Figures } from '../results.js';
 import type { Rig } from '../rig.js';
 
-export interface AgentMemory {
-  rssMiB: number;
-  peakMiB: number;
-  spanMs: number;
-}
-
-export interface Status {
-  textMs: number;
-  jsonMs: number;
-  jsonBytes: number;
-}
-
-/** A real agent takes the place of a simulated one, with the hub's API server as its cluster's. */
-export async function agent(rig: Rig): Promise<AgentMemory> {
-  await rig.settle();
-  const cluster = rig.names[0] as string;
-  const flags = { cluster, clusterId: clusterIdOf(cluster) };
-  const { process: real } = await startService('agent', {
-    name: 'agent',
-    dir: rig.stack.dir,
-    env: rig.stack.env,
-    flags,
-  });
-  try {
-    await rig.agents.call('stop', [cluster]);
-    const spanMs = rig.options.windowMs / 4;
-    await pass(spanMs, 'running a real agent');
-    if (real.pid === undefined) throw new Error(`The agent ended:\n${await real.logTail()}`);
-    return { rssMiB: memoryMiB(real.pid), peakMiB: memoryMiB(real.pid, 'VmHWM'), spanMs };
-  } finally {
-    await real.stop();
-    await rig.revive([cluster]);
-  }
-}
-
-function timeCommand(rig: Rig, args: string[]): Promise<{ ms: number; bytes: number }> {
-  const options = { env: { ...cleanEnvironment(process.env), ...rig.stack.env }, timeout: 60_000, maxBuffer: 2 ** 29 };
+/** Each is timed from the start of its process. */
+export async function commands(rig: Rig, figures: Figures): Promise<void> {
   const startMs = performance.now();
-  return new Promise((resolve, reject) => {
-    execFile(process.execPath, [rollcallMain, ...args], options, (cause, stdout, stderr) => {
-      if (cause) reject(new Error(`rollcall ${args.join(' ')} failed: ${cleanText(stderr, 500)}`, { cause }));
-      else resolve({ ms: performance.now() - startMs, bytes: Buffer.byteLength(stdout) });
-    });
-  });
+  await rig.build.run(['status'], rig.stack.env);
+  figures.statusMs = performance.now() - startMs;
+  if (await rig.build.hasCommand('console')) figures.consoleMs = await timeConsole(rig);
 }
 
-export async function status(rig: Rig): Promise<Status> {
-  await rig.settle();
-  const text = await timeCommand(rig, ['status']);
-  const json = await timeCommand(rig, ['status', '-o', 'json']);
-  return { textMs: text.ms, jsonMs: json.ms, jsonBytes: json.bytes };
+async function timeConsole({ build: { main }, stack: { dir, env }, options }: Rig): Promise<number> {
+  const startMs = performance.now();
+  const service = await startService('console', { name: 'console', main, dir, env, until: '/healthz' });
+  try {
+    let problem: string | undefined;
+    const showsFleet = async (): Promise<boolean> => {
+      const answer = (await (await fetch(`${service.url}/api/fleet`)).json()) as { view?: object; problem?: string };
+      ({ problem } = answer);
+      return Boolean(answer.view);
+    };
+    const state = (): string => problem ?? 'the console is reading the fleet';
+    if (!(await until(showsFleet, options.limitMs, state)))
+      throw new Error(`The console showed no fleet within --limit: ${state()}`);
+    return performance.now() - startMs;
+  } finally {
+    await service.process.kill();
+  }
 }

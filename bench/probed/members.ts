@@ -1,28 +1,20 @@
-import { once } from 'node:events';
-import { createServer } from 'node:https';
-import type { AddressInfo } from 'node:net';
-import { certify } from '../../sandbox/certificates.js';
-import { LOOPBACK } from '../../sandbox/ports.js';
+// The members' API servers, in a process of their own. They are told apart by their tokens.
 import { serve } from '../child.js';
-
-/** One HTTPS server that stands in for every member's `/livez`, and tells them apart by their tokens. */
+import { serveLivez } from '../load/livez.js';
 
 let hanging = new Set<string>();
-const counts = { connections: 0 };
+let connections = 0;
 
 const members = {
   async start(): Promise<{ url: string; ca: string }> {
-    const authority = certify('members');
-    const { cert, key } = certify('member', authority);
-    // As long as kube-apiserver keeps an idle connection.
-    const server = createServer({ cert, key, keepAliveTimeout: 90_000 }, ({ headers }, response) => {
+    const { url, ca, server } = await serveLivez(({ headers }, response) => {
       if (!hanging.has(headers.authorization ?? '')) response.end('ok');
-    }).on('secureConnection', () => (counts.connections += 1));
-    await once(server.listen(0, LOOPBACK), 'listening');
-    return { url: `https://${LOOPBACK}:${(server.address() as AddressInfo).port}`, ca: authority.cert };
+    });
+    server.on('secureConnection', () => (connections += 1));
+    return { url, ca };
   },
   hang: (tokens: string[]): void => void (hanging = new Set(tokens.map((token) => `Bearer ${token}`))),
-  connections: (): number => counts.connections,
+  connections: (): number => connections,
 };
 
 export type Members = typeof members;

@@ -1,37 +1,21 @@
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { tunedNats, tunedTemporal } from '../../cli/embedded/tuning.js';
 import { formatDuration } from '../../domain/text/duration.js';
 import { type Service, startService } from '../../sandbox/rollcall.js';
 import { type Stack, startStack } from '../../sandbox/servers/stack.js';
 import { type Child, startChild } from '../child.js';
 import { Scrape } from '../measure/scrape.js';
-import { startUsage, type Usage } from '../measure/usage.js';
+import { startUsage } from '../measure/usage.js';
 import { fleetNames } from '../names.js';
 import type { Options } from '../options.js';
 import { pass, say, until } from '../progress.js';
-import { FleetNotReady, pidsOf } from '../rig.js';
-import { tunedNats, tunedTemporal } from '../tuning.js';
+import type { Figures, ProbedWindow } from '../results.js';
+import { pidsOf } from '../rig.js';
 import { createFleet } from './fleet.js';
 import type { Members } from './members.js';
 
-export interface ProbedWindow {
-  usage: Usage;
-  /** Clusters whose API server takes the request and never answers. */
-  hanging: number;
-  answersDue: number;
-  answers: number;
-  newConnections: number;
-}
-
-export interface Probed {
-  steady: ProbedWindow;
-  withHanging: ProbedWindow;
-}
-
 /** A hub on platform argocd, in its default mode, with a cluster Secret for each member. */
-export async function probed(options: Options, stateDir: string): Promise<Probed> {
+export async function probed(options: Options, dir: string): Promise<Figures['probed']> {
   const { probedClusters: size, timings, windowMs, limitMs } = options;
-  const dir = join(stateDir, `probed-${process.pid}`);
   const names = fleetNames(size);
   const stack = await startStack({ dir, nats: tunedNats, temporal: tunedTemporal, kubernetes: { controllers: [] } });
   const members = startChild<Members>(new URL('members.js', import.meta.url));
@@ -52,7 +36,7 @@ export async function probed(options: Options, stateDir: string): Promise<Probed
       return heard && metrics.total('rollcall_relay_queue_length') <= 2;
     };
     if (!(await until(calm, limitMs, () => 'waiting for the first probes', 2_000)))
-      throw new FleetNotReady(`The ${size} probed clusters did not settle within --limit`);
+      throw new Error(`The ${size} probed clusters did not settle within --limit`);
 
     async function window(hang: string[], ms: number): Promise<ProbedWindow> {
       await members.call('hang', hang);
@@ -60,12 +44,11 @@ export async function probed(options: Options, stateDir: string): Promise<Probed
       const answersDue = ((size - hang.length) * measured.usage.spanMs) / timings.intervalMs;
       return { ...measured, hanging: hang.length, answersDue };
     }
-    const steady = await window([], (2 * windowMs) / 3);
-    return { steady, withHanging: await window(names.slice(0, Math.ceil(size / 20)), windowMs / 3) };
+    const steady = await window([], windowMs / 2);
+    return { steady, withHanging: await window(names.slice(0, Math.ceil(size / 20)), windowMs / 4) };
   } finally {
     await Promise.all([hub?.process.kill(), members.stop()]);
     await stack.stop();
-    await rm(dir, { recursive: true, force: true });
   }
 }
 
@@ -79,7 +62,7 @@ async function measure(
 ): Promise<Pick<ProbedWindow, 'usage' | 'answers' | 'newConnections'>> {
   const pids = pidsOf({ rollcall: hub.process, nats: nats.process, temporal: temporal.process, apiServer, etcd });
   const [connections, before] = [await members.call('connections'), await scrape(hub)];
-  const finish = startUsage(pids, members.pid);
+  const finish = startUsage(() => pids, members.pid);
   await pass(ms, 'measuring');
   const usage = finish();
   const answers = (await scrape(hub)).since(before).by('rollcall_probes_total', 'result').alive ?? 0;

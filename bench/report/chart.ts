@@ -1,5 +1,6 @@
+import { total } from '../measure/stats.js';
+import { cpuPerBeatMs, type Figures, type Results } from '../results.js';
 import { processNames, time, whole } from './format.js';
-import { cpuPerBeatMs, type Selection, total } from './selection.js';
 
 /** `parts` are milliseconds, by process or by watcher. */
 interface Bar {
@@ -24,31 +25,17 @@ const colours: Record<string, string> = {
 };
 const [width, margin, barX, barWidth, rowHeight] = [820, 20, 290, 440, 26];
 
-function cpuPanel(results: Selection): Panel {
-  const bars: Bar[] = [];
-  for (const kind of ['steady', 'connections'] as const) {
-    const entry = results.find(kind, results.clusters);
-    const own = entry?.figures.connectionPerAgent ? ', a connection each' : '';
-    if (entry)
-      bars.push({ label: `rollcall, ${whole(entry.clusters)}${own}`, parts: results.steadyCpuPerBeatMs(entry) });
-  }
-  const peer = results.find('peer')?.figures;
-  if (peer) {
-    const windows = { 'read and update': peer.readAndUpdate, 'update only': peer.updateOnly };
-    for (const [how, { usage, renewals }] of Object.entries(windows))
-      bars.push({ label: `Leases, ${whole(peer.size)}, ${how}`, parts: cpuPerBeatMs(usage, renewals) });
-  }
-  return { title: 'Hub CPU per heartbeat', bars };
-}
+const subjects = { this: 'rollcall', beside: 'The other build', peer: 'Leases, update only' };
 
-function verdictPanel(results: Selection, kind: 'scattered' | 'burst', title: string): Panel {
-  const field = kind === 'scattered' ? 'p99Ms' : 'maxMs';
-  const peer = results.find('peer')?.figures;
-  const bars = [...new Set([results.clusters, peer?.size ?? results.clusters])].flatMap((size): Bar[] => {
-    const lags = results.find(kind, size)?.figures;
-    return lags ? [{ label: `rollcall, ${whole(size)}`, parts: { rollcall: lags[field] } }] : [];
+/** A bar for each build and the peer. A lone figure takes the colour of its watcher. */
+function panelOf(results: Results, title: string, of: (figures: Figures) => Bar['parts'] | number | undefined): Panel {
+  const bars = (['this', 'beside', 'peer'] as const).flatMap((key): Bar[] => {
+    const figures = results[key];
+    const value = figures && of(figures);
+    if (value === undefined) return [];
+    const parts = typeof value === 'number' ? { [key === 'peer' ? key : 'rollcall']: value } : value;
+    return [{ label: `${subjects[key]}, ${whole(figures?.clusters ?? results.clusters)}`, parts }];
   });
-  if (peer?.[kind]) bars.push({ label: `Leases, ${whole(peer.size)}`, parts: { peer: peer[kind][field] } });
   return { title, bars };
 }
 
@@ -77,17 +64,19 @@ function drawLegend(y: number): string[] {
 }
 
 /** On a white ground of its own, so that it reads on a dark page too. */
-export function chart(results: Selection): string {
-  const cpu = cpuPanel(results);
+export function chart(results: Results): string {
+  const cpu = panelOf(results, 'Hub CPU per heartbeat', (figures) => cpuPerBeatMs(figures, results.timings));
   const panels = [
     cpu,
-    verdictPanel(results, 'scattered', 'Deadline to Unknown, scattered deaths (p99)'),
-    verdictPanel(results, 'burst', 'Deadline to Unknown, many deaths at once (the slowest)'),
+    panelOf(results, 'Deadline to Unknown, scattered deaths (p99)', ({ scattered }) => scattered?.p99Ms),
+    panelOf(results, 'All fall silent, to the last Unknown', ({ silence }) =>
+      silence?.reached === silence?.of ? silence?.usage.spanMs : undefined,
+    ),
   ];
   const shapes: string[] = [];
   let y = 0;
   for (const panel of panels) {
-    const bars = panel.bars.filter(({ parts }) => Number.isFinite(total(parts)));
+    const { bars } = panel;
     if (bars.length === 0) continue;
     shapes.push(text(margin, (y += 36), panel.title, ' font-size="15" font-weight="bold"'));
     const longestMs = Math.max(Number.EPSILON, ...bars.map(({ parts }) => total(parts)));

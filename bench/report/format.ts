@@ -8,7 +8,6 @@ export const time = (ms: number): string =>
   ms >= 120_000 ? `${figure(ms / 60_000)} min` : ms >= 1_000 ? `${figure(ms / 1_000)} s` : `${figure(ms)} ms`;
 
 export const mebibytes = (size: number): string => `${whole(size)} MiB`;
-export const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 
 export const processNames: Record<string, string> = {
   rollcall: 'rollcall',

@@ -1,203 +1,97 @@
-import { cores, totalRssMiB } from '../measure/usage.js';
-import type { Lags } from '../measure/verdicts.js';
-import type { Wave } from '../phases/silence.js';
-import { figure, mebibytes, percent, time, whole } from './format.js';
-import { cpuPerBeatMs, type Selection, total } from './selection.js';
-
-/** `met` is absent while something that the target needs has not been measured. */
-export interface Outcome {
-  ours: string;
-  peer?: string;
-  met?: boolean;
-}
+import { total } from '../measure/stats.js';
+import { cpuPerBeatMs, lowPointsMiB, type Results } from '../results.js';
+import { figure, mebibytes, time, whole } from './format.js';
 
 export interface Target {
   measure: string;
   target: string;
-  judge(results: Selection): Outcome | undefined;
+  /** Absent if it was not measured. */
+  result?: string;
+  /** Absent if the run has nothing to judge it against. */
+  met?: boolean;
 }
 
-const minuteMs = 60_000;
-/** A verdict within a second of its deadline counts as on time. */
-const onTimeMs = 1_000;
-const flatShare = 0.05;
+type Outcome = Pick<Target, 'result' | 'met'>;
 
-const atLeast = ({ missing }: Lags): string => (missing > 0 ? `, ${missing} still without a verdict` : '');
+const largestFleet = 100_000;
+/** The release's figures. They stand in for --beside at the size and timings that they were measured with. */
+const release = { silence: 4.5 * 60_000, return: 5.7 * 60_000, enrol: 5.8 * 60_000, p99Ms: 210 };
+const isAsReleased = ({ clusters, timings }: Results): boolean =>
+  clusters === 10_000 && timings.intervalMs === 10_000 && timings.graceMs === 40_000;
 
-function cpu(results: Selection, kind: 'steady' | 'connections'): Outcome | undefined {
-  const entry = results.find(kind, results.clusters);
-  if (!entry) return undefined;
-  const oursMs = total(results.steadyCpuPerBeatMs(entry));
-  const ours = `${time(oursMs)} (${figure(cores(entry.figures.usage))} cores)`;
-  const peer = results.find('peer')?.figures;
-  if (!peer) return { ours };
-  const [both = NaN, update = NaN] = [peer.readAndUpdate, peer.updateOnly].map(({ usage, renewals }) =>
-    total(cpuPerBeatMs(usage, renewals)),
-  );
-  return {
-    ours: `${ours}: 1/${figure(both / oursMs)}`,
-    peer: `${time(both)}; update only ${time(update)}`,
-    met: oursMs <= both / 10,
-  };
+function halved(results: Results, name: 'silence' | 'return' | 'enrol'): Outcome {
+  const wave = results.this[name];
+  if (!wave) return {};
+  const tookMs = wave.usage.spanMs;
+  if (wave.reached < wave.of) return { result: `${whole(wave.reached)} of ${whole(wave.of)} in ${time(tookMs)}`, met: false };
+  const otherMs = results.beside ? results.beside[name]?.usage.spanMs : isAsReleased(results) && release[name];
+  if (!otherMs) return { result: time(tookMs) };
+  return { result: `${time(tookMs)}, or ${figure(tookMs / otherMs)} of ${time(otherMs)}`, met: tookMs <= otherMs / 2 };
 }
 
-function verdicts(results: Selection, kind: 'scattered' | 'burst'): Outcome | undefined {
-  const entry = results.likePeer(kind);
-  const peer = results.find('peer')?.figures;
-  const theirs = peer?.[kind];
-  if (!entry) return undefined;
-  const show = (lags: typeof entry.figures, size: number): string =>
-    (kind === 'scattered'
-      ? `p99 ${time(lags.p99Ms)}`
-      : `${time(lags.lastVerdictMs)} after ${lags.deaths} died, at worst ${time(lags.maxMs)} past a deadline`) +
-    `${atLeast(lags)} (fleet of ${whole(size)})`;
-  const ours = entry.figures;
-  const sound = ours.missing === 0 && ours.wrongVerdicts === 0 && ours.minMs >= 0;
-  return {
-    ours: show(ours, entry.clusters),
-    peer: theirs && show(theirs, peer.size),
-    met:
-      theirs &&
-      sound &&
-      (kind === 'scattered' ? ours.p99Ms <= theirs.p99Ms / 10 : ours.lastVerdictMs <= theirs.lastVerdictMs),
-  };
+function cheaper({ this: own, peer, timings }: Results, times: number): Outcome {
+  const [ours, theirs] = [own, peer ?? {}].map((figures) => cpuPerBeatMs(figures, timings));
+  if (!ours) return {};
+  if (!theirs) return { result: time(total(ours)) };
+  const ratio = total(theirs) / total(ours);
+  const result = `${time(total(ours))}, or 1/${figure(ratio)} of ${time(total(theirs))}`;
+  return peer?.renewals?.held ? { result, met: ratio >= times } : { result: `${result}, but the peer fell behind` };
 }
 
-function wave(figures: Wave | undefined, size: number): Outcome | undefined {
-  if (!figures) return undefined;
-  const { reached, tookMs } = figures;
-  return {
-    ours: reached === size ? time(tookMs) : `only ${whole(reached)} in ${time(tookMs)}`,
-    met: reached === size && tookMs <= 6 * minuteMs,
-  };
+function prompt(results: Results): Outcome {
+  const { scattered, witnesses } = results.this;
+  if (!scattered) return {};
+  if (scattered.missing > 0) return { result: `${scattered.missing} deaths had no verdict`, met: false };
+  const otherMs = results.beside ? results.beside.scattered?.p99Ms : isAsReleased(results) && release.p99Ms;
+  const result = time(scattered.p99Ms);
+  if (!witnesses) return { result: `${result}, without witnesses` };
+  return otherMs ? { result: `${result}, against ${time(otherMs)}`, met: scattered.p99Ms <= otherMs } : { result };
 }
 
-const given = <T>(figures: T | undefined, judge: (figures: T) => Outcome | undefined): Outcome | undefined =>
-  figures === undefined ? undefined : judge(figures);
+function restrained({ this: { restraint, evictions } }: Results): Outcome {
+  if (!restraint) return {};
+  const { brakeMs, firstVerdictMs } = restraint;
+  if (brakeMs === undefined) return { result: 'the brake was never on', met: false };
+  if (firstVerdictMs === undefined) return { result: `after ${time(brakeMs)}, and no verdict came` };
+  const result = `after ${time(brakeMs)}, and the first verdict after ${time(firstVerdictMs)}`;
+  return evictions ? { result: `${result}; ${evictions} evicted`, met: false } : { result, met: brakeMs < firstVerdictMs };
+}
 
-export const targets: Target[] = [
-  { measure: 'Hub CPU per heartbeat', target: "at most 1/10 of the peer's", judge: (all) => cpu(all, 'steady') },
-  {
-    measure: 'The same, with a connection for each agent',
-    target: "at most 1/10 of the peer's",
-    judge: (all) => cpu(all, 'connections'),
-  },
-  {
-    measure: 'Kubernetes writes, steady state',
-    target: '0',
-    judge: (all) =>
-      given(all.full('steady'), ({ kubernetesWrites, renewal }) => {
-        const writes = kubernetesWrites + (renewal?.kubernetesWrites ?? 0);
-        const peer = all.find('peer')?.figures.readAndUpdate;
-        const rate = peer && `${figure((1000 * peer.renewals) / peer.usage.spanMs)} a second`;
-        return { ours: whole(writes), peer: rate, met: writes === 0 };
-      }),
-  },
-  {
-    measure: 'Deadline to Unknown, scattered deaths',
-    target: "p99 at most 1/10 of the peer's",
-    judge: (all) => verdicts(all, 'scattered'),
-  },
-  {
-    measure: 'Last verdict when many die at once',
-    target: "no later than the peer's",
-    judge: (all) => verdicts(all, 'burst'),
-  },
-  {
-    measure: 'All fall silent: evictions',
-    target: '0',
-    judge: (all) =>
-      given(all.full('silence'), ({ evictions, braked, silentForMs }) => ({
-        ours: `${evictions} in ${time(silentForMs)} of silence, with ${whole(braked)} braked`,
-        met: evictions === 0,
-      })),
-  },
-  {
-    measure: 'All fall silent: all Unknown',
-    target: '6 min',
-    judge: (all) => wave(all.full('silence')?.unknown, all.clusters),
-  },
-  { measure: 'All return: all Ready', target: '6 min', judge: (all) => wave(all.full('silence')?.ready, all.clusters) },
-  {
-    measure: 'Restart: hearing and ready',
-    target: '10 s',
-    judge: (all) =>
-      given(all.full('restart'), ({ ready, readyMs }) => ({
-        ours: `${ready ? '' : 'not in '}${time(readyMs)}`,
-        met: ready && readyMs <= 10_000,
-      })),
-  },
-  {
-    measure: 'Restart: clusters signalled',
-    target: 'under 5%',
-    judge: (all) =>
-      given(all.full('restart'), ({ signals }) => ({
-        ours: `${percent(total(signals) / all.clusters)}: ${total(signals)} signals, ${signals.checkpoint ?? 0} of them checkpoints`,
-        met: total(signals) / all.clusters < 0.05,
-      })),
-  },
-  {
-    measure: 'First enrolment',
-    target: '8 min',
-    judge: (all) =>
-      given(all.full('enrol'), ({ enrolled, tookMs }) => ({
-        ours: enrolled === all.clusters ? time(tookMs) : `only ${whole(enrolled)} in ${time(tookMs)}`,
-        met: enrolled === all.clusters && tookMs <= 8 * minuteMs,
-      })),
-  },
-  {
-    measure: 'Deadline to Unknown during enrolment',
-    target: `p99 at most ${time(onTimeMs)}`,
-    judge: (all) =>
-      given(all.full('enrol')?.verdicts, (lags) => ({
-        ours: `p50 ${time(lags.p50Ms)}, p99 ${time(lags.p99Ms)} of ${lags.deaths}${atLeast(lags)}`,
-        met: lags.missing === 0 && lags.p99Ms <= onTimeMs,
-      })),
-  },
-  {
-    measure: 'Memory of the hub process',
-    target: 'under 1 GiB',
-    judge: (all) =>
-      given(all.full('steady'), ({ usage, hubPeakMiB }) => {
-        const others = [all.full('enrol')?.hubPeakMiB, all.full('silence')?.hubPeakMiB];
-        const peakMiB = Math.max(hubPeakMiB, ...others.map((size) => size ?? 0), ...(all.full('soak')?.rssMiB ?? []));
-        return { ours: `${mebibytes(usage.rssMiB.rollcall ?? NaN)}, peak ${mebibytes(peakMiB)}`, met: peakMiB < 1024 };
-      }),
-  },
-  {
-    measure: 'The same in a soak with churn',
-    target: `flat over 30 min: last third within ${100 * flatShare}% of the second`,
-    judge: (all) =>
-      given(all.find('soak', all.clusters) ?? all.find('soak'), ({ clusters, figures: soak }) => ({
-        ours: `${mebibytes(soak.middleMiB)}, then ${mebibytes(soak.lastMiB)} (${time(soak.spanMs)}, fleet of ${whole(clusters)}, ${soak.deaths} deaths, ${soak.joins} joins)`,
-        met:
-          soak.spanMs >= 30 * minuteMs && clusters === all.clusters
-            ? soak.lastMiB <= soak.middleMiB * (1 + flatShare)
-            : undefined,
-      })),
-  },
-  {
-    measure: 'Memory of an agent',
-    target: 'under 100 MiB',
-    judge: (all) =>
-      given(all.find('agent')?.figures, ({ rssMiB, peakMiB }) => ({
-        ours: `${mebibytes(rssMiB)}, peak ${mebibytes(peakMiB)}`,
-        met: peakMiB < 100,
-      })),
-  },
-  {
-    measure: 'Growth with the fleet',
-    target: 'CPU and memory no faster than the fleet',
-    judge: (all) =>
-      given(all.full('steady'), ({ usage }) =>
-        given(all.smallest(), ({ clusters, figures }) => {
-          const fleet = all.clusters / clusters;
-          const [load, memory] = [cores(usage) / cores(figures.usage), totalRssMiB(usage) / totalRssMiB(figures.usage)];
-          return {
-            ours: `${figure(fleet)}× the clusters: ${figure(load)}× the CPU, ${figure(memory)}× the memory`,
-            met: load <= fleet && memory <= fleet,
-          };
-        }),
-      ),
-  },
-];
+function flat({ this: own }: Results): Outcome {
+  const lows = lowPointsMiB(own);
+  if (!own.soak || !lows) return {};
+  const [first = 0, , last = 0] = lows;
+  const peak = Math.max(...own.soak.rssMiB);
+  const result = `low points ${lows.map(whole).join(', ')} and peak ${mebibytes(peak)} in ${time(own.soak.spanMs)}`;
+  return { result, met: own.soak.spanMs < 29 * 60_000 ? undefined : last <= 1.05 * first && peak < 1024 };
+}
+
+function largest(results: Results): Outcome {
+  const { enrol, scattered, wrongVerdicts } = results.this;
+  if (results.clusters < largestFleet || !enrol) return {};
+  const cpu = cheaper(results, 25);
+  const result = [
+    `${whole(enrol.reached)} enrolled in ${time(enrol.usage.spanMs)}`,
+    scattered && `p99 ${time(scattered.p99Ms)}`,
+    cpu.result,
+  ];
+  const onTime = scattered && scattered.missing === 0 && scattered.p99Ms <= 1_000 && wrongVerdicts === 0;
+  const checks = [enrol.reached >= largestFleet, onTime, cpu.met];
+  const met = checks.includes(false) ? false : checks.includes(undefined) ? undefined : true;
+  return { result: result.filter(Boolean).join('; '), met };
+}
+
+export function targets(results: Results): Target[] {
+  const other = results.beside ? "the other build's" : "the release's";
+  const list: [string, string, Outcome][] = [
+    ['All fall silent, to the last Unknown', `half of ${other}`, halved(results, 'silence')],
+    ['All return, to the last Ready', 'half', halved(results, 'return')],
+    ['Enrolment', 'half', halved(results, 'enrol')],
+    ['CPU per beat, against update-only Leases', '1/12', cheaper(results, 12)],
+    ['Deadline to Unknown, scattered deaths, p99', 'no worse, with witnesses on', prompt(results)],
+    ['An eviction is restrained, from the start of a mass outage', 'before any verdict', restrained(results)],
+    ["Hub's memory over 30 minutes of churn", 'low points within 5%, and under 1 GiB', flat(results)],
+    ['100,000 clusters', "enrolled and held, with p99 within 1 s, at 1/25 of a Lease's CPU", largest(results)],
+  ];
+  return list.map(([measure, target, outcome]) => ({ measure, target, ...outcome }));
+}

@@ -12,6 +12,7 @@ import { startNats } from '../../sandbox/servers/nats.js';
 import { allOrNone } from '../../sandbox/servers/server.js';
 import { startTemporal, type TemporalServer } from '../../sandbox/servers/temporal.js';
 import { type EmbeddedPorts, hasPorts, readPorts, writePorts } from './addresses.js';
+import { tunedNats, tunedTemporal } from './tuning.js';
 
 /** The dev server's own is a day, and what-if and the report look back further. */
 const retention = '14d';
@@ -38,8 +39,8 @@ export async function startEmbedded(
   );
   const env = { [variableFor('nats-server')]: found['nats-server'], [variableFor('temporal')]: found.temporal };
   const [nats, temporal] = await allOrNone([
-    startNats({ dir: dataDir, env, port: wanted?.nats }),
-    startTemporal({ dir: dataDir, env, ui: true, port: wanted?.temporal, uiPort: wanted?.temporalUi }),
+    startNats({ ...tunedNats, dir: dataDir, env, port: wanted?.nats }),
+    startTemporal({ ...tunedTemporal, dir: dataDir, env, ui: true, port: wanted?.temporal, uiPort: wanted?.temporalUi }),
   ]);
 
   const ports = { nats: nats.port, temporal: temporal.port, temporalUi: Number(new URL(temporal.uiUrl ?? '').port) };

@@ -1,63 +1,64 @@
 import { execFile } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, describe, expect, it } from 'vitest';
-import { latest, readEntries } from '../../bench/results.js';
+import type { Results } from '../../bench/results.js';
 
-const main = fileURLToPath(new URL('../../dist/bench/main.js', import.meta.url));
-const root = mkdtempSync(join(tmpdir(), 'rollcall-bench-'));
-afterAll(() => rmSync(root, { recursive: true, force: true }));
+const checkout = fileURLToPath(new URL('../..', import.meta.url));
+const out = mkdtempSync(join(tmpdir(), 'rollcall-bench-'));
+afterAll(() => rmSync(out, { recursive: true, force: true }));
 
-const small = '--clusters 8 --peer-clusters 8 --relay-clusters 50 --interval 500ms --grace 6s --window 3s'.split(' ');
-const bench = (out: string, ...args: string[]) =>
+const small = '--clusters 12 --interval 500ms --grace 6s --window 4s'.split(' ');
+const bench = (...args: string[]) =>
   new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) =>
-    execFile(process.execPath, [main, ...small, '--out', out, ...args], { timeout: 280_000 }, (error, stdout, stderr) =>
-      resolve({ code: error ? error.code : 0, stdout, stderr }),
+    execFile(
+      process.execPath,
+      [join(checkout, 'dist/bench/main.js'), ...small, '--out', out, ...args],
+      { timeout: 280_000 },
+      (error, stdout, stderr) => resolve({ code: error ? error.code : 0, stdout, stderr }),
     ),
   );
+const read = (file: string) => readFileSync(join(out, file), 'utf8');
 
 // These check that it measures, and never how fast anything is.
 describe('the benchmark', () => {
-  it('measures rollcall and its peer in separate runs, and reports both', { timeout: 300_000 }, async () => {
-    const out = join(root, 'both');
-    const runs = await Promise.all([
-      bench(out, '--only', 'enrol,steady,burst'),
-      bench(out, '--only', 'peer,relay-alone', '--window', '8s'),
-    ]);
-    for (const { code, stderr } of runs) expect(code, stderr).toBe(0);
+  it('measures rollcall and its peer, and reports both', { timeout: 300_000 }, async () => {
+    const { code, stdout, stderr } = await bench();
+    expect(code, stderr).toBe(0);
 
-    const entries = readEntries(out);
-    const enrol = latest(entries, 'enrol')!.figures;
-    expect(enrol.enrolled).toBe(8);
-    expect(enrol.temporal.actions.grpc_SignalWithStartWorkflowExecution).toBeGreaterThanOrEqual(8);
-    const steady = latest(entries, 'steady')!.figures;
-    expect(steady.beats).toBeGreaterThan(0);
-    expect(Object.keys(steady.usage.cpuMs)).toEqual(['rollcall', 'nats', 'temporal', 'apiServer', 'etcd']);
-    expect(steady.usage.cpuMs.rollcall).toBeGreaterThan(0);
-    const peer = latest(entries, 'peer')!.figures;
-    for (const { renewals } of [peer.readAndUpdate, peer.updateOnly]) expect(renewals).toBeGreaterThan(0);
-    for (const lags of [latest(entries, 'burst')?.figures, peer.burst]) expect(lags).toMatchObject({ missing: 0 });
-    expect(latest(entries, 'burst')?.figures.minMs).toBeGreaterThanOrEqual(0);
-    expect(latest(entries, 'relay-alone')?.figures.beats).toBeGreaterThan(0);
+    const { this: own, peer } = JSON.parse(read('results.json')) as Results;
+    for (const wave of [own.enrol, own.silence, own.return, peer?.silence]) expect(wave?.reached).toBe(12);
+    expect(own.enrol?.kubernetesWrites).toBeGreaterThanOrEqual(12);
+    expect(Object.keys(own.steady!.usage.cpuMs)).toEqual(['rollcall', 'nats', 'temporal', 'apiServer', 'etcd']);
+    for (const figures of [own, peer]) {
+      expect(figures?.steady?.beats).toBeGreaterThan(0);
+      expect(figures?.scattered).toMatchObject({ deaths: 3, missing: 0 });
+    }
+    expect(own.scattered?.minMs).toBeGreaterThanOrEqual(0);
+    expect(own).toMatchObject({ witnesses: true, evictions: 0 });
+    for (const ms of [own.statusMs, own.consoleMs, own.restart?.readyMs, own.restraint?.brakeMs])
+      expect(ms).toBeGreaterThan(0);
 
-    rmSync(join(out, 'results.svg'));
-    const { stdout } = await bench(out, '--report');
-    expect(stdout).toMatch(/\| Hub CPU per heartbeat \|.* ms.*update only.*(met|missed)/);
-    expect(stdout).toContain('| Restart: hearing and ready | 10 s | not measured |');
-    expect(readFileSync(join(out, 'results.svg'), 'utf8')).toContain('Leases, 8, read and update');
+    expect(stdout).toMatch(/\| CPU per beat, against update-only Leases \| 1\/12 \| .* ms, or 1\//);
+    expect(stdout).toContain('under 1 GiB | not measured |');
+    expect(read('results.svg')).toContain('Leases, update only, 12');
   });
 
-  it('names an unknown phase', async () => {
-    const { code, stderr } = await bench(join(root, 'unknown'), '--only', 'steady,stedy');
-    expect([code, stderr]).toEqual([1, expect.stringContaining('There is no phase "stedy"')]);
+  it('runs another build beside this one, and profiles both', { timeout: 300_000 }, async () => {
+    const { code, stdout, stderr } = await bench('--only', 'enrol', '--beside', checkout, '--profile');
+    expect(code, stderr).toBe(0);
+    expect(stdout).toContain('| Enrolment: clusters that became Ready | 12 | 12 | 1 |');
+    expect(stdout).toMatch(/\| Enrolment \| half \|.*(met|missed)/);
+    for (const build of ['this', 'beside'])
+      expect(JSON.parse(read(`${build}-enrol-0.cpuprofile`))).toHaveProperty('samples');
   });
 
-  it('leaves results that it cannot read alone, and runs nothing', async () => {
-    writeFileSync(join(root, 'results.json'), '{"version": 1, "entr');
-    const { code, stderr } = await bench(root);
-    expect([code, stderr]).toEqual([1, expect.stringMatching(/^Cannot read .*results\.json/)]);
-    expect(readFileSync(join(root, 'results.json'), 'utf8')).toBe('{"version": 1, "entr');
+  it.each([
+    [['--only', 'steady,stedy'], 'There is no phase "stedy"'],
+    [['--beside', out], 'is not a built checkout'],
+  ])('runs nothing after a bad argument (%#)', async (args, message) => {
+    expect(await bench(...args)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) as string });
   });
 });
