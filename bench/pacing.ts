@@ -1,7 +1,11 @@
 import { sleep } from '../clients/waiting.js';
 
 /** Works through the items, at most `width` at a time. */
-export async function inParallel<T>(items: Iterable<T>, width: number, work: (item: T) => Promise<unknown>): Promise<void> {
+export async function inParallel<T>(
+  items: Iterable<T>,
+  width: number,
+  work: (item: T) => Promise<unknown>,
+): Promise<void> {
   const queue = [...items].values();
   const lane = async (): Promise<void> => {
     for (const item of queue) await work(item);

@@ -82,7 +82,12 @@ export class Rig implements Watched {
 
     this.agents = startChild<Agents>(new URL('load/agents.js', import.meta.url));
     const { intervalMs } = options.timings;
-    await this.agents.call('configure', { natsUrl: this.stack.nats.url, intervalMs, size: names.length, buildDir: build.dir });
+    await this.agents.call('configure', {
+      natsUrl: this.stack.nats.url,
+      intervalMs,
+      size: names.length,
+      buildDir: build.dir,
+    });
     if (options.witnesses && /^\s+apiServer:$/m.test(crd)) this.witness = await this.agents.call('serveWitness');
 
     this.observer = await Observer.start(this.kube, clusterResource);

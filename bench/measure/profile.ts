@@ -24,6 +24,11 @@ export async function profiled<T>(rig: Rig, name: string, work: () => Promise<T>
     return await work();
   } finally {
     rig.hub?.process.signal('SIGUSR2');
-    await until(() => existsSync(mainFile), 30_000, () => 'waiting for the profile', 1_000);
+    await until(
+      () => existsSync(mainFile),
+      30_000,
+      () => 'waiting for the profile',
+      1_000,
+    );
   }
 }

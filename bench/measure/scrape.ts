@@ -29,9 +29,7 @@ export class Scrape {
 
   by(metric: string, label: string): Record<string, number> {
     const pattern = new RegExp(`[{,]${label}="([^"]*)"`);
-    return totals(
-      this.named(metric).map(([key, value]) => [pattern.exec(key)?.[1] ?? '', value]),
-    );
+    return totals(this.named(metric).map(([key, value]) => [pattern.exec(key)?.[1] ?? '', value]));
   }
 
   private named(metric: string): [string, number][] {

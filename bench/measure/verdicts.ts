@@ -54,5 +54,13 @@ export async function timeVerdicts(watched: Watched, how: 'scattered' | 'burst',
   await watched.revive(victims);
   const at = (share: number): number => percentile(lagsMs, share) as number;
   const wrongVerdicts = observer.wrongVerdicts - wrongBefore;
-  return { deaths: victims.length, missing, minMs: at(0), p50Ms: at(0.5), p99Ms: at(0.99), maxMs: at(1), wrongVerdicts };
+  return {
+    deaths: victims.length,
+    missing,
+    minMs: at(0),
+    p50Ms: at(0.5),
+    p99Ms: at(0.99),
+    maxMs: at(1),
+    wrongVerdicts,
+  };
 }

@@ -51,6 +51,10 @@ export async function awaitWave(
 ): Promise<Wave> {
   const of = rig.names.length;
   const count = (): number => (rig.pids(), rig.observer.counts[status]);
-  await until(() => count() >= of, limitMs, () => `${count()} of ${of} ${status === 'True' ? 'Ready' : status}`);
+  await until(
+    () => count() >= of,
+    limitMs,
+    () => `${count()} of ${of} ${status === 'True' ? 'Ready' : status}`,
+  );
   return { reached: count(), of, ...(await finish()) };
 }

@@ -65,7 +65,11 @@ export async function peer(options: Options, dir: string, figures: Figures): Pro
     finish = measure();
     await watched.kill(names);
     const { counts } = observer;
-    await until(() => counts.Unknown >= size, limitMs, () => `${counts.Unknown} of ${size} Unknown`);
+    await until(
+      () => counts.Unknown >= size,
+      limitMs,
+      () => `${counts.Unknown} of ${size} Unknown`,
+    );
     figures.silence = { usage: finish(), beats: 0, reached: counts.Unknown, of: size };
   } finally {
     await Promise.all([watch?.stop(), load.stop()]);

@@ -18,7 +18,12 @@ const per = (amount?: number, count?: number): number | undefined =>
   amount !== undefined && count ? amount / count : undefined;
 
 /** The sum, and then each process. */
-function byProcess(label: string, show: Row['show'], parts: Of<Record<string, number>>, count: Of<number> = () => 1): Row[] {
+function byProcess(
+  label: string,
+  show: Row['show'],
+  parts: Of<Record<string, number>>,
+  count: Of<number> = () => 1,
+): Row[] {
   return [
     row(label, show, (figures) => {
       const all = parts(figures);
@@ -32,7 +37,12 @@ function byProcess(label: string, show: Row['show'], parts: Of<Record<string, nu
 
 function usageRows(phase: string, usage: Of<Usage>): Row[] {
   return [
-    ...byProcess(`${phase}: cores`, figure, (f) => usage(f)?.cpuMs, (f) => usage(f)?.spanMs),
+    ...byProcess(
+      `${phase}: cores`,
+      figure,
+      (f) => usage(f)?.cpuMs,
+      (f) => usage(f)?.spanMs,
+    ),
     row('Not counted: cores of the load', figure, (f) => usage(f)?.loadCores),
     row('Not counted: cores of other programs', figure, (f) => usage(f)?.otherCores),
   ];

@@ -23,7 +23,8 @@ function halved(results: Results, name: 'silence' | 'return' | 'enrol'): Outcome
   const wave = results.this[name];
   if (!wave) return {};
   const tookMs = wave.usage.spanMs;
-  if (wave.reached < wave.of) return { result: `${whole(wave.reached)} of ${whole(wave.of)} in ${time(tookMs)}`, met: false };
+  if (wave.reached < wave.of)
+    return { result: `${whole(wave.reached)} of ${whole(wave.of)} in ${time(tookMs)}`, met: false };
   const otherMs = results.beside ? results.beside[name]?.usage.spanMs : isAsReleased(results) && release[name];
   if (!otherMs) return { result: time(tookMs) };
   return { result: `${time(tookMs)}, or ${figure(tookMs / otherMs)} of ${time(otherMs)}`, met: tookMs <= otherMs / 2 };
@@ -54,7 +55,9 @@ function restrained({ this: { restraint, evictions } }: Results): Outcome {
   if (brakeMs === undefined) return { result: 'the brake was never on', met: false };
   if (firstVerdictMs === undefined) return { result: `after ${time(brakeMs)}, and no verdict came` };
   const result = `after ${time(brakeMs)}, and the first verdict after ${time(firstVerdictMs)}`;
-  return evictions ? { result: `${result}; ${evictions} evicted`, met: false } : { result, met: brakeMs < firstVerdictMs };
+  return evictions
+    ? { result: `${result}; ${evictions} evicted`, met: false }
+    : { result, met: brakeMs < firstVerdictMs };
 }
 
 function flat({ this: own }: Results): Outcome {

@@ -40,7 +40,14 @@ export async function startEmbedded(
   const env = { [variableFor('nats-server')]: found['nats-server'], [variableFor('temporal')]: found.temporal };
   const [nats, temporal] = await allOrNone([
     startNats({ ...tunedNats, dir: dataDir, env, port: wanted?.nats }),
-    startTemporal({ ...tunedTemporal, dir: dataDir, env, ui: true, port: wanted?.temporal, uiPort: wanted?.temporalUi }),
+    startTemporal({
+      ...tunedTemporal,
+      dir: dataDir,
+      env,
+      ui: true,
+      port: wanted?.temporal,
+      uiPort: wanted?.temporalUi,
+    }),
   ]);
 
   const ports = { nats: nats.port, temporal: temporal.port, temporalUi: Number(new URL(temporal.uiUrl ?? '').port) };
