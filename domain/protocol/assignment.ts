@@ -5,7 +5,7 @@ import { parseWith } from './wire.js';
 
 const askSchema = z.object({
   clusterId: z.string().nullish(),
-  /** The agent has stopped beating already, so an answer from the hub's cache can do no harm. */
+  /** The agent has stopped beating already, so the hub may answer from its cache, and check that only now and then. */
   stopped: z.boolean().nullish(),
 });
 

@@ -11,6 +11,7 @@ import { isClusterName, mayReplyTo, prefixes } from '../../domain/protocol/names
 import type { Member } from '../../domain/relay/member.js';
 import { readCluster, type Reading } from '../../platforms/cluster.js';
 import type { Part } from '../features/parts.js';
+import type { Roster } from '../view/roster.js';
 import type { View } from '../view/view.js';
 import { intakeOf } from './intake.js';
 
@@ -20,9 +21,12 @@ export interface AssignmentContext {
   kube: Kube;
   reading: Reading;
   view: View;
+  roster: Roster;
   isActive(): boolean;
   log: Logger;
 }
+
+const doubtEveryMs = 1_000;
 
 /** Answers agents that ask for their assignment, and tells them when it changes. */
 export class Assignments implements Part {
@@ -30,6 +34,7 @@ export class Assignments implements Part {
   /** Uncached reads that are under way. One name takes one place, however often it asks. */
   private readonly reads = new Map<string, Promise<KubeObject | undefined>>();
   private toldAll = false;
+  private doubtedAtMs = -Infinity;
 
   constructor(private readonly context: AssignmentContext) {}
 
@@ -73,22 +78,43 @@ export class Assignments implements Part {
   }
 
   private async answer(name: string, message: Msg): Promise<void> {
-    const { view, kube, reading } = this.context;
+    const { view, reading, log } = this.context;
     if (!isClusterName(name) || !mayReplyTo(name, message.reply) || message.data.length > limits.beatBytes) return;
     const ask = parseAsk(message.data);
     const member = view.members.get(name);
-    let assignment = assign(member?.cluster, member?.standing, ask.clusterId ?? undefined);
+    const clusterId = ask.clusterId ?? undefined;
+    let assignment = assign(member?.cluster, member?.standing, clusterId);
 
-    // A cache may lag, and an agent that it stopped would look dead. No answer at all leaves the agent beating.
-    if (!shouldBeat(assignment) && !ask.stopped) {
-      if (!this.reads.has(name) && this.reads.size >= limits.uncachedAssignmentReads) return;
-      const read =
-        this.reads.get(name) ??
-        kube.get({ resource: reading.platform.resource, name }).finally(() => this.reads.delete(name));
-      this.reads.set(name, read);
-      const object = await read;
-      assignment = assign(object && readCluster(reading, object), member?.standing, ask.clusterId ?? undefined);
+    // A cache may lag, and an agent that it stops, or keeps stopped, looks dead.
+    if (!shouldBeat(assignment) && (!ask.stopped || this.doubtsCache())) {
+      const found = await this.read(name)?.then(
+        (object) => ({ cluster: object && readCluster(reading, object) }),
+        (error: unknown) => void log.debug({ why: describeError(error) }, "cannot read an agent's cluster"),
+      );
+      if (found) assignment = assign(found.cluster, member?.standing, clusterId);
+      // No answer at all leaves the agent beating.
+      else if (!ask.stopped) return;
     }
     message.respond(JSON.stringify(assignment));
+  }
+
+  /** Stopped agents ask for as long as they run, so while the watch seems well only a few are worth a read. */
+  private doubtsCache(): boolean {
+    if (this.context.roster.isFresh() && performance.now() - this.doubtedAtMs < doubtEveryMs) return false;
+    this.doubtedAtMs = performance.now();
+    return true;
+  }
+
+  /** Undefined while too many are under way. */
+  private read(name: string): Promise<KubeObject | undefined> | undefined {
+    const { kube, reading } = this.context;
+    if (!this.reads.has(name) && this.reads.size < limits.uncachedAssignmentReads) {
+      const read = kube.get({ resource: reading.platform.resource, name });
+      this.reads.set(
+        name,
+        read.finally(() => this.reads.delete(name)),
+      );
+    }
+    return this.reads.get(name);
   }
 }
