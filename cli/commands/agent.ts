@@ -27,7 +27,10 @@ export function addAgentCommand(program: Command): void {
   const command = program
     .command('agent')
     .description("Run in a member cluster, and send its heartbeats to the hub's NATS.");
-  addSettingFlags(command, settings, keys).action(async () => {
+  addSettingFlags(command, settings, keys);
+  // An agent only publishes, so it has no use for a domain. It takes the flag, which commands share.
+  command.options.find(({ long }) => long === '--nats-domain')?.hideHelp();
+  command.action(async () => {
     const values = readSettings(command, settings, keys);
     const { cluster } = values;
     if (cluster === undefined)

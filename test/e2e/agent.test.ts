@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { startProxy } from '../../sandbox/proxy.js';
 import { withWrongClock } from '../harness/clock.js';
 import { eventually } from '../harness/member.js';
-import { G, useWorld } from '../harness/world.js';
+import { G, rollcall, useWorld } from '../harness/world.js';
 import { save } from '../security/pki.js';
 
 const world = useWorld({ hub: { failureThreshold: '6s', startupGracePeriod: '5m' } });
@@ -95,6 +95,35 @@ describe.concurrent('the agent', () => {
     save(world.stack.dir, 'refused.token', token);
     await cluster.reaches('ready');
     expect(cluster.states).toEqual(['unhealthy', 'ready']);
+    await agent.process.kill();
+  });
+
+  test("--context chooses the cluster that it checks, and that of an operator's command", async () => {
+    const proxy = await startProxy(world.stack.kubernetes.port);
+    proxy.cut();
+    const kubeconfig = parse(readFileSync(world.stack.env.KUBECONFIG, 'utf8'));
+    const [{ name: context, context: working }] = kubeconfig.contexts;
+    const dead = { ...kubeconfig.clusters[0].cluster, server: `https://127.0.0.1:${proxy.port}` };
+    kubeconfig.clusters.push({ name: 'dead', cluster: dead });
+    kubeconfig.contexts.push({ name: 'dead', context: { ...working, cluster: 'dead' } });
+    const text = JSON.stringify({ ...kubeconfig, 'current-context': 'dead' });
+    const env = { KUBECONFIG: save(world.stack.dir, 'contexts.kubeconfig', text) };
+
+    const { agent } = await join('chosen-context', {}, { env }, { context });
+    const hold = (...flags: string[]) =>
+      rollcall(['hold', 'chosen-context', '--for=1m', ...flags], { ...world.stack.env, ...env });
+    expect(await hold()).toMatchObject({ code: 1, stderr: expect.stringContaining(`${proxy.port}`) });
+    expect(await hold('--context=typo')).toMatchObject({ stderr: expect.stringContaining('no context named "typo"') });
+    expect(await hold('--context', context)).toMatchObject({ code: 0 });
+    await Promise.all([agent.process.kill(), proxy.stop()]);
+  });
+
+  test('it takes --nats-domain, for which it has no use, and its help leaves that out', async () => {
+    const { agent } = await join('no-domain', {}, {}, { natsDomain: 'elsewhere' });
+    const [own, hubs] = await Promise.all(['agent', 'hub'].map((name) => rollcall([name, '--help'])));
+    expect(own!.stdout).toContain('--nats-url');
+    expect(own!.stdout).not.toContain('--nats-domain');
+    expect(hubs!.stdout).toContain('--nats-domain');
     await agent.process.kill();
   });
 

@@ -64,6 +64,27 @@ test('a watch that stalls while reads still work makes the bridge deaf, and nobo
   expect(cluster.states).toEqual(['ready']);
 });
 
+test('a stock agent that stops while the bridge is deaf is forgotten a grace period after it hears again', async () => {
+  const { cluster, agent } = await hub.onStock('leaves');
+  cluster.startBeating();
+  await cluster.patch({ metadata: { annotations: { 'rollcall.dev/nats-only': 'true' } } });
+  await hub.bridgeHearsFor(1_000);
+
+  base.proxy!.cut();
+  await eventually(async () => expect(await hub.bridgeSinceMs()).toBeUndefined());
+  await agent.stop();
+  // By now the Lease is a grace period older than the last beat.
+  await world.hearsFor(G + 1_000);
+  expect(hub.standing(cluster).viaLease).toBe(true);
+  const healedAtMs = Date.now();
+  base.proxy!.heal();
+
+  // The next checkpoint is minutes away.
+  await eventually(() => expect(hub.standing(cluster).viaLease).toBeUndefined());
+  expect(Date.now() - healedAtMs).toBeGreaterThanOrEqual(G);
+  expect(cluster.states).toEqual(['ready']);
+});
+
 test("a clean takeover carries the bridge's hearing on, and the new holder bridges", async () => {
   // A long grace period forgives a longer gap, so that a loaded machine does not break the spell by itself.
   for (const name of world.versions.keys()) await world.kube.delete({ resource: world.resource, name });
