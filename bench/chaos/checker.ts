@@ -29,6 +29,8 @@ export const violationKinds = [
   'early eviction',
   'eviction lifted',
   'not recovered',
+  'not healed',
+  'upset not shown',
   'foreign taint lost',
   'namespace lost',
 ] as const;

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { addSettingFlags, readSettings } from '../../cli/settings/read.js';
-import { number } from '../../cli/settings/types.js';
+import { choice, custom, number } from '../../cli/settings/types.js';
 import { connectKubernetes } from '../../clients/kubernetes/client.js';
 import { describeError, sleep } from '../../clients/waiting.js';
 import { clusterCrd, clusterResource as resource } from '../../platforms/native/crd.js';
@@ -11,14 +11,16 @@ import { namespaceFor, namespaces } from '../../platforms/native/lifecycle.js';
 import { installCrds } from '../../sandbox/rollcall.js';
 import { type ClusterObject, readVersions, versionOf } from './audit.js';
 import { checkEndings, checkSafety, endingOf, type Violation, violationKinds } from './checker.js';
+import { checkHealing } from './healing.js';
 import { ChaosMember } from './member.js';
 import { befall, type Scene } from './mishaps.js';
 import { addForeignTaints } from './objects.js';
 import { approve, nameLabel, readAlerts } from './operator.js';
 import { startRig } from './rig.js';
-import { type Fault, type Mishap, type Round, schedule } from './schedule.js';
+import { type Fault, type Mishap, type Round, schedule, type Upset, upsets } from './schedule.js';
 import { summarise, tally } from './summary.js';
 import type { Story } from './truth.js';
+import { prepare } from './upsets.js';
 
 const whole = (min: number, max: number): ReturnType<typeof number> => number({ min, max, integer: true });
 const table = {
@@ -31,12 +33,22 @@ const table = {
   clusters: { type: whole(4, 1_000), help: 'The size of the fleet.', default: '100' },
   natsNodes: {
     type: whole(1, 5),
-    help: "With more than one, each fault of NATS hits the stream's leader.",
+    help: "With more than one, the node that is killed or frozen is the stream's leader. With 3 or more it is isolated too.",
     default: '1',
   },
+  only: {
+    type: custom(`some of ${upsets.join(', ')}, with commas between`, (text) => {
+      const chosen = text.split(',').flatMap((word) => choice(upsets).parse(word) ?? []);
+      return chosen.length === text.split(',').length ? chosen : undefined;
+    }),
+    help: `Brings no fault to the hub's side but these: ${upsets.join(',')}.`,
+  },
 };
-const keys = ['seed', 'faults', 'clusters', 'natsNodes'] as const;
-const options = readSettings(addSettingFlags(new Command('npm run chaos --'), table, keys).parse(), table, keys, {});
+const keys = ['seed', 'faults', 'clusters', 'natsNodes', 'only'] as const;
+const command = addSettingFlags(new Command('npm run chaos --'), table, keys).parse();
+const options = readSettings(command, table, keys, {});
+const possible = upsets.filter((upset) => upset !== 'isolated-node' || options.natsNodes >= 3);
+if (options.only?.some((upset) => !possible.includes(upset))) command.error('isolated-node needs --nats-nodes 3.');
 
 const intervalMs = 3_000;
 /** Well under the default, so that it is often spent. */
@@ -63,16 +75,19 @@ const listClusters = async ({ kube }: Scene): Promise<ClusterObject[]> =>
 /** The traits go round at different paces, so that every mix of them occurs. */
 async function enrol({ rig, kube, members }: Scene, dir: string): Promise<void> {
   for (let index = 0; index < options.clusters; index++) {
+    const place =
+      index < options.clusters - 1
+        ? { name: `cluster-${index}`, region: `region-${index % 4}`, balancer: Math.floor(index / 4) % 2 }
+        : { name: 'canary', region: 'canary' };
     const traits = {
-      name: `cluster-${index}`,
-      region: `region-${index % 4}`,
-      balancer: Math.floor(index / 4) % 2,
+      ...place,
       hasWitness: index % 5 < 3,
       replicas: index % 3 === 0 ? 2 : 1,
       servesAnonymous: index % 7 > 1,
       death: index % 11 < 5 ? ('hang' as const) : ('drop' as const),
     };
-    const member = new ChaosMember(traits, { natsUrl: rig.balancers[traits.balancer]?.url ?? '', intervalMs, dir });
+    const natsUrl = rig.balancers[traits.balancer ?? -1]?.url ?? rig.nats.url;
+    const member = new ChaosMember(traits, { natsUrl, intervalMs, dir });
     members.push(member);
     const labels = { 'topology.kubernetes.io/region': traits.region, [nameLabel]: traits.name };
     const spec = await member.start();
@@ -101,7 +116,8 @@ async function settle(scene: Scene, { approving = false } = {}): Promise<{ endin
 const storiesOf = ({ members }: Scene, versionsOf: (name: string) => Story['versions']): Story[] =>
   members.map(({ traits: { name }, truth }) => ({ name, truth, versions: versionsOf(name) }));
 
-async function play(scene: Scene): Promise<{ onHub: string[]; onMembers: string[] }> {
+async function play(scene: Scene): Promise<{ onHub: string[]; onMembers: string[]; failures: Violation[] }> {
+  const failures: Violation[] = [];
   const onHub: string[] = [];
   const onMembers: string[] = [];
   const lasting = (forMs?: number): string => (forMs ? `for ${(forMs / 1000).toFixed(1)} s` : 'for good');
@@ -116,12 +132,33 @@ async function play(scene: Scene): Promise<{ onHub: string[]; onMembers: string[
     onHub.push(await scene.rig.inflict(fault));
   }
   async function playRounds(rounds: Round[]): Promise<void> {
-    for (const { faults, calmMs } of rounds) await Promise.all(faults.map(inflict)).then(() => sleep(calmMs));
+    for (const { faults, calmMs, upset } of rounds) {
+      const cause = upset && (await prepare(upset, scene));
+      await Promise.all(faults.map(inflict));
+      await sleep(calmMs);
+      if (cause) await endure(upset, cause);
+    }
+  }
+  async function endure(upset: Upset, cause: () => Promise<string>): Promise<void> {
+    say(`${upset} begins`);
+    try {
+      say(`${upset}: ${await cause()}`);
+      onHub.push(upset);
+    } catch (error) {
+      failures.push({ name: upset, kind: 'upset not shown', detail: describeError(error) });
+    }
+    const fromMs = Date.now();
+    const lack = await checkHealing(scene);
+    if (lack) failures.push({ name: 'the hub', kind: 'not healed', detail: `after ${upset}: ${lack}` });
+    say(
+      `${upset}: ${lack ?? 'the canary was judged dead and then Ready'}, after ${Math.round((Date.now() - fromMs) / 1000)} s`,
+    );
   }
   const tryToApprove = (members: ChaosMember[]): Promise<void> =>
     approve(scene.rig, members).catch((error: unknown) => say(`no approval: ${describeError(error).trim()}`));
 
-  for (const [index, { rounds, mishaps, approvalAfterMs }] of schedule(options.seed, options.faults).entries()) {
+  const episodes = schedule(options.seed, options.faults, { upsets: options.only ?? possible, alone: !!options.only });
+  for (const [index, { rounds, mishaps, approvalAfterMs }] of episodes.entries()) {
     const third = scene.members.filter((_, at) => (at + index) % 3 === 0);
     await Promise.all([
       playRounds(rounds),
@@ -134,7 +171,7 @@ async function play(scene: Scene): Promise<{ onHub: string[]; onMembers: string[
   // So that the run ends with every kind of wait, whatever the seed.
   for (const [pick, kind] of (['token expires', 'agents die', 'agents die', 'region dies'] as const).entries())
     await start({ kind, pick, afterMs: 0 });
-  return { onHub, onMembers };
+  return { onHub, onMembers, failures };
 }
 
 /** No controller finishes a deletion here, so one that was begun still shows. */
@@ -162,7 +199,7 @@ say('enrolled');
 
 const tainting = new AbortController();
 const tainted = addForeignTaints(scene.kube, scene.members, options.seed, tainting.signal);
-const { onHub, onMembers } = await play(scene);
+const { onHub, onMembers, failures } = await play(scene);
 tainting.abort();
 await tainted;
 say('waiting for the last verdicts');
@@ -179,6 +216,7 @@ const stories = storiesOf(scene, (name) => versions.get(name) ?? []);
 const violations = [
   ...checkSafety(stories, rules),
   ...[enrolled, unattended, approved].flatMap((each) => each.violations),
+  ...failures,
   ...lost,
 ];
 const result = {

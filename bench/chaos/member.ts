@@ -28,7 +28,8 @@ export type Trouble = keyof typeof signs;
 export interface Traits {
   name: string;
   region: string;
-  balancer: number;
+  /** Absent for one that goes straight to NATS. */
+  balancer?: number;
   hasWitness: boolean;
   replicas: number;
   /** Otherwise it answers the hub 401. */
@@ -87,12 +88,18 @@ export class ChaosMember {
 
   /** Resolves when the trouble is over, or at once for one that lasts. Troubles may overlap. */
   async suffer(trouble: Trouble, forMs: number | undefined): Promise<void> {
+    const mend = this.harm(trouble);
+    if (forMs !== undefined) await sleep(forMs).then(mend);
+  }
+
+  /** Gives the function that mends it. */
+  harm(trouble: Trouble): () => void {
     this.troubles.push(trouble);
     this.reconcile();
-    if (forMs === undefined) return;
-    await sleep(forMs);
-    this.troubles.splice(this.troubles.indexOf(trouble), 1);
-    this.reconcile();
+    return () => {
+      this.troubles.splice(this.troubles.indexOf(trouble), 1);
+      this.reconcile();
+    };
   }
 
   private has(...troubles: Trouble[]): boolean {

@@ -10,6 +10,7 @@ import { lasts, type Period } from './truth.js';
 export interface Scene {
   rig: Rig;
   kube: Kube;
+  /** The last is the canary, which no mishap hits. */
   members: ChaosMember[];
 }
 
@@ -19,7 +20,8 @@ const commonShare = { fleet: 0.3, region: 0.6 };
 const stepMs = 800;
 
 /** Resolves when the mishap is over. False if no cluster was left for it to hit. */
-export async function befall({ rig, kube, members }: Scene, { kind, pick, forMs }: Mishap): Promise<boolean> {
+export async function befall({ rig, kube, members: all }: Scene, { kind, pick, forMs }: Mishap): Promise<boolean> {
+  const members = all.slice(0, -1);
   const at = pick % members.length;
   const inTurn = [...members.slice(at), ...members.slice(0, at)];
   const well = inTurn.filter(({ isWell }) => isWell);
@@ -82,12 +84,12 @@ export async function befall({ rig, kube, members }: Scene, { kind, pick, forMs 
       return restoreAll(inTurn);
 
     case 'balancer fails': {
-      const { proxy } = rig.balancers[pick % 2] ?? {};
+      const { proxies = [] } = rig.balancers[pick % 2] ?? {};
       const behind = members.filter(({ traits }) => traits.balancer === pick % 2);
-      noteCommonCause(behind, commonShare.fleet * members.length);
-      proxy?.cut();
-      await suffer(behind, proxy ? 'linkDown' : 'agentsDead');
-      proxy?.heal();
+      noteCommonCause(behind, commonShare.fleet * all.length);
+      for (const proxy of proxies) proxy.cut();
+      await suffer(behind, 'linkDown');
+      for (const proxy of proxies) proxy.heal();
       return true;
     }
     case 'region dies': {
@@ -100,7 +102,7 @@ export async function befall({ rig, kube, members }: Scene, { kind, pick, forMs 
     case 'tokens expire, and are renewed one by one':
       return hit(many, (member, index) => member.suffer('tokenRefused', plus(index * stepMs)));
     case 'agents stop, and return one by one':
-      noteCommonCause(many, commonShare.fleet * members.length);
+      noteCommonCause(many, commonShare.fleet * all.length);
       return hit(many, (member, index) => member.suffer('agentsDead', plus(index * stepMs)));
   }
 }

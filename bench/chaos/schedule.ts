@@ -11,6 +11,10 @@ export interface Fault {
   forMs: number;
 }
 
+/** Faults after which the hub must prove that it has healed, with no replica restarted. */
+export const upsets = ['old-stream', 'old-database', 'bad-signals', 'isolated-node', 'flood'] as const;
+export type Upset = (typeof upsets)[number];
+
 export const loneMishaps = [
   'cluster dies',
   'API server falls ill',
@@ -41,10 +45,11 @@ export interface Mishap {
   forMs?: number;
 }
 
-/** Faults that overlap, and then a calm. */
+/** Faults that overlap, a calm, and then perhaps an upset. */
 export interface Round {
   faults: Fault[];
   calmMs: number;
+  upset?: Upset;
 }
 
 /**
@@ -67,10 +72,16 @@ export function seeded(seed: number): (below: number) => number {
   return next;
 }
 
-const inAnEpisode = { rounds: 4, loneMishaps: 25 };
+const inAnEpisode = { rounds: 3, loneMishaps: 25 };
+
+export interface Choice {
+  upsets: readonly Upset[];
+  /** The hub's side suffers nothing else, and each episode has each of them. */
+  alone?: boolean;
+}
 
 /** Faults of the hub's side and mishaps of the members' both count, each once, however many clusters it hits. */
-export function schedule(seed: number, faultCount: number): Episode[] {
+export function schedule(seed: number, faultCount: number, choice: Choice = { upsets }): Episode[] {
   const random = seeded(seed);
   const draw = <T>(from: T[]): T => from.splice(random(from.length), 1)[0] as T;
   /** Every kind comes once before any comes again. */
@@ -78,9 +89,11 @@ export function schedule(seed: number, faultCount: number): Episode[] {
     let left: T[] = [];
     return () => draw(left.length > 0 ? left : (left = [...kinds]));
   }
-  const [nextLone, nextMass] = [deck(loneMishaps), deck(massMishaps)];
+  const [nextLone, nextMass, nextUpset] = [deck(loneMishaps), deck(massMishaps), deck(choice.upsets)];
+  let roundsSoFar = 0;
 
   function round(): Round {
+    if (choice.alone) return { faults: [], calmMs: 30_000, upset: nextUpset() };
     const free = [...targets];
     const faults = Array.from({ length: 1 + random(3) }, (): Fault => {
       const target = draw(free);
@@ -89,7 +102,7 @@ export function schedule(seed: number, faultCount: number): Episode[] {
       const forMs = draw([300 + random(2_000), 3_000 + random(9_000), 15_000 + random(12_000)]);
       return { target, kind: draw(kinds), afterMs: random(3_000), forMs };
     });
-    return { faults, calmMs: 5_000 + random(30_000) };
+    return { faults, calmMs: 5_000 + random(20_000), upset: roundsSoFar++ % 2 === 0 ? nextUpset() : undefined };
   }
   function loneMishap(): Mishap {
     const kind = nextLone();
@@ -99,11 +112,11 @@ export function schedule(seed: number, faultCount: number): Episode[] {
 
   const episodes: Episode[] = [];
   for (let left = faultCount; left > 0;) {
-    const rounds = Array.from({ length: inAnEpisode.rounds }, round);
+    const rounds = Array.from({ length: choice.alone ? choice.upsets.length : inAnEpisode.rounds }, round);
     const mass = { kind: nextMass(), pick: random(1e6), afterMs: 60_000 + random(15_000), forMs: 55_000 };
     const mishaps = [...Array.from({ length: inAnEpisode.loneMishaps }, loneMishap), mass];
     episodes.push({ rounds, mishaps, approvalAfterMs: mass.afterMs + 25_000 + random(10_000) });
-    left -= rounds.flatMap(({ faults }) => faults).length + mishaps.length;
+    left -= rounds.flatMap(({ faults }) => faults).length + rounds.filter(({ upset }) => upset).length + mishaps.length;
   }
   return episodes;
 }

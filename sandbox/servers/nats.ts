@@ -101,11 +101,13 @@ export interface NatsClusterOptions extends NatsOptions {
   size: number;
   /** Whether members tell clients of each other. On by default, though not in NATS's Helm chart. */
   advertise?: boolean;
+  /** Gives the port by which member `from` reaches member `to`, such as a proxy's for `port`. They have no other way. */
+  routeVia?: (from: number, to: number, port: number) => Promise<number>;
 }
 
-function clusterBlock(port: number, routePorts: number[], advertise = true): string {
+function clusterBlock(port: number, routePorts: number[], advertise = true, more = ''): string {
   const routes = routePorts.map((each) => `"nats://${LOOPBACK}:${each}"`).join(', ');
-  return `cluster { name: sandbox, listen: "${LOOPBACK}:${port}", routes: [${routes}], no_advertise: ${!advertise} }`;
+  return `cluster { name: sandbox, listen: "${LOOPBACK}:${port}", routes: [${routes}], no_advertise: ${!advertise}${more} }`;
 }
 
 /** A member of a cluster that takes clients, and whose route leads nowhere. */
@@ -119,15 +121,20 @@ export async function startLoneNatsNode(options: NatsOptions): Promise<NatsServe
 
 /** Resolves once JetStream has a leader that knows every member. */
 export async function startNatsCluster(options: NatsClusterOptions): Promise<NatsCluster> {
-  const { size, advertise, jetstream = true, config = '' } = options;
+  const { size, advertise, routeVia, jetstream = true, config = '' } = options;
   if (!Number.isInteger(size) || size < 2) throw new RangeError(`A NATS cluster needs 2 or more servers, not ${size}`);
   const { 'nats-server': command } = await findPrograms(['nats-server'], options);
 
   return withFreePorts(async (ports) => {
     const routePorts = await Promise.all(Array.from({ length: size }, () => ports.take()));
+    // Members also dial the address that another gives for itself, so that must lead nowhere.
+    const deadEnd = routeVia && `, advertise: "${LOOPBACK}:${await ports.take()}"`;
     const servers = await allOrNone(
-      routePorts.map((port, index) => {
-        const cluster = clusterBlock(port, routePorts, advertise);
+      routePorts.map(async (port, index) => {
+        const routes = routePorts.map(async (each, to) =>
+          routeVia && to !== index ? routeVia(index, to, each) : each,
+        );
+        const cluster = clusterBlock(port, await Promise.all(routes), advertise, deadEnd);
         const member = { name: `nats-${index + 1}`, command, clustered: true };
         return withFreePorts((own) => launch(member, { ...options, config: `${cluster}\n${config}` }, own));
       }),

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { checkEndings, checkSafety } from '../../bench/chaos/checker.js';
-import { loneMishaps, massMishaps, schedule } from '../../bench/chaos/schedule.js';
+import { loneMishaps, massMishaps, schedule, upsets } from '../../bench/chaos/schedule.js';
 import type { Spell, Story, Truth, Version } from '../../bench/chaos/truth.js';
 
 const rules = { graceMs: 8_000, evictionDelayMs: 5_000, failureThresholdMs: 3_000, budget: 3 };
@@ -125,12 +125,21 @@ describe('how a run must end', () => {
   });
 });
 
-test('a seed gives one schedule, with the faults asked for and every kind of mishap', () => {
+test('a seed gives one schedule, with the faults asked for and every kind of mishap and upset', () => {
   const episodes = schedule(7, 200);
   expect(episodes).toEqual(schedule(7, 200));
   expect(episodes).not.toEqual(schedule(8, 200));
-  const faults = episodes.flatMap(({ rounds }) => rounds).flatMap(({ faults }) => faults);
+  const rounds = episodes.flatMap((episode) => episode.rounds);
+  const faults = rounds.flatMap((round) => round.faults);
+  const upsetKinds = rounds.flatMap(({ upset }) => upset ?? []);
   const kinds = episodes.flatMap(({ mishaps }) => mishaps.map(({ kind }) => kind));
-  expect(faults.length + kinds.length).toBeGreaterThanOrEqual(200);
+  expect(faults.length + upsetKinds.length + kinds.length).toBeGreaterThanOrEqual(200);
   expect(new Set(kinds)).toEqual(new Set([...loneMishaps, ...massMishaps]));
+  expect(new Set(upsetKinds)).toEqual(new Set(upsets));
+});
+
+test("chosen upsets come once in an episode, and nothing else befalls the hub's side", () => {
+  const [episode] = schedule(7, 1, { upsets: ['flood', 'old-stream'], alone: true });
+  expect(episode!.rounds.map(({ upset }) => upset).sort()).toEqual(['flood', 'old-stream']);
+  expect(episode!.rounds.flatMap(({ faults }) => faults)).toEqual([]);
 });
