@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import type { Client } from '@temporalio/client';
 import type { Kube } from '../clients/kubernetes/client.js';
 import type { KubeSettings } from '../clients/kubernetes/kubeconfig.js';
@@ -12,9 +13,9 @@ import type { KnownHub } from '../reports/status/report.js';
 import { embeddedAddresses } from './embedded/addresses.js';
 import { warn } from './output/print.js';
 import { kubeKeys, natsKeys } from './settings/connections.js';
-import { wasGiven } from './settings/read.js';
+import { readSettings, wasGiven } from './settings/read.js';
 import { readingFrom, readingKeys } from './settings/reading.js';
-import type { settings } from './settings/table.js';
+import { settings } from './settings/table.js';
 import type { SettingValues } from './settings/types.js';
 
 /** The settings to read for `kube`, `store` and `hub`. */
@@ -133,3 +134,6 @@ export async function withServers<Values extends object, T>(
     await servers.close();
   }
 }
+
+export const withHubServers = (command: Command, work: (servers: Servers<HubValues>) => Promise<void>): Promise<void> =>
+  withServers(readSettings(command, settings, hubKeys), work);

@@ -5,12 +5,22 @@ import { addAgentCommand } from './commands/agent.js';
 import { addConsoleCommand } from './commands/console.js';
 import { addCrdsCommand } from './commands/crds.js';
 import { addCredsCommand } from './commands/creds.js';
-import { addHistoryCommands } from './commands/history.js';
+import { addDoctorCommand } from './commands/doctor.js';
+import { addExplainCommand } from './commands/explain.js';
+import { addGuardCommand } from './commands/guard.js';
+import { addHoldCommand, addReleaseCommand } from './commands/hold.js';
 import { addHubCommand } from './commands/hub.js';
+import { addImpactCommand } from './commands/impact.js';
+import { addApproveCommand, addEvictCommand, addIncidentsCommand } from './commands/incidents.js';
 import { addNodeAgentCommand } from './commands/node-agent.js';
-import { addOperatorCommands } from './commands/operator.js';
 import { addOrphansCommand } from './commands/orphans.js';
+import { addPauseCommand, addResumeCommand } from './commands/pause.js';
+import { addRebindCommand } from './commands/rebind.js';
+import { addReplayCommand } from './commands/replay.js';
+import { addReportCommand } from './commands/report.js';
 import { addSandboxCommand } from './commands/sandbox.js';
+import { addStatusCommand } from './commands/status.js';
+import { addUninstallCommand } from './commands/uninstall.js';
 import { SettingError } from './settings/errors.js';
 import { withSwitchValues } from './settings/read.js';
 import { settings } from './settings/table.js';
@@ -39,8 +49,22 @@ export async function runProgram(args: string[]): Promise<Failure | undefined> {
     addSandboxCommand,
     addCrdsCommand,
     addConsoleCommand,
-    addOperatorCommands,
-    addHistoryCommands,
+    addStatusCommand,
+    addImpactCommand,
+    addHoldCommand,
+    addReleaseCommand,
+    addPauseCommand,
+    addResumeCommand,
+    addIncidentsCommand,
+    addApproveCommand,
+    addEvictCommand,
+    addRebindCommand,
+    addDoctorCommand,
+    addGuardCommand,
+    addUninstallCommand,
+    addExplainCommand,
+    addReplayCommand,
+    addReportCommand,
     addOrphansCommand,
     addCredsCommand,
   ])

@@ -10,7 +10,7 @@ import { clusterWorkflowId, incidentWorkflowId } from '../domain/protocol/names.
 import type { Report } from '../reports/status/report.js';
 import type { Answer } from './api.js';
 import { actionSchema, type Backend, clusterName } from './backend.js';
-import { confinePage, refuseOthers } from './guard.js';
+import { confinePage, refuseOthers } from './access.js';
 import { Latest } from './latest.js';
 import { clusterView, fleetView, incidentView, overviewOf } from './views.js';
 

@@ -1,6 +1,7 @@
 import { nextFor } from '../domain/history/explain.js';
 import { settingsOf } from '../domain/history/words.js';
 import { assess, type Moment } from '../domain/relay/member.js';
+import { diagnosisWord } from '../domain/text/diagnosis.js';
 import { obstaclesOf } from '../domain/text/obstacles.js';
 import type { IncidentStatus } from '../reports/incidents.js';
 import { type ClusterStatus, isUnwitnessed } from '../reports/status/clusters.js';
@@ -53,7 +54,7 @@ function matcherOf({ q = '', state, group, only = '' }: Query): (cluster: Cluste
   const states = state?.split(',');
   const remark = Object.hasOwn(remarks, only) ? remarks[only as Remark] : undefined;
   const textOf = ({ name, displayName, group, state, reason, waiting, diagnosis }: ClusterStatus): string =>
-    [name, displayName, group, state, state !== 'ready' && reason, waiting?.reason, diagnosis?.split(':')[0]]
+    [name, displayName, group, state, state !== 'ready' && reason, waiting?.reason, diagnosisWord(diagnosis)]
       .filter(Boolean)
       .join(' ')
       .toLowerCase();

@@ -6,7 +6,7 @@ import type { Store } from '../../clients/store.js';
 import type { BrakeThreshold } from '../../domain/eviction/brake.js';
 import { checkIdentity, reasons } from '../../domain/liveness/beat.js';
 import type { Cluster } from '../../domain/liveness/policy.js';
-import { brakeUnless, type Conditions } from '../../domain/orphans/gate.js';
+import { brakeUnlessOff, type Conditions } from '../../domain/orphans/gate.js';
 import { orphanSubjects } from '../../domain/orphans/names.js';
 import { censusSchema, releaseSchema } from '../../domain/orphans/wire.js';
 import type { Members } from '../../domain/relay/fleet.js';
@@ -61,6 +61,6 @@ export async function readSituation(
   const member = members.get(name)?.cluster.uid === cluster.uid ? members.get(name) : undefined;
   if (member && isContested(member))
     throw new IdentityConflict("two clusters beat under this name, so the records may be the other's");
-  const brake = brakeUnless(brakeThreshold, { census, release, watchedSinceMs: member?.standing?.watchedSinceMs });
+  const brake = brakeUnlessOff(brakeThreshold, { census, release, watchedSinceMs: member?.standing?.watchedSinceMs });
   return { cluster, conditions: { nowMs: probe.atMs, paused, brake } };
 }

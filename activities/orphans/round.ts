@@ -18,7 +18,7 @@ import { listingOf, type Pending } from '../../domain/orphans/pending.js';
 import { compare, type Comparison, type Orphan, type WorkRecord } from '../../domain/orphans/records.js';
 import type { Outcome, Target } from '../../domain/orphans/wire.js';
 import type { Wait } from '../../domain/text/orphan-waits.js';
-import { canonical } from '../../domain/text/text.js';
+import { isSameData } from '../../domain/text/same-data.js';
 import { inBatches, type Sent } from './batches.js';
 import { type OrphanContext, readSituation, type Situation } from './context.js';
 import type { AgentLink } from './link.js';
@@ -82,7 +82,7 @@ export class Round {
     const deadline = nextDeadline(memory.cohorts, delayMs, clocks);
     const tookMs = Math.floor(performance.now() - this.startedAtMs);
     return {
-      memory: canonical(memory) === canonical(this.request.memory) ? undefined : memory,
+      memory: isSameData(memory, this.request.memory) ? undefined : memory,
       count,
       progress: this.more ? 'more' : count === 0 && this.problem === undefined ? 'over' : 'waiting',
       deadline: deadline && { ...deadline, inMs: Math.max(0, deadline.inMs - tookMs) },

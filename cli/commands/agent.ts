@@ -5,7 +5,8 @@ import { nativeDefaults } from '../../platforms/native/timings.js';
 import { embeddedAddresses } from '../embedded/addresses.js';
 import { logKeys, runService } from '../service.js';
 import { kubeKeys, natsKeys } from '../settings/connections.js';
-import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
+import { SettingError } from '../settings/errors.js';
+import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 import { version } from '../version.js';
 

@@ -4,7 +4,8 @@ import { parserOf } from '../operator/flags.js';
 import { printLines } from '../output/print.js';
 import { logKeys, runService } from '../service.js';
 import { temporalKeys } from '../settings/connections.js';
-import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
+import { SettingError } from '../settings/errors.js';
+import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 import { flag, type HostPort, hostPort } from '../settings/types.js';
 
@@ -26,7 +27,7 @@ export function addConsoleCommand(program: Command): void {
       const values = readSettings(command, settings, [...hubKeys, ...ownKeys]);
       const [{ consoleApp }, { isLoopback }, { serveConsole }, { openBackend }] = await Promise.all([
         import('../../console/app.js'),
-        import('../../console/guard.js'),
+        import('../../console/access.js'),
         import('../../console/server.js'),
         import('../console/backend.js'),
       ]);

@@ -1,25 +1,13 @@
 import type { Command } from 'commander';
 import { hubKeys, withServers } from '../connect.js';
+import { switchKeys } from '../operator/doctor/switches.js';
 import { addOutputFlag, wantsJson } from '../output/print.js';
 import { kubeKeys, natsKeys, temporalKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 
-const keys = [...hubKeys, ...temporalKeys, 'argocdSkip', 'publishClusterProfiles'] as const;
-const flagKeys = [
-  ...kubeKeys,
-  ...natsKeys,
-  ...temporalKeys,
-  'platform',
-  'mode',
-  'mirrorLeases',
-  'manageLifecycle',
-  'guard',
-  'judgePush',
-  'argocdNamespace',
-  'argocdSkip',
-  'publishClusterProfiles',
-] as const;
+const keys = [...hubKeys, ...temporalKeys, ...switchKeys] as const;
+const flagKeys = [...kubeKeys, ...natsKeys, ...temporalKeys, 'platform', 'mode', ...switchKeys] as const;
 
 export function addDoctorCommand(program: Command): void {
   const command = program

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { hubFlagKeys } from '../connect.js';
+import { hubFlagKeys, withHubServers } from '../connect.js';
 import { choiceOf } from '../operator/clusters.js';
-import { parserOf, reasonFlag, selectorFlag, withHubServers } from '../operator/flags.js';
+import { parserOf, reasonFlag, selectorFlag } from '../operator/flags.js';
 import { hold, holdLength, release } from '../operator/hold.js';
 import { addSettingFlags } from '../settings/read.js';
 import { settings } from '../settings/table.js';

@@ -3,7 +3,8 @@ import type { Command } from 'commander';
 import { embeddedAddresses } from '../embedded/addresses.js';
 import { logKeys, runService } from '../service.js';
 import { kubeKeys, natsKeys, temporalKeys } from '../settings/connections.js';
-import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
+import { SettingError } from '../settings/errors.js';
+import { addSettingFlags, readSettings } from '../settings/read.js';
 import { readingFrom, readingKeys } from '../settings/reading.js';
 import { settings } from '../settings/table.js';
 

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { hubFlagKeys } from '../connect.js';
-import { choiceOf } from '../operator/clusters.js';
-import { withHubServers } from '../operator/flags.js';
+import { hubFlagKeys, withHubServers } from '../connect.js';
+import { checkNames } from '../operator/clusters.js';
 import { showImpact } from '../operator/impact.js';
 import { addOutputFlag, wantsJson } from '../output/print.js';
 import { addSettingFlags } from '../settings/read.js';
@@ -12,7 +11,7 @@ export function addImpactCommand(program: Command): void {
     .command('impact <name>')
     .description('List what evicting a cluster would move, strand or delete. It changes nothing.');
   addSettingFlags(addOutputFlag(command), settings, hubFlagKeys).action((name: string) => {
-    choiceOf([name], undefined);
+    checkNames([name]);
     return withHubServers(command, (servers) => showImpact(servers, name, wantsJson(command)));
   });
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { hubFlagKeys } from '../connect.js';
-import { reasonFlag, selectorFlag, withHubServers } from '../operator/flags.js';
+import { hubFlagKeys, withHubServers } from '../connect.js';
+import { reasonFlag, selectorFlag } from '../operator/flags.js';
 import { addOutputFlag, wantsJson } from '../output/print.js';
 import { addSettingFlags } from '../settings/read.js';
 import { settings } from '../settings/table.js';

@@ -3,7 +3,8 @@ import { nodeLeasePrefix } from '../../domain/nodes/leases.js';
 import { isClusterName } from '../../domain/protocol/names.js';
 import { logKeys, runService } from '../service.js';
 import { kubeKeys } from '../settings/connections.js';
-import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
+import { SettingError } from '../settings/errors.js';
+import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 
 const keys = ['node', 'nodeLeaseDuration', 'listen', ...kubeKeys, ...logKeys] as const;

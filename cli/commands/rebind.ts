@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { hubFlagKeys } from '../connect.js';
-import { choiceOf } from '../operator/clusters.js';
-import { withHubServers } from '../operator/flags.js';
+import { hubFlagKeys, withHubServers } from '../connect.js';
+import { byName } from '../operator/clusters.js';
 import { rebind } from '../operator/rebind.js';
 import { addSettingFlags } from '../settings/read.js';
 import { settings } from '../settings/table.js';
@@ -11,7 +10,7 @@ export function addRebindCommand(program: Command): void {
     .command('rebind <names...>')
     .description('Forget the cluster id that a name is bound to, as after a cluster was rebuilt.');
   addSettingFlags(command, settings, hubFlagKeys).action((names: string[]) => {
-    const choice = choiceOf(names, undefined);
+    const choice = byName(names);
     return withHubServers(command, (servers) => rebind(servers, choice));
   });
 }

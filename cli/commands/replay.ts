@@ -4,7 +4,8 @@ import { parseOtherSettings, whatIfNames } from '../history/other-settings.js';
 import { runsFlag, usualRuns } from '../history/runs-flag.js';
 import { addOutputFlag, wantsJson } from '../output/print.js';
 import { temporalKeys } from '../settings/connections.js';
-import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
+import { SettingError } from '../settings/errors.js';
+import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 
 interface Flags {

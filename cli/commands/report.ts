@@ -5,7 +5,8 @@ import { withServers } from '../connect.js';
 import { parserOf } from '../operator/flags.js';
 import { csvTables, type ReportOptions, reportFormats, type When } from '../report/options.js';
 import { natsKeys } from '../settings/connections.js';
-import { addSettingFlags, readSettings, SettingError } from '../settings/read.js';
+import { SettingError } from '../settings/errors.js';
+import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 import { custom } from '../settings/types.js';
 

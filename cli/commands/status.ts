@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type State, states } from '../../domain/liveness/standing.js';
-import { hubFlagKeys } from '../connect.js';
-import { parserOf, selectorFlag, withHubServers } from '../operator/flags.js';
+import { hubFlagKeys, withHubServers } from '../connect.js';
+import { parserOf, selectorFlag } from '../operator/flags.js';
 import type { StatusOptions } from '../operator/status/index.js';
 import { addOutputFlag } from '../output/print.js';
 import { stopSignal } from '../service.js';

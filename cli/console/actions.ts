@@ -4,7 +4,7 @@ import type { HubValues, Servers } from '../connect.js';
 import { hold, holdLength, release } from '../operator/hold.js';
 import { commitApproval, commitEviction, planApproval, planEviction } from '../operator/approvals.js';
 import { pause, resume } from '../operator/pause.js';
-import { keepReason } from '../operator/reasons.js';
+import { keepReason } from './reasons.js';
 import type { Voice } from '../output/print.js';
 
 /** Does what the command of the same name does, and gives what that would have printed. */

@@ -1,8 +1,9 @@
-import type { Change } from '../../domain/history/changes.js';
+import { type Change, happened } from '../../domain/history/changes.js';
 import { addDifference, type Count, type Difference, noDifference } from '../../domain/history/outages.js';
 import type { WhatIf } from '../../domain/history/what-if.js';
 import { formatSpan } from '../../domain/text/duration.js';
-import { canonical, formatTime } from '../../domain/text/text.js';
+import { isSameData } from '../../domain/text/same-data.js';
+import { formatTime } from '../../domain/text/text.js';
 import type { Paint } from '../output/colour.js';
 import { counted } from '../output/print.js';
 import { type Cell, formatTable } from '../output/table.js';
@@ -68,10 +69,7 @@ export function showWhatIf(result: WhatIf, asked: string, paint: Paint): string[
     `actual    ${bar(actual, fromMs, untilMs, paint)}`,
     `what if   ${bar(other, fromMs, untilMs, paint)}`,
     `          ${axis(formatTime(fromMs), formatTime(untilMs))}`,
-    `          ${legend(
-      [...actual, ...other].filter(({ ahead }) => !ahead),
-      paint,
-    )}`,
+    `          ${legend(happened([...actual, ...other]), paint)}`,
     '',
     ...formatTable(
       ['TIME', 'ACTUAL', `WITH ${asked}`],
@@ -86,8 +84,7 @@ export function showWhatIf(result: WhatIf, asked: string, paint: Paint): string[
 
 /** The clusters whose outcome differs, and the sum over all. */
 export function showFleetWhatIf(results: WhatIf[], asked: string, paint: Paint): string[] {
-  const past = (changes: Change[]): string => canonical(changes.filter(({ ahead }) => !ahead));
-  const differing = results.filter(({ actual, other }) => past(actual) !== past(other));
+  const differing = results.filter(({ actual, other }) => !isSameData(happened(actual), happened(other)));
   const rows = differing.map((result): Cell[] => {
     const { verdicts, evictions, noticedLaterMs } = differenceOf([result]);
     const fromTo = ({ happened, avoided, added }: Count): string => `${happened} -> ${happened - avoided + added}`;

@@ -1,3 +1,4 @@
+import type { Shown } from '../../console/api.js';
 import { describeWait, obstacle } from '../../domain/eviction/gate.js';
 import type { Approval } from '../../domain/liveness/evidence.js';
 import { outageStartMs, stateOf } from '../../domain/liveness/standing.js';
@@ -11,7 +12,7 @@ import { readSnapshot } from '../../reports/status/snapshot.js';
 import type { HubValues, Servers } from '../connect.js';
 import { counted, type Voice } from '../output/print.js';
 import { didYouMean } from '../settings/errors.js';
-import { choiceOf, findClusters, listClusters } from './clusters.js';
+import { byName, findClusters, listClusters } from './clusters.js';
 
 /** A person's leave to evict. Each is planned first, so that whoever confirms it allows just what they were shown. */
 
@@ -44,9 +45,7 @@ export interface Plan {
   commit(shown?: Shown): Promise<number>;
 }
 
-/** The start of each outage in a plan, by the cluster's UID. The console plans again once a person has confirmed. */
-type Shown = Record<string, number>;
-
+/** The console plans again once a person has confirmed, and commits only this much of the new plan. */
 export const shownBy = ({ approvals }: Plan): Shown =>
   Object.fromEntries([...approvals].map(([uid, { outageMs }]) => [uid, outageMs]));
 
@@ -119,7 +118,7 @@ export async function planEviction(
   name: string,
   reason: string,
 ): Promise<Plan & { name: string; remarks: string[] }> {
-  const [object] = await findClusters(await servers.kube(), await servers.hub(), choiceOf([name], undefined));
+  const [object] = await findClusters(await servers.kube(), await servers.hub(), byName([name]));
   const outages = await readOutages(servers);
   const entry = outages.listed.find(({ cluster }) => cluster.uid === object?.metadata.uid);
   if (!entry?.standing) throw new Error(`The hub has not judged ${name}.`);

@@ -6,7 +6,7 @@ import type { KnownHub } from '../../reports/status/report.js';
 import { didYouMean, SettingError } from '../settings/errors.js';
 import { forEach, throwFailures } from './each.js';
 
-export class UnknownCluster extends Error {
+class UnknownCluster extends Error {
   override readonly name = 'UnknownCluster';
 }
 
@@ -17,10 +17,18 @@ export function choiceOf(names: string[], selector: string | undefined): Choice 
   if (selector !== undefined && names.length > 0) throw new SettingError('Give names or --selector, not both.');
   if (selector?.trim()) return { selector };
   if (names.length === 0) throw new SettingError("Give a cluster's name, or --selector with a label query.");
+  return byName(names);
+}
+
+export function byName(names: string[]): Choice {
+  checkNames(names);
+  return { names: [...new Set(names)] };
+}
+
+export function checkNames(names: string[]): void {
   const bad = names.find((name) => !isClusterName(name));
   if (bad !== undefined)
     throw new SettingError(`"${bad}" is no cluster's name: use lower-case letters, digits, - and .`);
-  return { names: [...new Set(names)] };
 }
 
 export async function listClusters(

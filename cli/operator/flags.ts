@@ -1,11 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { cleanText } from '../../domain/text/text.js';
-import { hubKeys, type HubValues, type Servers, withServers } from '../connect.js';
-import { readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 import type { SettingType } from '../settings/types.js';
 
-/** What the operator commands have in common. */
+/** Flags that several commands have, and that are no settings. */
 
 export const selectorFlag = (): Option => new Option('-l, --selector <query>', 'A label query, as in kubectl.');
 
@@ -20,6 +18,3 @@ export function parserOf<T>(type: SettingType<T>): (text: string) => T {
     return value;
   };
 }
-
-export const withHubServers = (command: Command, work: (servers: Servers<HubValues>) => Promise<void>): Promise<void> =>
-  withServers(readSettings(command, settings, hubKeys), work);

@@ -4,6 +4,7 @@ import { lengthOf } from '../../domain/journal/spans.js';
 import type { Comparison } from '../../domain/journal/stock.js';
 import type { Advice } from '../../domain/journal/timings.js';
 import { formatDelay } from '../../domain/liveness/policy.js';
+import { diagnosisWord } from '../../domain/text/diagnosis.js';
 import { formatSpan } from '../../domain/text/duration.js';
 import { formatTime } from '../../domain/text/text.js';
 import { formatAge } from '../../domain/text/age.js';
@@ -56,7 +57,7 @@ export function summaryOf({ fromMs, untilMs, cutShort, fleet, deaf, clusters }: 
 function outcome({ end, eviction, diagnosis, incident }: OutageRow): string {
   const ends = { recovered: 'recovered', ongoing: 'still down', doubt: 'now in doubt', left: 'left the fleet' };
   const evicted = eviction && (eviction.announced ? 'eviction announced' : 'evicted');
-  return [diagnosis?.split(':')[0], incident && `incident ${incident}`, evicted, ends[end]].filter(Boolean).join(', ');
+  return [diagnosisWord(diagnosis), incident && `incident ${incident}`, evicted, ends[end]].filter(Boolean).join(', ');
 }
 
 function stockLines({ compared, agreed, soonerMs, undecided, differences }: Comparison): string[] {

@@ -5,8 +5,6 @@ import { readSettingsFile, type FileEntry } from './file.js';
 import { flag, type Setting, type SettingTable, type SettingValues } from './types.js';
 import { configVariable, readVariable, rejectUnknownVariables, variableOf } from './variables.js';
 
-export { SettingError };
-
 const maxEchoedLength = 200;
 
 /** Gives a command a flag for each of these settings, and `--config`. */

@@ -4,7 +4,7 @@ import { useSearchParams } from 'wouter';
 
 export type Changes = Record<string, string | undefined>;
 
-export function withChanges(params: URLSearchParams, changes: Changes): URLSearchParams {
+function withChanges(params: URLSearchParams, changes: Changes): URLSearchParams {
   const next = new URLSearchParams(params);
   for (const [name, value] of Object.entries(changes)) {
     if (value === undefined) next.delete(name);

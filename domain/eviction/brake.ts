@@ -1,3 +1,4 @@
+import { groupBy } from '../text/group-by.js';
 import type { Candidate, Cause } from './incident.js';
 
 /** The three rules that open an incident. */
@@ -107,14 +108,8 @@ export function trippedRules<Key>(counts: BrakeCounts<Key>, settings: BrakeSetti
     if (clusters[0]) found.push({ cause, clusters, fromMs: clusters[0].wentDownMs });
   };
 
-  const byGroup = new Map<string, Down[]>();
-  for (const each of down)
-    if (each.group !== undefined)
-      byGroup
-        .set(each.group, byGroup.get(each.group) ?? [])
-        .get(each.group)
-        ?.push(each);
-  for (const [group, all] of byGroup) {
+  for (const [group, all] of groupBy(down, (each) => each.group)) {
+    if (group === undefined) continue;
     const of = counts.sizeOf(group);
     if (trips(all.length, of, brakeThreshold)) trip({ rule: 'share', group, down: all.length, of }, all);
   }

@@ -1,5 +1,6 @@
 import type { Delay } from '../liveness/policy.js';
 import { limits } from '../protocol/limits.js';
+import { groupBy } from '../text/group-by.js';
 import { formatTime, hash } from '../text/text.js';
 import {
   type BrakeCounts,
@@ -72,16 +73,10 @@ export class IncidentTracker<Key> {
   /** Rebuilds the incidents that standings name and the pulse has lost. One cluster's marks restrain no other. */
   private adopt(state: Incidents, down: Down[], nowMs: number): void {
     const known = new Set([...state.open, ...state.closed].map(({ id }) => id));
-    const lost = new Map<string, Down[]>();
-    for (const each of down) {
-      const id = each.named?.id;
-      if (id !== undefined && !known.has(id))
-        lost
-          .set(id, lost.get(id) ?? [])
-          .get(id)
-          ?.push(each);
-    }
-    for (const [id, members] of [...lost].slice(0, Math.max(0, limits.incidents - state.open.length))) {
+    const lost = [...groupBy(down, ({ named }) => named?.id)].flatMap(([id, members]) =>
+      id === undefined || known.has(id) ? [] : { id, members },
+    );
+    for (const { id, members } of lost.slice(0, Math.max(0, limits.incidents - state.open.length))) {
       const { rule = 'share', group } = members[0]?.named ?? {};
       const { allowed, spent } = budgetOf(this.counts, this.settings);
       const figures =

@@ -12,6 +12,12 @@ export interface Change {
   ahead?: boolean;
 }
 
+/** Made, or announced in a mode that makes none. */
+export const isEviction = ({ to }: Pick<Change, 'to'>): boolean => to === 'evicted' || to === 'eviction-announced';
+
+/** Without those that are only still ahead. */
+export const happened = (changes: Change[]): Change[] => changes.filter(({ ahead }) => !ahead);
+
 /** The transitions between two standings. There may be several, when a look wrote and its result was lost. */
 export function changesBetween(before: Standing | undefined, after: Standing): Change[] {
   const { verdict, reason, sinceMs, announcedAtMs, evictedAtMs } = after;

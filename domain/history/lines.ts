@@ -1,7 +1,7 @@
 import type { Evidence } from '../liveness/evidence.js';
 import type { ChangeKind } from './changes.js';
 
-export type MomentKind =
+export type LineKind =
   | ChangeKind
   | 'workflow'
   | 'settings'
@@ -24,7 +24,7 @@ export type MomentKind =
   | 'missing';
 
 export interface Told {
-  kind: MomentKind;
+  kind: LineKind;
   text: string;
   /** Store time. That of the step, unless it is given. */
   atMs?: number;

@@ -1,4 +1,4 @@
-import type { Change } from './changes.js';
+import { type Change, isEviction } from './changes.js';
 
 /** From a verdict that ends Ready to the next Ready. Its times are those of the hub's verdicts. */
 interface Outage {
@@ -14,7 +14,7 @@ function outagesOf(changes: Change[]): Outage[] {
   for (const change of changes) {
     if (change.to === 'silent' || change.to === 'unhealthy') {
       if (!open) outages.push((open = { verdict: change }));
-    } else if (change.to === 'evicted' || change.to === 'eviction-announced') {
+    } else if (isEviction(change)) {
       if (open) open.eviction ??= change;
     } else if (open) {
       open.end = change;

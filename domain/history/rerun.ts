@@ -5,7 +5,7 @@ import { judge } from '../liveness/judge.js';
 import { deadlines } from '../liveness/next.js';
 import type { Cluster, Policy } from '../liveness/policy.js';
 import { evictionDueMs, type Standing, whatChanged } from '../liveness/standing.js';
-import { type Change, changesBetween, endOf } from './changes.js';
+import { type Change, changesBetween, endOf, isEviction } from './changes.js';
 import { inOutage, outageEvidence, type Replied, withLaterReplies } from './outage-evidence.js';
 import { type Life, type Recorded, runStarts, type Stretch, stretchesOf } from './trace.js';
 
@@ -66,7 +66,7 @@ class OtherHub {
     for (const { atMs, to } of changesBetween(this.last.standing, standing)) {
       if (atMs >= evidence.nowMs) continue;
       this.passTime(atMs, next);
-      const granted = to === 'evicted' || to === 'eviction-announced';
+      const granted = isEviction({ to });
       const supposed = {
         ...this.evidenceAt(atMs, next),
         ...(granted && { ...permitted, ...outageEvidence(next, atMs) }),
@@ -208,4 +208,4 @@ class OtherHub {
 }
 
 const evicts = (before: Standing, after: Standing): boolean =>
-  changesBetween(before, after).some(({ to }) => to === 'evicted' || to === 'eviction-announced');
+  changesBetween(before, after).some(isEviction);

@@ -5,7 +5,8 @@ import type { Cluster } from '../liveness/policy.js';
 import { type LookReport, purposeWords } from '../protocol/looks.js';
 import { formatSpan } from '../text/duration.js';
 import { obstaclesOf } from '../text/obstacles.js';
-import { canonical, formatTime } from '../text/text.js';
+import { isSameData } from '../text/same-data.js';
+import { formatTime } from '../text/text.js';
 import { changesBetween } from './changes.js';
 import { missingWords } from './entries.js';
 import type { Known } from './knowledge.js';
@@ -26,12 +27,12 @@ export function timeline(steps: Stepped[]): TimelineLine[] {
     const { entry, after } = step;
     const all = [...(after.known ? learnt(known, after.known) : []), ...said(step, known)];
     for (const told of all) {
-      const moment = { ...told, atMs: told.atMs ?? step.atMs, runId: entry.runId, eventId: entry.eventId, times: 1 };
+      const line = { ...told, atMs: told.atMs ?? step.atMs, runId: entry.runId, eventId: entry.eventId, times: 1 };
       const earlier = reply?.text === told.text ? reply : failing.get(told.text);
       if (earlier) earlier.times += 1;
-      else lines.push(moment);
-      if (told.kind === 'failed' && !earlier) failing.set(told.text, moment);
-      if (entry.kind === 'asked') reply = earlier ?? moment;
+      else lines.push(line);
+      if (told.kind === 'failed' && !earlier) failing.set(told.text, line);
+      if (entry.kind === 'asked') reply = earlier ?? line;
       else if (told.kind === 'ready') reply = undefined;
     }
     if (entry.kind === 'looked') failing.clear();
@@ -130,7 +131,7 @@ function onObject(before: Cluster | undefined, after: Cluster): Told[] {
   for (const text of after.problems ?? []) if (!before?.problems?.includes(text)) told.push({ kind: 'settings', text });
 
   const { hold } = after;
-  if (canonical(hold ?? null) !== canonical(before?.hold ?? null)) {
+  if (!isSameData(hold, before?.hold)) {
     const text = hold ? `until ${formatTime(hold.untilMs)}${hold.reason ? ` (${hold.reason})` : ''}` : 'released';
     told.push({ kind: 'hold', text });
   }

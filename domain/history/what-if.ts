@@ -1,8 +1,8 @@
 import { overdueAfterMs } from '../liveness/evidence.js';
 import { intervalsPerGrace, type Policy } from '../liveness/policy.js';
 import { formatDuration } from '../text/duration.js';
-import { canonical } from '../text/text.js';
-import { type Change, recordedChanges } from './changes.js';
+import { isSameData } from '../text/same-data.js';
+import { type Change, happened, recordedChanges } from './changes.js';
 import { type Chronicle, missingFrom } from './entries.js';
 import { rerun, type Supposition } from './rerun.js';
 import { retrace } from './retrace.js';
@@ -39,7 +39,7 @@ export function whatIf(chronicle: Chronicle, settings: Partial<Policy>): WhatIf 
   const recorded = lives.flatMap(recordedChanges);
   const same = lives.flatMap((life) => rerun(life, {}, endMs).changes);
   const others = lives.map((life) => rerun(life, settings, endMs));
-  const reproduced = canonical(same.filter(({ ahead }) => !ahead)) === canonical(recorded);
+  const reproduced = isSameData(happened(same), recorded);
 
   const policies = lives.flatMap(({ observations }) => observations.map(({ cluster }) => cluster.policy));
   const startsDown = lives[0]?.observations[0]?.standing.notReadySinceMs !== undefined;

@@ -30,7 +30,7 @@ function isBlank(record: JournalRecord): boolean {
 }
 
 /** Without what depends on when the writer happened to look. */
-function gist(record: JournalRecord): object {
+function essentials(record: JournalRecord): object {
   if (record.kind === 'verdict' && record.verdict === 'deleted') return { verdict: record.verdict };
   if (record.kind === 'verdict') return { ...record, beganMs: undefined, message: undefined };
   if (record.kind === 'incident') return { open: record.open };
@@ -72,7 +72,7 @@ export class Ledger {
 
   note(record: JournalRecord, nowMs: number): void {
     const last = this.lastLike(record);
-    if (last ? !isSameData(gist(last), gist(record)) : !isBlank(record)) this.write(record, nowMs);
+    if (last ? !isSameData(essentials(last), essentials(record)) : !isBlank(record)) this.write(record, nowMs);
   }
 
   noteCluster(seen: Observation, stock?: StockCondition): void {

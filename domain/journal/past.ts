@@ -1,5 +1,7 @@
 import type { Change } from '../history/changes.js';
 import { isDoubt } from '../liveness/beat.js';
+import { diagnosisWord } from '../text/diagnosis.js';
+import { groupBy } from '../text/group-by.js';
 import type { Coverage } from './hearing.js';
 import { type ClusterRecord, type JournalRecord, ofKind, type RecordOf } from './records.js';
 import { covers, type Span } from './spans.js';
@@ -37,7 +39,7 @@ export interface Past {
 }
 
 export const stillAnswered = ({ diagnosis }: Pick<Outage, 'diagnosis'>): boolean =>
-  diagnosis?.startsWith('AgentDown') === true;
+  diagnosisWord(diagnosis) === 'AgentDown';
 
 /** Each verdict once and in order, though the journal repeats one when the cluster's group or settings change. */
 function verdictsOf(records: JournalRecord[]): Verdict[] {
@@ -67,11 +69,10 @@ export function changesOf(records: JournalRecord[]): Change[] {
 }
 
 export function pastsOf(records: JournalRecord[], coverage: Coverage, nowMs: number): Past[] {
-  const byCluster = new Map<string, ClusterRecord[]>();
-  for (const record of records) {
-    if (!('cluster' in record)) continue;
-    if (!byCluster.get(record.cluster)?.push(record)) byCluster.set(record.cluster, [record]);
-  }
+  const byCluster = groupBy(
+    records.filter((record) => 'cluster' in record),
+    ({ cluster }) => cluster,
+  );
   return [...byCluster.values()].flatMap((own) => pastOf(own, coverage, nowMs) ?? []);
 }
 

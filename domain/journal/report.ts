@@ -1,3 +1,4 @@
+import { groupBy } from '../text/group-by.js';
 import { type Availability, availabilityOf, flapping, lifeIn, mostInADay, outagesIn } from './availability.js';
 import { coverageOf } from './hearing.js';
 import { type Outage, type Past, pastsOf } from './past.js';
@@ -64,8 +65,7 @@ export function reportOf(journal: Journal, asked: Span): Report {
     .sort((a, b) => (a.cluster < b.cluster ? -1 : 1));
   const outages = pasts.flatMap((past) => outagesIn(past, period).map((outage) => rowOf(outage, past)));
 
-  const byGroup = new Map<string | undefined, Past[]>();
-  for (const past of pasts) if (!byGroup.get(past.latest.group)?.push(past)) byGroup.set(past.latest.group, [past]);
+  const byGroup = groupBy(pasts, ({ latest }) => latest.group);
   const sources = new Set([coverage.nats, ...pasts.map(({ heard }) => heard)]);
   return {
     ...period,

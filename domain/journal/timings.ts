@@ -35,7 +35,7 @@ export interface Advice {
   evictionDelays: Option[];
 }
 
-export const adviceRules = {
+const adviceRules = {
   /** An outage longer than this many times a setting is a real one, which no setting should hide. */
   reach: { gracePeriod: 4, evictionDelay: 6 },
   /** A longer grace period slows every verdict, so it must spare at least this many, and this share of what it could. */

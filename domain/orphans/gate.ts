@@ -42,8 +42,7 @@ const censusLeadMs = 1_000;
 export const dueMsOf = ({ sinceMs }: Pick<Start, 'sinceMs'>, delayMs: Delay): number =>
   delayMs === 'never' ? Infinity : sinceMs + delayMs;
 
-/** The brake's part of the conditions, or undefined where it is off. */
-export const brakeUnless = (threshold: BrakeThreshold, brake: Conditions['brake']): Conditions['brake'] =>
+export const brakeUnlessOff = (threshold: BrakeThreshold, brake: Conditions['brake']): Conditions['brake'] =>
   threshold === 'off' ? undefined : brake;
 
 export const isReleased = ({ foundMs }: Start, uid: string, release: Release | undefined): boolean =>

@@ -1,7 +1,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 
 /** The bytes are not text in an encoding that we read. */
-export class NotText extends Error {
+class NotText extends Error {
   override readonly name = 'NotText';
 }
 

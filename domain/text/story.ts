@@ -5,6 +5,7 @@ import { countedBeat, lastSignMs, type Observation } from '../liveness/evidence.
 import { formatDelay } from '../liveness/policy.js';
 import { stateOf } from '../liveness/standing.js';
 import { attemptWords, longestSummary, type Purpose } from '../protocol/looks.js';
+import { diagnosisWord } from './diagnosis.js';
 import { formatSpan } from './duration.js';
 import { obstaclesOf } from './obstacles.js';
 import { cleanText, codeSpan, formatTime } from './text.js';
@@ -75,7 +76,7 @@ function stateWords(seen: Observation, vouched: boolean): string {
   const { standing, cluster } = seen;
   const state = stateOf(standing);
   const heardMs = lastHeardMs(seen);
-  const diagnosis = diagnosisOf(standing, cluster)?.split(':')[0];
+  const diagnosis = diagnosisWord(diagnosisOf(standing, cluster));
   const start = diagnosis ? `${state} (${diagnosis})` : state;
   if (heardMs === undefined) return standing.heard ? start : `${start}, never heard`;
   if (vouched) return `${start}, heard ${formatTime(heardMs)} and on time since`;

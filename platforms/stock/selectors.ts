@@ -4,7 +4,7 @@ import { z } from 'zod';
 
 const text = z.string().nullish();
 
-export const requirementsSchema = z
+const requirementsSchema = z
   .array(z.object({ key: z.string(), operator: z.string(), values: z.array(z.string()).nullish() }))
   .nullish();
 

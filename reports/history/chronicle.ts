@@ -3,7 +3,7 @@ import { clusterOfWorkflow } from '../../domain/protocol/names.js';
 import { happeningOf, purposeOf } from './happenings.js';
 import { eventIdOf, type HistoryEvent, type Recording, type Run, timeOf } from './runs.js';
 
-export class UnreadableHistory extends Error {
+class UnreadableHistory extends Error {
   override readonly name = 'UnreadableHistory';
 }
 

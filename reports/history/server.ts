@@ -1,10 +1,9 @@
 import type { Client } from '@temporalio/client';
-import { within } from '../../clients/temporal.js';
+import { codeOf, grpc, within } from '../../clients/temporal.js';
 import { runningQuery } from '../../domain/protocol/names.js';
 import { asRun, type Recording, type Run } from './runs.js';
 
 const callTimeoutMs = 30_000;
-const grpcNotFound = 5;
 
 async function fetchRun(client: Client, workflowId: string, runId?: string): Promise<Run | undefined> {
   try {
@@ -12,7 +11,7 @@ async function fetchRun(client: Client, workflowId: string, runId?: string): Pro
     const { events } = await within(client, callTimeoutMs, () => handle.fetchHistory());
     return asRun(events ?? [], runId);
   } catch (error) {
-    if ((error as { code?: unknown }).code === grpcNotFound) return undefined;
+    if (codeOf(error) === grpc.notFound) return undefined;
     throw error;
   }
 }

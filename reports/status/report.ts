@@ -4,7 +4,7 @@ import { hearingAt } from '../../domain/liveness/hearing.js';
 import type { Mode } from '../../domain/liveness/policy.js';
 import type { State } from '../../domain/liveness/standing.js';
 import type { Moment } from '../../domain/relay/member.js';
-import type { HubFacts, StoredPulse } from '../../domain/relay/pulse.js';
+import { brakesAt, type HubFacts, type StoredPulse } from '../../domain/relay/pulse.js';
 import { formatTime } from '../../domain/text/text.js';
 import type { Approvals } from '../../platforms/approvals.js';
 import type { Reading } from '../../platforms/cluster.js';
@@ -81,7 +81,7 @@ export interface Report {
 function hubStatus({ source, facts }: KnownHub, { nowMs, snapshot, pause }: Readings): HubStatus {
   const pulse = typeof snapshot === 'object' ? snapshot.pulse : undefined;
   const hearing = hearingAt(pulse, nowMs);
-  const { fleetUntilMs = -Infinity, groups = [] } = pulse?.brakes ?? {};
+  const brakes = brakesAt(pulse?.brakes, nowMs);
   return {
     platform: facts.platform,
     mode: source === 'pulse' ? facts.defaults.mode : undefined,
@@ -91,8 +91,8 @@ function hubStatus({ source, facts }: KnownHub, { nowMs, snapshot, pause }: Read
     ailing: hearing !== undefined && pulse?.tenure === 'ailing',
     paused: pause === 'unknown' ? pause : pause !== 'none',
     pause: typeof pause === 'object' ? pause : undefined,
-    braked: snapshot === 'unknown' ? snapshot : nowMs < fleetUntilMs,
-    brakedGroups: groups.filter(({ untilMs }) => nowMs < untilMs).map(({ name }) => name),
+    braked: snapshot === 'unknown' ? snapshot : brakes.fleet,
+    brakedGroups: brakes.groups,
   };
 }
 

@@ -1,7 +1,7 @@
 import { credentialExpiries } from '../../../clients/expiry.js';
 import type { TemporalSettings } from '../../../clients/temporal.js';
 import { hearingAt } from '../../../domain/liveness/hearing.js';
-import { canonical } from '../../../domain/text/text.js';
+import { isSameData } from '../../../domain/text/same-data.js';
 import { platformNamed } from '../../../platforms/index.js';
 import { type Fleet, readFleet } from '../../../reports/status/fleet.js';
 import type { KnownHub } from '../../../reports/status/report.js';
@@ -25,6 +25,7 @@ import { checkPlatform } from './platform.js';
 import { checkProbes } from './probes.js';
 import { checkProfiles } from './profiles.js';
 import { checkRights } from './rights.js';
+import { switchKeys } from './switches.js';
 import { checkTemporal } from './temporal.js';
 import { type Checked, findingLines } from './text.js';
 import { checkWorkflows } from './workflows.js';
@@ -72,15 +73,13 @@ async function examine(servers: DoctorServers, step: <T>(work: Promise<T>) => Pr
     ...under('temporal', temporal),
   ]);
 
-  const readings = await Promise.allSettled(
-    [
-      snapshot && measureOffset('NATS', async () => (await (await servers.store()).readStoreTime()).atMs),
-      fleet && measureOffset('the API server', async () => apiServerTimeMs(await servers.kube())),
-    ].map((reading) => Promise.resolve(reading)),
-  );
-  const offsets = readings.flatMap((reading) =>
-    reading.status === 'fulfilled' && reading.value ? [reading.value] : [],
-  );
+  const unknown = (): undefined => undefined;
+  const offsets = (
+    await Promise.all([
+      snapshot && measureOffset('NATS', async () => (await (await servers.store()).readStoreTime()).atMs).catch(unknown),
+      fleet && measureOffset('the API server', async () => apiServerTimeMs(await servers.kube())).catch(unknown),
+    ])
+  ).filter((offset) => offset !== undefined);
 
   const whence = hub.source === 'pulse' ? "the hub's pulse" : "this command's settings";
   return [
@@ -119,24 +118,13 @@ async function examineUpkeep(
 async function assumedHub(servers: DoctorServers): Promise<KnownHub> {
   const hub = await servers.hub();
   const { values } = servers;
-  const given = (
-    [
-      'mirrorLeases',
-      'manageLifecycle',
-      'guard',
-      'judgePush',
-      'argocdNamespace',
-      'argocdSkip',
-      'publishClusterProfiles',
-    ] as const
-  ).filter((key) => wasGiven(values, key));
+  const given = switchKeys.filter((key) => wasGiven(values, key));
   const defaults = { ...hub.reading.defaults, mode: values.mode ?? hub.reading.defaults.mode };
-  const facts = {
-    ...hub.facts,
+  const facts = { ...hub.facts,
     defaults,
     ...Object.fromEntries(given.map((key) => [key, values[key]])),
   };
-  if (canonical(facts) === canonical(hub.facts)) return hub;
+  if (isSameData(facts, hub.facts)) return hub;
   const platform = platformNamed(hub.reading.platform.name, facts);
   return { source: 'settings', facts, reading: { ...hub.reading, defaults, platform } };
 }

@@ -7,7 +7,7 @@ import { cleanText } from '../../../domain/text/text.js';
 import { parseStandby, standbyPeriodMs } from '../../../domain/upkeep/mode.js';
 import { admission } from '../../../domain/upkeep/owner.js';
 import type { Snapshot } from '../../../reports/status/snapshot.js';
-import { failed, type Finding, ok, warning } from './finding.js';
+import { failed, type Finding, orOk, warning } from './finding.js';
 
 const fixes = {
   refuse:
@@ -36,7 +36,7 @@ export async function checkOwners(
     const verdict = admission(owner, own);
     return owner && verdict !== 'admit' ? [failed(describeRival(record, owner, own), fixes[verdict])] : [];
   });
-  return findings.length > 0 ? findings : [ok('no other hub owns the stream or the Temporal namespace')];
+  return orOk(findings, 'no other hub owns the stream or the Temporal namespace');
 }
 
 export async function checkStandby(store: Store, { nowMs, pulse }: Snapshot): Promise<Finding[]> {

@@ -10,7 +10,7 @@ import { holdsData, karmadaImpact, placesOf } from '../../../platforms/karmada/i
 import { clusterTaintPolicies, specOf } from '../../../platforms/karmada/resources.js';
 import { pathOf, someOf } from '../../../platforms/stock/impact.js';
 import type { Fleet, Listed } from '../../../reports/status/fleet.js';
-import { type Finding, listed, ok, unchecked } from './finding.js';
+import { type Finding, orOk, unchecked, warnOf } from './finding.js';
 
 const policySpec = z
   .object({ targetClusters: affinitySchema.nullish().catch(undefined), taints: taintsSchema })
@@ -29,12 +29,12 @@ export function judgeVolumes(bindings: Binding[], clusters: Listed[]): Finding[]
       return effect === 'losesData' && judged.has(cluster) ? [`${policy ?? `${kind} ${name}`}, on ${cluster}`] : [];
     }),
   );
-  const findings = listed(
+  const findings = warnOf(
     "these policies hold a volume claim on one cluster alone, so that cluster's eviction would wait as WouldLoseData",
     `To keep the claim and let the rest move, add { key: ${keys.evicted}, operator: Exists } to their clusterTolerations.`,
     [...new Set(names)].sort(),
   );
-  return findings.length > 0 ? findings : [ok('no eviction would delete the only copy of a volume claim')];
+  return orOk(findings, 'no eviction would delete the only copy of a volume claim');
 }
 
 /** Policies that evict behind rollcall's back, and Push clusters that nothing would evict. */
@@ -53,18 +53,18 @@ export function judgeTaintPolicies(policies: KubeObject[], clusters: Listed[], e
     (each) => specOf(each.object).syncMode === 'Push' && !each.cluster.accepted && !covered.has(each),
   );
   const findings = [
-    ...listed(
+    ...warnOf(
       'these ClusterTaintPolicies add NoExecute taints, whatever the delay, a hold, the pause or an incident say',
       `${enforcing ? 'Delete' : 'Once the hub is in mode enforce, delete'} them, or take these clusters out of their targetClusters.`,
       bypassing,
     ),
-    ...listed(
+    ...warnOf(
       'nothing moves work off these Push clusters if they die',
       'Run the hub with --judge-push, or keep a ClusterTaintPolicy whose targetClusters names them.',
       forsaken.map(({ cluster }) => cluster.name),
     ),
   ];
-  return findings.length > 0 ? findings : [ok('no ClusterTaintPolicy bypasses rollcall')];
+  return orOk(findings, 'no ClusterTaintPolicy bypasses rollcall');
 }
 
 export async function checkKarmada(kube: Kube, { listed: clusters }: Fleet, enforcing: boolean): Promise<Finding[]> {

@@ -8,7 +8,7 @@ import type { Fleet } from '../../../reports/status/fleet.js';
 import { readPause } from '../../../reports/status/pause.js';
 import { counted } from '../../output/print.js';
 import { describePause } from '../pause.js';
-import { failed, type Finding, ok, warning } from './finding.js';
+import { failed, type Finding, ok, orOk, warning, warnOf } from './finding.js';
 
 export const kubeconfigFix = "Check KUBECONFIG: the server's address, the way to it, and the credentials.";
 
@@ -66,20 +66,15 @@ export function checkObjects({ listed, skipped }: Fleet): Finding[] {
   const problems = listed.flatMap(({ cluster }) =>
     (cluster.problems ?? []).map((problem) => `${cluster.name}: ${problem}`),
   );
-  const findings: Finding[] = [];
-  if (skipped.length > 0) {
-    const names = skipped.map(({ name, why }) => `${name}: ${why}`);
-    findings.push(
-      warning(
-        'the hub skips objects of an unexpected shape',
-        'Correct these fields. Until then nothing watches those clusters.',
-        names,
-      ),
-    );
-  }
-  if (problems.length > 0)
-    findings.push(warning('some clusters have settings that cannot be used', 'Correct or remove them.', problems));
-  return findings.length > 0 ? findings : [ok('every cluster object can be read')];
+  const findings = [
+    ...warnOf(
+      'the hub skips objects of an unexpected shape',
+      'Correct these fields. Until then nothing watches those clusters.',
+      skipped.map(({ name, why }) => `${name}: ${why}`),
+    ),
+    ...warnOf('some clusters have settings that cannot be used', 'Correct or remove them.', problems),
+  ];
+  return orOk(findings, 'every cluster object can be read');
 }
 
 export async function checkPause(kube: Kube): Promise<Finding[]> {

@@ -3,7 +3,7 @@ import { isStatus } from '../../../clients/kubernetes/errors.js';
 import type { KubeObject } from '../../../clients/kubernetes/objects.js';
 import { keys } from '../../../domain/protocol/names.js';
 import type { Platform } from '../../../platforms/platform.js';
-import { type Finding, ok, unchecked, warning } from './finding.js';
+import { type Finding, orOk, unchecked, warnOf } from './finding.js';
 
 /** The hub deletes a namespace only along with its Cluster, so those that have lost theirs are left to a person. */
 export async function checkNamespaces(
@@ -51,18 +51,16 @@ export function leftOverNamespaces(
   }
 
   const findings = [
-    withoutCluster.length > 0 &&
-      warning(
+    ...warnOf(
         'these namespaces are left over from Clusters that are gone',
         'If a restore is under way, let it finish. Otherwise delete each, with all that it holds: kubectl delete namespace NAME.',
         withoutCluster,
       ),
-    withNewUid.length > 0 &&
-      warning(
+    ...warnOf(
         'these namespaces are left over from an earlier Cluster of the same name, as after a restore',
         `To give one to its Cluster: kubectl label --overwrite namespace NAME ${keys.clusterUid}=UID. Or delete it, and the hub makes an empty one.`,
         withNewUid,
       ),
-  ].filter((finding) => finding !== false);
-  return findings.length > 0 ? findings : [ok('no namespace is left over from a Cluster')];
+  ];
+  return orOk(findings, 'no namespace is left over from a Cluster');
 }

@@ -3,7 +3,7 @@ import { hearingAt } from '../../../domain/liveness/hearing.js';
 import type { Snapshot } from '../../../reports/status/snapshot.js';
 import { formatAge } from '../../../domain/text/age.js';
 import { failed, type Finding, ok, warning } from './finding.js';
-import { checkNodes } from './nats-nodes.js';
+import { checkEachServer } from './nats-servers.js';
 import { checkAccount, checkStream } from './stream.js';
 
 const startHub = 'Start rollcall hub. If it runs, read its log, and check that it uses this NATS server and account.';
@@ -15,7 +15,7 @@ export async function checkNats(store: Store, settings: StoreSettings): Promise<
   if (major === 2 && minor < 9) return [failed(`${server} is too old`, 'Upgrade nats-server to 2.9 or later.')];
 
   const stream = await store.streamInfo();
-  const findings = await Promise.all([stream ? checkStream(store, stream) : checkAccount(store), checkNodes(settings)]);
+  const findings = await Promise.all([stream ? checkStream(store, stream) : checkAccount(store), checkEachServer(settings)]);
   return [ok(`${server}, with JetStream`), ...findings.flat()];
 }
 

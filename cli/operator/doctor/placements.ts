@@ -7,7 +7,7 @@ import { keepsForSeconds } from '../../../platforms/ocm/placements.js';
 import { placements, stockTaintKeys } from '../../../platforms/ocm/resources.js';
 import { pathOf } from '../../../platforms/stock/impact.js';
 import { counted } from '../../output/print.js';
-import { type Finding, listed, ok, unchecked } from './finding.js';
+import { type Finding, ok, orOk, unchecked, warnOf } from './finding.js';
 
 const stockSeconds = (placement: KubeObject): number[] => stockTaintKeys.map((key) => keepsForSeconds(placement, key));
 
@@ -27,7 +27,7 @@ function judgeGuarded(all: KubeObject[]): Finding[] {
   // One that tolerates rollcall's taint as well means to keep its clusters.
   const unmeant = keeping.filter((placement) => keepsForSeconds(placement, keys.evicted) < Infinity);
   return [
-    ...listed(
+    ...warnOf(
       "these Placements tolerate OCM's own taints for ever, so under the guard they keep a dead cluster",
       `Remove their tolerations of ${stockTaintKeys.join(' and ')}. If they must keep it, have them tolerate ${keys.evicted} too.`,
       unmeant.map(pathOf),
@@ -45,24 +45,24 @@ export function judgePlacements(all: KubeObject[], mode: Mode, guard = false): F
       ? 'Turn on the guard: rollcall guard | kubectl apply -f -, and run the hub with --guard.'
       : 'Leave them as they are, and turn on --guard when you move to mode enforce.';
   const findings = [
-    ...listed(
+    ...warnOf(
       'these Placements drop a cluster as soon as it is not Available, whatever the delay, a hold, the pause or an incident say',
       useGuard,
       left('stock at once'),
     ),
-    ...listed(
+    ...warnOf(
       'these Placements drop a cluster when their tolerationSeconds end, whatever a hold, the pause or an incident say',
       useGuard,
       left('stock later'),
     ),
-    ...listed(
+    ...warnOf(
       `these Placements keep a dead cluster for ever today; in mode enforce without the guard, ${keys.evicted} would evict it`,
       `That is what you want, unless they must keep a dead cluster: then have them tolerate ${keys.evicted} too.`,
       mode === 'enforce' ? [] : left('rollcall'),
     ),
     ...(mode === 'enforce' ? [governs(left('rollcall').length, all)] : []),
   ];
-  return findings.length > 0 ? findings : [ok('no Placement drops a cluster for the stock taints')];
+  return orOk(findings, 'no Placement drops a cluster for the stock taints');
 }
 
 export function checkPlacements(kube: Kube, mode: Mode, guard: boolean): Promise<Finding[]> {

@@ -10,7 +10,7 @@ import { namespaces } from '../../../platforms/native/lifecycle.js';
 import { manifestWorks } from '../../../platforms/ocm/resources.js';
 import type { Fleet } from '../../../reports/status/fleet.js';
 import type { KnownHub } from '../../../reports/status/report.js';
-import { failed, type Finding, listed, ok, unchecked, warning } from './finding.js';
+import { failed, type Finding, ok, unchecked, warning, warnOf } from './finding.js';
 import { checkGuard } from './guard.js';
 import { checkKarmada } from './karmada.js';
 import { checkPlacements } from './placements.js';
@@ -118,7 +118,7 @@ function checkMirror({ reading, facts }: KnownHub, fleet: Fleet): Finding[] {
 
 /** The hub cannot wait for a stock agent that renews too seldom for the grace period, and goes by its own agent alone. */
 const checkStockPace = (fleet: Fleet): Finding[] =>
-  listed(
+  warnOf(
     'the stock agents of these clusters renew less than twice in a grace period, so rollcall cannot tell when one stops',
     "Raise their gracePeriod to three of the stock agent's intervals.",
     fleet.listed

@@ -3,7 +3,7 @@ import { probeProof } from '../../../domain/probes/hearing.js';
 import type { Fleet } from '../../../reports/status/fleet.js';
 import type { Snapshot } from '../../../reports/status/snapshot.js';
 import { counted } from '../../output/print.js';
-import { failed, type Finding, ok, warning } from './finding.js';
+import { failed, type Finding, orOk, warning } from './finding.js';
 
 /** Whether the hub can judge the clusters that have no agent. */
 export function checkProbes({ listed }: Fleet, snapshot: Snapshot | undefined): Finding[] {
@@ -30,5 +30,5 @@ export function checkProbes({ listed }: Fleet, snapshot: Snapshot | undefined): 
       ),
     );
   }
-  return findings.length > 0 ? findings : [ok(`the hub probes ${counted(probed.length, 'cluster')}`)];
+  return orOk(findings, `the hub probes ${counted(probed.length, 'cluster')}`);
 }

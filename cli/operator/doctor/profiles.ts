@@ -4,7 +4,7 @@ import { clusterProfiles, isOwnProfile } from '../../../platforms/profiles.js';
 import type { Fleet } from '../../../reports/status/fleet.js';
 import type { KnownHub } from '../../../reports/status/report.js';
 import { counted } from '../../output/print.js';
-import { failed, type Finding, ok, warning } from './finding.js';
+import { failed, type Finding, orOk, warning, warnOf } from './finding.js';
 
 export async function checkProfiles(kube: Kube, { facts }: KnownHub, { listed }: Fleet): Promise<Finding[]> {
   const namespace = facts.publishClusterProfiles;
@@ -17,26 +17,22 @@ export async function checkProfiles(kube: Kube, { facts }: KnownHub, { listed }:
 
   const owned = new Map(list.items.map((profile) => [profile.metadata.name, isOwnProfile(profile)]));
   const clusters = new Set(listed.map(({ cluster }) => cluster.name));
-  const ifAny = (names: string[], message: string, fix: string): Finding[] =>
-    names.length > 0 ? [warning(message, fix, names)] : [];
   const findings = [
-    ...ifAny(
-      [...clusters].filter((name) => !owned.has(name)),
+    ...warnOf(
       `some clusters have no ClusterProfile in ${namespace}`,
       "Check that the namespace exists, and read the hub's log.",
+      [...clusters].filter((name) => !owned.has(name)),
     ),
-    ...ifAny(
-      [...clusters].filter((name) => owned.get(name) === false),
+    ...warnOf(
       "another manager's ClusterProfiles have these clusters' names",
       'Publish to a namespace of its own.',
+      [...clusters].filter((name) => owned.get(name) === false),
     ),
-    ...ifAny(
-      [...owned].flatMap(([name, own]) => (own && !clusters.has(name) ? [name] : [])),
+    ...warnOf(
       "some of rollcall's ClusterProfiles have no cluster",
       `If those clusters are gone for good, run kubectl -n ${namespace} delete clusterprofile NAME.`,
+      [...owned].flatMap(([name, own]) => (own && !clusters.has(name) ? [name] : [])),
     ),
   ];
-  return findings.length > 0
-    ? findings
-    : [ok(`${namespace} has the ClusterProfiles of ${counted(clusters.size, 'cluster')}`)];
+  return orOk(findings, `${namespace} has the ClusterProfiles of ${counted(clusters.size, 'cluster')}`);
 }

@@ -5,7 +5,7 @@ import { type Store, StoreFull } from '../../../clients/store.js';
 import { allowances, safeReplicas } from '../../../clients/streams.js';
 import { describeError } from '../../../clients/waiting.js';
 import { streamName, streamSubjects } from '../../../domain/protocol/names.js';
-import { failed, type Finding, ok, warning } from './finding.js';
+import { failed, type Finding, orOk, warning } from './finding.js';
 
 const theStream = `the stream ${streamName}`;
 const edit = (flags: string): string => `Run nats stream edit ${streamName} ${flags}.`;
@@ -35,7 +35,7 @@ export async function checkStream(store: Store, stream: StreamInfo): Promise<Fin
   const fault = checkStoreConfig(stream.config);
   if (fault !== undefined) return [failed(`${theStream} is not as the hub needs it`, fault)];
   const findings = [...(await tryOut(store)), ...checkCopies(stream), ...checkRisks(stream)];
-  return findings.length > 0 ? findings : [ok(`${theStream} is as the hub needs it`)];
+  return orOk(findings, `${theStream} is as the hub needs it`);
 }
 
 /** Writes and reads as a hub does. A user who may do neither learns nothing here. */

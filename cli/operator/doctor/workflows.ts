@@ -14,7 +14,7 @@ import type { Fleet, Listed } from '../../../reports/status/fleet.js';
 import type { Snapshot } from '../../../reports/status/snapshot.js';
 import { formatAge } from '../../../domain/text/age.js';
 import { counted } from '../../output/print.js';
-import { failed, type Finding, ok } from './finding.js';
+import { failed, type Finding, orOk } from './finding.js';
 
 /** Those most in need come first. The hub's watchdog goes through all of them. */
 const mostClusters = 40;
@@ -76,13 +76,7 @@ export async function checkWorkflows(client: Client, { listed }: Fleet, snapshot
       'Mend the other failures first. Then run rollcall explain NAME, and look for a backlog on the task queue.';
     findings.push(failed('clusters that are silent are still called Ready', fix, names));
   }
-  return findings.length > 0
-    ? findings
-    : [
-        ok(
-          `no verdict is late, and the workflows of ${counted(sample.length, 'cluster')} were examined and are not stuck`,
-        ),
-      ];
+  return orOk(findings, `no verdict is late, and the workflows of ${counted(sample.length, 'cluster')} were examined and are not stuck`);
 }
 
 async function troubleOf(client: Client, workflowId: string, askForFailure: boolean): Promise<Trouble | undefined> {

@@ -13,7 +13,7 @@ import { guardSteps, objectSteps } from './objects.js';
 import type { Step } from './step.js';
 import { workflowsToEnd, terminateStep } from './workflows.js';
 
-export class HubIsRunning extends Error {
+class HubIsRunning extends Error {
   override readonly name = 'HubIsRunning';
 }
 

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { diagnosisWord } from '../../../domain/text/diagnosis.js';
 import type { ClusterStatus } from '../../../reports/status/clusters.js';
 import type { FleetView } from '../../api.js';
 import { ClusterTable } from '../parts/table.js';
@@ -8,7 +9,7 @@ function notesOf(cluster: ClusterStatus): ReactNode {
   const { state, reason, message, diagnosis, incident, hold, accepted, deleting, disagreement, witness, problems } =
     cluster;
   const tags = [
-    witness.state !== 'none' && diagnosis?.split(':')[0],
+    witness.state !== 'none' && diagnosisWord(diagnosis),
     incident && 'in an incident',
     hold && 'held',
     !accepted && 'not accepted',

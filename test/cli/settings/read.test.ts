@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
-import { addSettingFlags, readSettings, SettingError, withSwitchValues } from '../../../cli/settings/read.js';
+import { SettingError } from '../../../cli/settings/errors.js';
+import { addSettingFlags, readSettings, withSwitchValues } from '../../../cli/settings/read.js';
 import { choice, duration, flag, httpUrl, number, text, type SettingTable } from '../../../cli/settings/types.js';
 
 const table = {

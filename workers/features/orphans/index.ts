@@ -42,16 +42,12 @@ export function orphanParts(hub: Hub): Part[] {
 
 function registerGauges({ metrics, view }: Hub, orphanView: OrphanView): void {
   const sum = (name: string, help: string, of: (pending: Pending) => number): void =>
-    metrics.gauge(name, help, [], () => [
-      [{}, [...orphanView.pending.values()].reduce((all, each) => all + of(each), 0)],
-    ]);
+    metrics.single(name, help, () => [...orphanView.pending.values()].reduce((all, each) => all + of(each), 0));
   sum('orphans_pending', 'Orphans that have not been deleted.', ({ count }) => count);
   sum('orphans_unowned', 'AppliedManifestWorks with no agent id, which are kept.', ({ unowned }) => unowned);
   sum('orphan_clusters', 'Clusters with orphans.', ({ count }) => Number(count > 0));
   sum('orphan_clusters_overdue', 'Clusters with an orphan whose delay is over.', ({ starts, delayMs }) =>
     Number(starts.some((start) => dueMsOf(start, delayMs) <= (view.moment()?.nowMs ?? -Infinity))),
   );
-  metrics.gauge('orphan_brake', "1 while the orphans' brake is on.", [], () => [
-    [{}, Number(isBraked(orphanView.census))],
-  ]);
+  metrics.single('orphan_brake', "1 while the orphans' brake is on.", () => isBraked(orphanView.census));
 }

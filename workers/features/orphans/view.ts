@@ -6,7 +6,7 @@ import { subjectsUnder } from '../../../clients/orphans.js';
 import { repeat } from '../../../clients/waiting.js';
 import type { Claim } from '../../../domain/eviction/permits.js';
 import type { Census } from '../../../domain/orphans/census.js';
-import { brakeUnless, dueMsOf, freeOrphans, type Release, type Start } from '../../../domain/orphans/gate.js';
+import { brakeUnlessOff, dueMsOf, freeOrphans, type Release, type Start } from '../../../domain/orphans/gate.js';
 import { orphanLimits, orphanSubjects, orphansWorkflowId } from '../../../domain/orphans/names.js';
 import type { Pending } from '../../../domain/orphans/pending.js';
 import { censusSchema, pendingSchema, releaseSchema } from '../../../domain/orphans/wire.js';
@@ -50,7 +50,7 @@ export class OrphanView {
   gate({ cluster, standing }: Member, { nowMs, paused }: Moment): { free: Start[]; wait?: Wait } {
     const pending = this.pending.get(cluster.name);
     if (pending?.uid !== cluster.uid || !isInService(cluster)) return { free: [] };
-    const brake = brakeUnless(this.hub.settings.brakeThreshold, {
+    const brake = brakeUnlessOff(this.hub.settings.brakeThreshold, {
       census: this.census,
       release: this.releases.get(cluster.name),
       watchedSinceMs: standing?.watchedSinceMs,

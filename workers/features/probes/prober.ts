@@ -37,11 +37,11 @@ export class Prober implements Part {
     view.on('seen', (object) => this.see(object));
     view.on('removed', (member) => this.forget(member));
     this.probes = metrics.counter('probes_total', 'Probes of clusters that have no agent.', 'result');
-    metrics.gauge('probes_deaf_clusters', 'Clusters with no agent that no replica can probe.', [], () => {
+    metrics.single('probes_deaf_clusters', 'Clusters with no agent that no replica can probe.', () => {
       const nowMs = view.moment()?.nowMs;
       const isDeaf = (member: Member): boolean =>
         nowMs !== undefined && !probeProof(member, member.cluster.policy, nowMs);
-      return [[{}, [...this.targets.keys()].filter(isDeaf).length]];
+      return [...this.targets.keys()].filter(isDeaf).length;
     });
   }
 

@@ -1,19 +1,19 @@
 import { z } from 'zod';
-import type { KubeObject } from '../../../clients/kubernetes/objects.js';
-import { repeat } from '../../../clients/waiting.js';
-import { stateOf } from '../../../domain/liveness/standing.js';
+import type { KubeObject } from '../../clients/kubernetes/objects.js';
+import { repeat } from '../../clients/waiting.js';
+import { stateOf } from '../../domain/liveness/standing.js';
 import {
   clusterNotFound,
   type Health,
   healthCondition,
   healthOf,
   healthType,
-} from '../../../domain/profiles/condition.js';
-import { keys } from '../../../domain/protocol/names.js';
-import type { Member } from '../../../domain/relay/member.js';
-import { applyWrite, conditionsSchema, patchFor, readinessIn, withCondition } from '../../../platforms/edits.js';
-import { clusterProfiles, isOwnProfile, manager, managerLabel } from '../../../platforms/profiles.js';
-import type { Core, Part } from '../parts.js';
+} from '../../domain/profiles/condition.js';
+import { keys } from '../../domain/protocol/names.js';
+import type { Member } from '../../domain/relay/member.js';
+import { applyWrite, conditionsSchema, patchFor, readinessIn, withCondition } from '../../platforms/edits.js';
+import { clusterProfiles, isOwnProfile, manager, managerLabel } from '../../platforms/profiles.js';
+import type { Core, Part } from './parts.js';
 
 const writesAtOnce = 4;
 const statusShape = z.object({ conditions: conditionsSchema }).catch({});

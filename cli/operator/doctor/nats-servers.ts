@@ -22,7 +22,7 @@ async function visit(url: string, settings: StoreSettings): Promise<Seen> {
 }
 
 /** Asks each server in `natsUrl` by itself. One that is cut off from the others still takes clients. */
-export async function checkNodes(settings: StoreSettings): Promise<Finding[]> {
+export async function checkEachServer(settings: StoreSettings): Promise<Finding[]> {
   const servers = parseNatsUrl(settings.natsUrl);
   if (servers.length < 2) return [];
   const seen = await Promise.all(servers.map(({ url }) => visit(url, settings)));

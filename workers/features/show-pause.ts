@@ -11,10 +11,10 @@ const awaitsEviction = ({ standing, cluster }: Member): boolean =>
   standing !== undefined && evictionDueMs(standing, cluster.policy) !== undefined;
 
 /**
- * A pause changes no standing before an eviction is due, so no look would tell a cluster's page of it. This asks for
+ * A pause changes no standing before an eviction is due, so no look would tell the cluster's page in the Temporal UI of it. This asks for
  * one, slowly, since nothing but the page depends on it.
  */
-export function pauseOnPages({ view, isActive, log }: Core): Part {
+export function showPauseInTemporal({ view, isActive, log }: Core): Part {
   let shown = view.pause;
   let owed: Member[] = [];
   function round(): void {

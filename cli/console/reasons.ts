@@ -3,7 +3,7 @@ import { describeError } from '../../clients/waiting.js';
 import type { RecordOf } from '../../domain/journal/records.js';
 import type { HubValues, Servers } from '../connect.js';
 import type { Voice } from '../output/print.js';
-import { hubTimeMs } from './clock.js';
+import { hubTimeMs } from '../operator/clock.js';
 
 type Lifted = Omit<RecordOf<'release'>, 'atMs'> | Omit<RecordOf<'resume'>, 'atMs'>;
 
