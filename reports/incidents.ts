@@ -46,7 +46,7 @@ export function incidentsStatus(listed: Listed[], moment: Moment): IncidentsStat
   const { open = [], closed = [] } = moment.pulse?.incidents ?? {};
   const members = new Map(open.map(({ id }): [string, IncidentMember[]] => [id, []]));
   for (const entry of open.length > 0 ? listed : []) {
-    const { cluster, standing, sources } = entry;
+    const { cluster, standing } = entry;
     if (
       !standing?.heard ||
       !cluster.accepted ||
@@ -54,7 +54,7 @@ export function incidentsStatus(listed: Listed[], moment: Moment): IncidentsStat
       takenOutAtMs(standing, cluster.policy) !== undefined
     )
       continue;
-    const assessment = assess({ cluster, standing, sources, drifted: false }, moment);
+    const assessment = assess({ ...entry, drifted: false }, moment);
     const { evidence } = assessment;
     if (!evidence.incident || !isDown(assessment)) continue;
     members.get(evidence.incident.id)?.push({

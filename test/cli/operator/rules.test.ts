@@ -5,9 +5,12 @@ import { judgePlacements } from '../../../cli/operator/doctor/placements.js';
 import { statusLines } from '../../../cli/operator/status/text.js';
 import { unmarkings } from '../../../cli/operator/uninstall/marks.js';
 import { plain } from '../../../cli/output/colour.js';
+import { judge } from '../../../domain/liveness/judge.js';
 import { bindingOf } from '../../../platforms/karmada/bindings.js';
 import { native } from '../../../platforms/native/platform.js';
+import { incidentsStatus } from '../../../reports/incidents.js';
 import { fleetStatus } from '../../../reports/status/report.js';
+import { at, beatAt, clusterOf, epoch, evidenceAt } from '../../domain/fixtures.js';
 
 const object = (name: string, rest: object = {}, metadata: object = {}) => ({
   metadata: { name, namespace: 'apps', uid: name, resourceVersion: '1', ...metadata },
@@ -152,4 +155,37 @@ test('status shows an ailing hub, brakes that are still on, orphans and skipped 
   );
   expect(text).toMatch(/^a +hash-web +WorkMissing +in 1m30s\na +hash-db +OtherHub +due, Braked\na +and 3 more$/m);
   expect(text).toMatch(/^odd +spec.taints: /m);
+});
+
+test('an incident says that approval evicts a probed cluster, unless the hub is deaf to it', () => {
+  const cluster = clusterOf({}, { agentless: 'member' });
+  const probe = beatAt(10);
+  const standing = judge(judge(undefined, cluster, evidenceAt(10, probe)), cluster, evidenceAt(50, probe));
+  const incident = {
+    id: 'i-1',
+    causes: [{ rule: 'share', down: 3, of: 3 }],
+    openedMs: at(30),
+    fromMs: at(10),
+    announced: true,
+  };
+  const pulse: any = {
+    epoch,
+    atMs: at(400),
+    previous: { atMs: at(399), hearing: { sinceMs: at(0), sinceSeq: 1 } },
+    incidents: { open: [incident], closed: [] },
+  };
+  const memberWith = (more: object) => {
+    const miss = { seq: 500, atMs: at(395), detail: 'timed out', ...more };
+    const listed = { object: object('a'), cluster, standing, sources: { probe }, miss };
+    return incidentsStatus([listed], { nowMs: at(400), pulse, paused: false }).open[0]!.clusters[0];
+  };
+
+  expect(memberWith({ previous: { atMs: at(385), sinceMs: at(0) } })).toMatchObject({
+    evictedOnApproval: true,
+    onApproval: 'evicted',
+  });
+  expect(memberWith({ deaf: true })).toMatchObject({
+    evictedOnApproval: false,
+    onApproval: expect.stringMatching(/^kept while HubDeaf/),
+  });
 });
