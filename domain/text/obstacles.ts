@@ -12,8 +12,13 @@ const without: Partial<Record<WaitReason, (seen: Observation) => Partial<Observa
   Recovering: ({ evidence }) => ({ evidence: { ...evidence, beat: undefined } }),
   HubDeaf: ({ evidence }) => ({ evidence: { ...evidence, hearing: { sinceMs: 0, sinceSeq: 0 } } }),
   StillAnswers: ({ standing }) => ({ standing: { ...standing, aliveBy: undefined, aliveUntilMs: undefined } }),
+  StaleHealth: ({ evidence }) => ({ evidence: { ...evidence, beat: undefined } }),
   Held: ({ cluster }) => ({ cluster: { ...cluster, hold: undefined } }),
   Paused: ({ evidence }) => ({ evidence: { ...evidence, paused: false } }),
+  Braked: ({ standing, evidence }) => ({
+    standing: { ...standing, incident: undefined },
+    evidence: { ...evidence, incident: undefined, brake: undefined },
+  }),
 };
 
 /** All that would stop a cluster's eviction when it falls due, or stops it now, if nothing changes. */
