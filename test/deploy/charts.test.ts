@@ -87,7 +87,11 @@ it('as an add-on, the chart wraps what it would install, for every cluster whate
 });
 
 it('the hub has two read-only replicas, probes, a disruption budget, its secrets and the alert rules', async () => {
-  const values = { secrets: ['nats'], monitoring: { alerts: true }, settings: { brakeThreshold: false } };
+  const values = {
+    secrets: ['nats'],
+    monitoring: { alerts: true },
+    settings: { brakeThreshold: false, journalAge: false },
+  };
   const objects = await render('hub', values);
   const { replicas, template } = find(objects, 'Deployment').spec;
   expect(replicas).toBe(2);
@@ -100,7 +104,7 @@ it('the hub has two read-only replicas, probes, a disruption budget, its secrets
   });
   expect(template.metadata.labels).toMatchObject(find(objects, 'PodDisruptionBudget').spec.selector.matchLabels);
   expect(find(objects, 'PrometheusRule').spec).toEqual(parse(readFileSync('deploy/monitoring/alerts.yaml', 'utf8')));
-  expect(settingsOf(objects).brakeThreshold).toBe('off');
+  expect(settingsOf(objects)).toMatchObject({ brakeThreshold: 'off', journalAge: 'off' });
 });
 
 it('the embedded hub is one pod with a volume, and in observe mode may only read', async () => {

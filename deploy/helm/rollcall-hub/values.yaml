@@ -1,5 +1,6 @@
 # Any setting of `rollcall hub`, by its key in a settings file. The chart grants the rights that these need, so give
-# platform, mode, mirrorLeases, manageLifecycle, guard, argocdNamespace and publishClusterProfiles here and never through env.
+# platform, mode, mirrorLeases, manageLifecycle, guard, argocdNamespace, publishClusterProfiles and
+# witnessSecretNamespaces here and never through env.
 settings:
   platform: native
   natsUrl: nats://nats:4222

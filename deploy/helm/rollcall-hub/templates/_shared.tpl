@@ -50,7 +50,9 @@ labels: {{- include "rollcall.labels" . | nindent 2 }}
 {{- fail "settings go into a ConfigMap. Give an API key, or a NATS URL with a password, through secrets or env." -}}
 {{- end -}}
 {{- /* Helm reads a bare off as false. */ -}}
-{{- if eq (toString $settings.brakeThreshold) "false" }}{{ $_ := set $settings "brakeThreshold" "off" }}{{ end -}}
+{{- range list "brakeThreshold" "journalAge" -}}
+{{- if eq (toString (get $settings .)) "false" }}{{ $_ := set $settings . "off" }}{{ end -}}
+{{- end -}}
 {{- toYaml $settings -}}
 {{- end -}}
 
