@@ -14,27 +14,27 @@ export async function listOrphans(store: Store, names: string[], json: boolean):
 
 export async function releaseBrake(store: Store, names: string[], json: boolean, yes: boolean): Promise<void> {
   const found = await readOrphansOf(store, names);
-      const clusters = found.braked ? found.clusters.filter(({ released }) => !released) : [];
-      if (clusters.length === 0) {
-        note(found.braked ? 'The brake holds back no such orphan.' : "The orphans' brake is not on.");
-      } else {
-        if (json && !yes) throw new SettingError('Nothing was released: with -o json, give --yes too.');
-        if (!json) printLines(table(clusters));
-        if (!yes) await confirm(`Let ${total(clusters)} be deleted, with all that they deployed?`);
-        await releaseOrphans(store, clusters);
-        note(`Released the brake for ${total(clusters)}. Delays, holds, the pause and permits still apply.`);
-      }
-      if (json) printJson({ released: clusters.map((cluster) => ({ ...cluster, released: true })) });
+  const clusters = found.braked ? found.clusters.filter(({ released }) => !released) : [];
+  if (clusters.length === 0) {
+    note(found.braked ? 'The brake holds back no such orphan.' : "The orphans' brake is not on.");
+  } else {
+    if (json && !yes) throw new SettingError('Nothing was released: with -o json, give --yes too.');
+    if (!json) printLines(table(clusters));
+    if (!yes) await confirm(`Let ${total(clusters)} be deleted, with all that they deployed?`);
+    await releaseOrphans(store, clusters);
+    note(`Released the brake for ${total(clusters)}. Delays, holds, the pause and permits still apply.`);
+  }
+  if (json) printJson({ released: clusters.map((cluster) => ({ ...cluster, released: true })) });
 }
 
 /** With no names, those of every cluster. */
 async function readOrphansOf(store: Store, names: string[]): Promise<PendingOrphans> {
-    const all = await readPendingOrphans(store).catch((cause: unknown) => {
-      throw new Error('Cannot read the orphans. Has a hub run on this NATS?', { cause });
-    });
-    const asked = ({ cluster }: { cluster: string }): boolean => names.length === 0 || names.includes(cluster);
-    for (const name of names)
-      if (!all.clusters.some(({ cluster }) => cluster === name)) note(`The hub knows of no orphan in ${name}.`);
+  const all = await readPendingOrphans(store).catch((cause: unknown) => {
+    throw new Error('Cannot read the orphans. Has a hub run on this NATS?', { cause });
+  });
+  const asked = ({ cluster }: { cluster: string }): boolean => names.length === 0 || names.includes(cluster);
+  for (const name of names)
+    if (!all.clusters.some(({ cluster }) => cluster === name)) note(`The hub knows of no orphan in ${name}.`);
   return { ...all, clusters: all.clusters.filter(asked), unowned: all.unowned.filter(asked) };
 }
 

@@ -207,5 +207,4 @@ class OtherHub {
   }
 }
 
-const evicts = (before: Standing, after: Standing): boolean =>
-  changesBetween(before, after).some(isEviction);
+const evicts = (before: Standing, after: Standing): boolean => changesBetween(before, after).some(isEviction);

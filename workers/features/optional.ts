@@ -2,10 +2,10 @@ import { copyStatesToArgocd } from './argocd.js';
 import { JournalWriter } from './journal.js';
 import { nodeAgentParts } from './nodes/index.js';
 import { orphanParts } from './orphans/index.js';
-import { showPauseInTemporal } from './show-pause.js';
 import type { Hub, Part } from './parts.js';
 import { Prober } from './probes/prober.js';
 import { Profiles } from './profiles.js';
+import { showPauseInTemporal } from './show-pause.js';
 
 /** The parts outside the core that this hub's platform and settings call for. */
 export function optionalParts(hub: Hub): Part[] {

@@ -11,8 +11,8 @@ const awaitsEviction = ({ standing, cluster }: Member): boolean =>
   standing !== undefined && evictionDueMs(standing, cluster.policy) !== undefined;
 
 /**
- * A pause changes no standing before an eviction is due, so no look would tell the cluster's page in the Temporal UI of it. This asks for
- * one, slowly, since nothing but the page depends on it.
+ * A pause changes no standing before an eviction is due, so no look would show it on a cluster's page in the Temporal
+ * UI. This asks for one, slowly, since nothing but the page depends on it.
  */
 export function showPauseInTemporal({ view, isActive, log }: Core): Part {
   let shown = view.pause;

@@ -20,7 +20,8 @@ export const warnOf = (message: string, fix: string, names: string[]): Finding[]
   names.length > 0 ? [warning(message, fix, names)] : [];
 
 /** The findings, or if there are none, that all is well. */
-export const orOk = (findings: Finding[], message: string): Finding[] => (findings.length > 0 ? findings : [ok(message)]);
+export const orOk = (findings: Finding[], message: string): Finding[] =>
+  findings.length > 0 ? findings : [ok(message)];
 
 /** For `catch`: the error as a failure with this fix. */
 export const failure =

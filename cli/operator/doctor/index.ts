@@ -76,7 +76,8 @@ async function examine(servers: DoctorServers, step: <T>(work: Promise<T>) => Pr
   const unknown = (): undefined => undefined;
   const offsets = (
     await Promise.all([
-      snapshot && measureOffset('NATS', async () => (await (await servers.store()).readStoreTime()).atMs).catch(unknown),
+      snapshot &&
+        measureOffset('NATS', async () => (await (await servers.store()).readStoreTime()).atMs).catch(unknown),
       fleet && measureOffset('the API server', async () => apiServerTimeMs(await servers.kube())).catch(unknown),
     ])
   ).filter((offset) => offset !== undefined);
@@ -120,10 +121,7 @@ async function assumedHub(servers: DoctorServers): Promise<KnownHub> {
   const { values } = servers;
   const given = switchKeys.filter((key) => wasGiven(values, key));
   const defaults = { ...hub.reading.defaults, mode: values.mode ?? hub.reading.defaults.mode };
-  const facts = { ...hub.facts,
-    defaults,
-    ...Object.fromEntries(given.map((key) => [key, values[key]])),
-  };
+  const facts = { ...hub.facts, defaults, ...Object.fromEntries(given.map((key) => [key, values[key]])) };
   if (isSameData(facts, hub.facts)) return hub;
   const platform = platformNamed(hub.reading.platform.name, facts);
   return { source: 'settings', facts, reading: { ...hub.reading, defaults, platform } };

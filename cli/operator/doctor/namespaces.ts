@@ -52,15 +52,15 @@ export function leftOverNamespaces(
 
   const findings = [
     ...warnOf(
-        'these namespaces are left over from Clusters that are gone',
-        'If a restore is under way, let it finish. Otherwise delete each, with all that it holds: kubectl delete namespace NAME.',
-        withoutCluster,
-      ),
+      'these namespaces are left over from Clusters that are gone',
+      'If a restore is under way, let it finish. Otherwise delete each, with all that it holds: kubectl delete namespace NAME.',
+      withoutCluster,
+    ),
     ...warnOf(
-        'these namespaces are left over from an earlier Cluster of the same name, as after a restore',
-        `To give one to its Cluster: kubectl label --overwrite namespace NAME ${keys.clusterUid}=UID. Or delete it, and the hub makes an empty one.`,
-        withNewUid,
-      ),
+      'these namespaces are left over from an earlier Cluster of the same name, as after a restore',
+      `To give one to its Cluster: kubectl label --overwrite namespace NAME ${keys.clusterUid}=UID. Or delete it, and the hub makes an empty one.`,
+      withNewUid,
+    ),
   ];
   return orOk(findings, 'no namespace is left over from a Cluster');
 }

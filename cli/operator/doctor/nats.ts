@@ -15,7 +15,10 @@ export async function checkNats(store: Store, settings: StoreSettings): Promise<
   if (major === 2 && minor < 9) return [failed(`${server} is too old`, 'Upgrade nats-server to 2.9 or later.')];
 
   const stream = await store.streamInfo();
-  const findings = await Promise.all([stream ? checkStream(store, stream) : checkAccount(store), checkEachServer(settings)]);
+  const findings = await Promise.all([
+    stream ? checkStream(store, stream) : checkAccount(store),
+    checkEachServer(settings),
+  ]);
   return [ok(`${server}, with JetStream`), ...findings.flat()];
 }
 

@@ -76,7 +76,10 @@ export async function checkWorkflows(client: Client, { listed }: Fleet, snapshot
       'Mend the other failures first. Then run rollcall explain NAME, and look for a backlog on the task queue.';
     findings.push(failed('clusters that are silent are still called Ready', fix, names));
   }
-  return orOk(findings, `no verdict is late, and the workflows of ${counted(sample.length, 'cluster')} were examined and are not stuck`);
+  return orOk(
+    findings,
+    `no verdict is late, and the workflows of ${counted(sample.length, 'cluster')} were examined and are not stuck`,
+  );
 }
 
 async function troubleOf(client: Client, workflowId: string, askForFailure: boolean): Promise<Trouble | undefined> {
