@@ -1,6 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { cleanText } from '../../domain/text/text.js';
-import { settings } from '../settings/table.js';
 import type { SettingType } from '../settings/types.js';
 
 /** Flags that several commands have, and that are no settings. */
