@@ -18,8 +18,8 @@ export const phases = {
 export type PhaseName = keyof typeof phases;
 const phaseNames = Object.keys(phases) as PhaseName[];
 
-/** Above this size, `restart` and `outage` run only when named. */
-const largeFleet = 20_000;
+/** Above this size, `restart` and `outage` run only when named, and the agents are lean. */
+export const largeFleet = 20_000;
 
 export interface Timings {
   intervalMs: number;

@@ -18,7 +18,7 @@ import { profilerArgs } from './measure/profile.js';
 import { Scrape } from './measure/scrape.js';
 import type { Watched } from './measure/verdicts.js';
 import { fleetNames } from './names.js';
-import { meanBeatGapMs, type Options } from './options.js';
+import { largeFleet, meanBeatGapMs, type Options } from './options.js';
 import { inParallel } from './pacing.js';
 import { pass, say, until } from './progress.js';
 
@@ -85,7 +85,7 @@ export class Rig implements Watched {
     await this.agents.call('configure', {
       natsUrl: this.stack.nats.url,
       intervalMs,
-      size: names.length,
+      lean: names.length > largeFleet,
       buildDir: build.dir,
     });
     if (options.witnesses && /^\s+apiServer:$/m.test(crd)) this.witness = await this.agents.call('serveWitness');
