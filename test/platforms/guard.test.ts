@@ -92,6 +92,7 @@ describe.concurrent('an unedited Placement under the guard', () => {
 
   test("keeps a cluster whose stock agent dies while rollcall's lives, and gives it no new work", async () => {
     const { cluster, agent } = await placed('half');
+    await hub.needsStockAgent(cluster, G);
     cluster.startBeating();
     await agent.stop();
     await waits(cluster, 'StillAnswers');

@@ -131,6 +131,12 @@ export function usePlatform(
     },
     stockAgent: (member: Member, options: Partial<StockAgentOptions> = {}): StockAgent =>
       hub.run(new StockAgent(world.kube, name as StockPlatform, member.name, { intervalMs, ...options })),
+    /** Waits until the hub has seen it renew at a pace that fits the grace period. Only then is its silence a verdict. */
+    needsStockAgent: (member: Member, graceMs: number) =>
+      eventually(async () => {
+        const { data } = (await world.store.last(`rollcall.v1.hub.lease.${member.name}`))!;
+        expect(JSON.parse(Buffer.from(data).toString()).everyMs).toBeLessThanOrEqual(graceMs / 2);
+      }),
     /** Stops every stand-in, and every cluster's beats. */
     hush: async () => void (await Promise.all(running.splice(0).map((part) => part.stop()))),
   };

@@ -142,12 +142,7 @@ export function mirrorSuite(base: PlatformHub) {
 
   test('the mirror does not cover for a stock agent that has stopped, and the cluster is kept but not Ready', async () => {
     const { cluster, agent } = await hub.onStock('uncovered', {}, { evictionDelay: '1s' });
-    // It is needed only once the bridge has seen it renew, which the first sight of its Lease is not.
-    const first = await eventually(async () => (await hub.bridged(cluster))!.seq);
-    await eventually(async () => {
-      const { seq, data } = (await hub.bridged(cluster))!;
-      expect([seq > first, JSON.parse(Buffer.from(data).toString()).unrenewed]).toEqual([true, undefined]);
-    });
+    await hub.needsStockAgent(cluster, G);
     cluster.startBeating();
     await agent.stop();
     await eventually(() => expect(cluster.waiting).toMatch(/^StillAnswers/));
