@@ -1,8 +1,4 @@
-import type { Clock } from '../clients/clock.js';
 import { isStatus } from '../clients/kubernetes/errors.js';
-import type { ObjectCalls } from '../clients/kubernetes/port.js';
-import type { Logger } from '../clients/log.js';
-import type { Metrics } from '../clients/metrics.js';
 import { describeError } from '../clients/waiting.js';
 import type { Evidence } from '../domain/liveness/evidence.js';
 import { silenceDeadlineMs } from '../domain/liveness/judge.js';
@@ -10,35 +6,23 @@ import { decide, type Decision, isVouchedAfterLook, withoutHalfEviction } from '
 import { next } from '../domain/liveness/next.js';
 import type { Cluster } from '../domain/liveness/policy.js';
 import { latestStanding, type Standing } from '../domain/liveness/standing.js';
-import type { Delivery, Sink, Transition } from '../domain/liveness/transition.js';
 import { backoffMs } from '../domain/protocol/backoff.js';
 import { limits } from '../domain/protocol/limits.js';
 import type { LookRequest, LookResult, Purpose } from '../domain/protocol/looks.js';
 import { keys } from '../domain/protocol/names.js';
 import { type CheckpointInterval, vouchForMs } from '../domain/relay/checkpoint.js';
 import { cleanText } from '../domain/text/text.js';
-import { readCluster, type Reading } from '../platforms/cluster.js';
+import { readCluster } from '../platforms/cluster.js';
 import { marksOf } from '../platforms/marks.js';
-import { summarise } from '../platforms/stock/impact.js';
 import { type ApiReads, mostApiReads, readingOnce } from './api-reads.js';
-import type { Events } from './events.js';
 import { readEvidence, type EvidenceReaders } from './evidence.js';
 import type { Entry, Standings } from './standings.js';
+import { forImpactRead, tell, type TellContext } from './tell.js';
 
-export interface LookContext {
-  kube: ObjectCalls;
-  clock: Clock;
-  reading: Reading;
+export interface LookContext extends TellContext {
   standings: Standings;
   readers: EvidenceReaders;
-  events: Events;
-  /** Sinks besides Events. */
-  sinks: Sink[];
   checkpointInterval: CheckpointInterval;
-  /** Of the run that this look is part of. */
-  runId?: string;
-  metrics: Metrics;
-  log: Logger;
 }
 
 class StaleEvidence extends Error {
@@ -105,7 +89,7 @@ async function attempt(
   // This may be a long read, so it comes before the evidence, which must be fresh.
   const readsData = purpose === 'evict' || before?.dataAtRisk !== undefined;
   const dataAtRisk = readsData
-    ? await platform.dataAtRisk?.(kube, cluster.name, within(context, limits.impactReadMs, signal))
+    ? await platform.dataAtRisk?.(kube, cluster.name, forImpactRead(clock, signal))
     : undefined;
 
   const once = readingOnce(kube, readers, signal);
@@ -128,9 +112,8 @@ async function attempt(
     readAtMs = clock.monotonicMs();
     decision = await readAndDecide({ ...request, permit });
   }
-  const { evidence } = decision;
-  const { standing, dropped } = decision;
-  const observed = { cluster, standing, evidence: decision.evidence };
+  const { standing, evidence, dropped } = decision;
+  const observed = { cluster, standing, evidence };
   const forMs = vouchForMs(context.checkpointInterval, readers.members.size, cluster.policy.gracePeriodMs);
   const seen = {
     ...observed,
@@ -138,17 +121,17 @@ async function attempt(
     vouchForMs: forMs,
     next: next(observed, isVouchedAfterLook(request, observed), forMs),
   };
-  if (dropped) return { outcome: 'dropped', ...seen, deliveries: await tell(context, decision.transitions, signal) };
+  if (dropped) return { outcome: 'dropped', ...seen, deliveries: await tell(context, decision, signal) };
 
   // A process that was frozen since it read must not act on what it remembers.
   if (clock.monotonicMs() - readAtMs > limits.evidenceAgeMs)
     throw new StaleEvidence('the evidence was too old by the time it was read');
-  const mayBeBack = evidence.nowMs < (silenceDeadlineMs(standing, cluster.policy, decision.evidence) ?? Infinity);
+  const mayBeBack = evidence.nowMs < (silenceDeadlineMs(standing, cluster.policy, evidence) ?? Infinity);
   const entry = { object: found, cluster, stored, situation: { mode: defaults.mode, mayBeBack } };
   const { object, written } = await standings.write(entry, standing, signal);
   measureLag(context, before, decision, cluster, clock.monotonicMs() - readAtMs);
 
-  const deliveries = await tell(context, decision.transitions, signal);
+  const deliveries = await tell(context, decision, signal);
   const routine = ['markReady', 'markUnhealthy', 'markUnknown', 'requestEviction'].includes(purpose);
   const reconciles = !routine || request.unfinished || cluster.deleting || standing.terms !== before?.terms;
   const unfinished = reconciles ? await reconcile(context, { ...entry, object }, standing, signal) : undefined;
@@ -181,35 +164,6 @@ function measureLag(
   if (!before || before.verdict === 'silent' || standing.verdict !== 'silent') return;
   const deadlineMs = silenceDeadlineMs(before, cluster.policy, evidence) ?? evidence.nowMs;
   metrics.verdictLag.observe(Math.max(0, evidence.nowMs + tookMs - deadlineMs) / 1000);
-}
-
-/** Posts each transition's Event now, and returns what is left for the workflow to deliver. */
-async function tell(context: LookContext, transitions: Transition[], signal: AbortSignal): Promise<Delivery[]> {
-  const { events, sinks, runId, metrics, log } = context;
-  const deliveries: Delivery[] = [];
-  for (const bare of transitions) {
-    const transition = await withImpact(context, bare, signal);
-    const { cluster, from, kind, reason, message, mode } = transition;
-    log.info({ cluster, from, to: kind, reason, detail: message, mode }, 'transition');
-    metrics.transitions.inc({ to: kind });
-    const linked = { ...transition, runId };
-    await events.transition(linked, signal).catch(() => deliveries.push({ sink: 'event', transition: linked }));
-    deliveries.push(...sinks.map((sink) => ({ sink, transition })));
-  }
-  return deliveries;
-}
-
-const within = ({ clock }: LookContext, ms: number, signal: AbortSignal): AbortSignal =>
-  AbortSignal.any([signal, clock.timeout(ms)]);
-
-/** An eviction that is only announced says what it would have done. */
-async function withImpact(context: LookContext, transition: Transition, signal: AbortSignal): Promise<Transition> {
-  const { kube, reading } = context;
-  if (transition.kind !== 'eviction-announced' || !reading.platform.impact) return transition;
-  const summary = await reading.platform
-    .impact(kube, transition.cluster, within(context, limits.impactReadMs, signal))
-    .then(summarise, (error: unknown) => `What it would touch cannot be read: ${describeError(error)}`);
-  return { ...transition, message: `${transition.message} ${cleanText(summary, 480)}` };
 }
 
 /** The verdict is written by now, so a failure here is only reported, to be tried again. */

@@ -1,5 +1,8 @@
+import type { Evidence } from '../liveness/evidence.js';
 import type { Cluster, Mode } from '../liveness/policy.js';
+import type { Transition } from '../liveness/transition.js';
 import type { IncidentNotice, IncidentReport } from '../protocol/incident.js';
+import { limits } from '../protocol/limits.js';
 import { codeSpan, formatTime } from '../text/text.js';
 import { describeEnding, describeIncident, groupOf, type Incident, type Incidents } from './incident.js';
 
@@ -12,6 +15,10 @@ const firstByName = (clusters: Cluster[]): IncidentNotice['clusters'] =>
     .map(({ name, uid }) => ({ name, uid }))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .slice(0, mostNamed);
+
+/** In a large outage a member's verdict gets no Event of its own. An eviction always does. */
+export const isToldByIncident = ({ kind }: Pick<Transition, 'kind'>, { incident, fleetDown = 0 }: Evidence): boolean =>
+  incident !== undefined && fleetDown > limits.downWithEvents && ['ready', 'unhealthy', 'silent'].includes(kind);
 
 export function openingOf(incident: Incident, members: Cluster[], mode: Mode): IncidentNotice {
   const { id, causes, size, openedMs } = incident;

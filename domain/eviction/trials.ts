@@ -6,7 +6,7 @@ import type { Trial } from '../protocol/wire.js';
 
 export type StoredTrial = Trial & { atMs: number };
 
-const trialPeriodMs = 3_600_000;
+const hourMs = 3_600_000;
 
 export const trialWorked = ({ says }: Pick<Trial, 'says'>): boolean => says !== 'none' && says !== 'unasked';
 
@@ -14,11 +14,13 @@ export const trialWorked = ({ says }: Pick<Trial, 'says'>): boolean => says !== 
 export const trialOf = ({ uid, witness }: Cluster, trial: StoredTrial | undefined): StoredTrial | undefined =>
   trial?.uid === uid && trial.id === witness?.id ? trial : undefined;
 
-export function nextTrialMs(cluster: Cluster, stored: StoredTrial | undefined, nowMs: number): number {
+/** One that works is tried again after an hour, or a second for each cluster if that is longer. */
+export function nextTrialMs(cluster: Cluster, stored: StoredTrial | undefined, nowMs: number, fleet: number): number {
   if (!cluster.witness || !cluster.accepted || cluster.deleting) return Infinity;
   const trial = trialOf(cluster, stored);
-  if (!trial || trial.atMs > nowMs + trialPeriodMs) return nowMs;
-  return trial.atMs + (trialWorked(trial) ? trialPeriodMs : backoffMs(trial.failures, 10_000, trialPeriodMs));
+  if (!trial || trial.atMs > nowMs + hourMs) return nowMs;
+  const periodMs = Math.max(hourMs, 1_000 * fleet);
+  return trial.atMs + (trialWorked(trial) ? periodMs : backoffMs(trial.failures, 10_000, hourMs));
 }
 
 export const witnessStates = ['works', 'fails', 'untried', 'none'] as const;

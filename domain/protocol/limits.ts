@@ -17,7 +17,7 @@ export const limits = {
   signalBurst: 10,
   signalsInFlight: 16,
   /** Enrolments that are signalled but not yet written, so that verdicts never queue behind many of them. */
-  enrolmentsInFlight: 6,
+  enrolmentsInFlight: 12,
   /**
    * The same for verdicts that signals cause. The rest wait in the relay, where urgent news can pass them and stale
    * news is dropped. In Temporal a backlog costs database writes, and pushes workflows out of the worker's cache.
@@ -30,6 +30,8 @@ export const limits = {
   uncachedAssignmentReads: 8,
   /** Open incidents that a pulse names. With more groups down, the whole fleet has one. It names as many closed ones. */
   incidents: 200,
+  /** With more clusters down, an incident's Event speaks for its members' verdicts. */
+  downWithEvents: 500,
 
   /** How long a cluster's API server has to answer. */
   questionMs: 4_000,

@@ -55,6 +55,11 @@ export class Relay {
     return this.queue.size;
   }
 
+  /** Whether its signal waits behind many others. */
+  isBacklogged(name: string): boolean {
+    return this.queue.urgent >= limits.backlog && this.queue.has(name);
+  }
+
   onBeat(member: Member, clockMs: number): void {
     if (this.options.checkpointInterval === 0 && member.cluster.accepted)
       this.recipient(member, clockMs).checkpointDue = true;

@@ -59,10 +59,12 @@ function causeToReplace(
   }
 }
 
-export function concernFor(assessment: Assessment): Concern {
+/** `backlogged`: its news waits in a long queue of the relay's, so its workflow has no work yet. */
+export function concernFor(assessment: Assessment, backlogged: boolean): Concern {
   const { standing, cluster } = assessment.member;
   const overdue = assessment.overdue && standing?.verdict !== 'silent';
-  if (overdue || cluster.deleting || standing?.wait === 'RateLimited' || lagOf(assessment)) return 'urgent';
+  if (cluster.deleting || standing?.wait === 'RateLimited') return 'urgent';
+  if (!backlogged && (overdue || lagOf(assessment))) return 'urgent';
   return standing && isDownVerdict(standing) ? 'down' : 'quiet';
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { isToldByIncident } from '../../domain/eviction/notices.js';
 import type { Evidence } from '../../domain/liveness/evidence.js';
 import { judge } from '../../domain/liveness/judge.js';
 import { decide } from '../../domain/liveness/look.js';
@@ -20,6 +21,15 @@ it("does not bind the old id again when the rebind comes after the store's clock
   const bound = judge(undefined, clusterOf(), evidenceAt(500, old));
   const rebound = decide('review', { name: 'a' }, clusterOf({}, { rebind: 'once' }), bound, evidenceAt(100, old));
   expect([bound.clusterId, rebound.standing.clusterId]).toEqual(['old', undefined]);
+});
+
+it("leaves a verdict's Event to its incident only with over 500 clusters down, and never an eviction's", () => {
+  const kinds = ['ready', 'unhealthy', 'silent', 'waiting', 'evicted', 'eviction-announced'] as const;
+  const without = (fields: Partial<Evidence>) =>
+    kinds.filter((kind) => isToldByIncident({ kind }, evidenceAt(50, beatAt(0), fields)));
+  const incident = { id: 'i', rule: 'together' } as const;
+  expect(without({ incident, fleetDown: 501 })).toEqual(['ready', 'unhealthy', 'silent']);
+  expect([without({ incident, fleetDown: 500 }), without({ fleetDown: 501 })]).toEqual([[], []]);
 });
 
 describe('a look', () => {

@@ -101,7 +101,8 @@ it('a witness is tried at once, hourly while it works, sooner while it fails, an
   const cluster = clusterOf({}, { witness: { url: 'https://a.example', id: 'x' } });
   const trial = { uid: cluster.uid, id: 'x', says: 'refused', detail: '401', failures: 0, atMs: at(0) } as const;
   const trials = [undefined, trial, { ...trial, says: 'none', failures: 2 } as const, { ...trial, id: 'y' }];
-  expect(trials.map((each) => nextTrialMs(cluster, each, at(5)))).toEqual([at(5), at(3_600), at(20), at(5)]);
+  expect(trials.map((each) => nextTrialMs(cluster, each, at(5), 3))).toEqual([at(5), at(3_600), at(20), at(5)]);
+  expect(trials.map((each) => nextTrialMs(cluster, each, at(5), 1e4))).toEqual([at(5), at(1e4), at(20), at(5)]);
 });
 
 describe("an API server's address", () => {

@@ -41,7 +41,7 @@ export function witnessTrials(core: Core): Part {
       due.delete(member);
       const { cluster, standing } = member;
       if (standing?.verdict !== 'ready') continue;
-      const atMs = nextTrialMs(cluster, view.trials.get(cluster.name), nowMs);
+      const atMs = nextTrialMs(cluster, view.trials.get(cluster.name), nowMs, view.members.size);
       planned.set(member, atMs > nowMs ? atMs : nowMs + trialTakesMs);
       if (atMs > nowMs || underWay.has(member)) continue;
       started += 1;

@@ -45,6 +45,10 @@ export class RelayWorker {
     return this.relay?.queued ?? 0;
   }
 
+  isBacklogged(name: string): boolean {
+    return this.relay?.isBacklogged(name) ?? false;
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     const { view, clock, log } = this.context;
     // Often enough that an overdue beat is signalled well before the shortest grace period ends.

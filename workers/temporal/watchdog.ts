@@ -6,13 +6,13 @@ import { lastTransition } from '../../domain/liveness/transition.js';
 import { clusterWorkflowId, fleetWorkflowId } from '../../domain/protocol/names.js';
 import { newClusterState } from '../../domain/protocol/state.js';
 import { assess, type Member, type Moment } from '../../domain/relay/member.js';
-import { causes, concernFor, lacksVerdict, lateAfterMs, Rounds, type Watched } from '../../domain/upkeep/watchdog.js';
+import { causes, type Concern, concernFor, lacksVerdict, lateAfterMs, Rounds, type Watched } from '../../domain/upkeep/watchdog.js';
 import type { Hub, Part, Ward } from '../features/parts.js';
 import type { Replica } from '../replica.js';
 import { clusterStart } from './signals.js';
 
 const tickMs = 250;
-/** The watchdog goes round the fleet by itself, and so owes nothing to the relay's bookkeeping. */
+/** The watchdog goes round the fleet by itself, so it also finds a cluster that the relay has overlooked. */
 const membersInATick = 125;
 const kinds = ['cluster', 'fleet', 'incident', 'orphans'] as const;
 
@@ -27,7 +27,7 @@ export class Watchdog implements Part {
 
   constructor(
     private readonly hub: Hub,
-    private readonly replica: Pick<Replica, 'fleet' | 'parts'>,
+    private readonly replica: Pick<Replica, 'fleet' | 'parts' | 'relay'>,
   ) {
     const { metrics, view, clock } = hub;
     this.replaced = metrics.counter(
@@ -71,7 +71,8 @@ export class Watchdog implements Part {
     this.watchMembers(moment);
     this.watchWards(moment);
     if (!signals.isReachable()) return;
-    const results = await Promise.allSettled(this.rounds.take(clock.monotonicMs()).map((each) => this.examine(each)));
+    const due = this.rounds.take(clock.monotonicMs()).filter((each) => this.stillHolds(each, moment));
+    const results = await Promise.allSettled(due.map((each) => this.examine(each)));
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 
@@ -81,20 +82,32 @@ export class Watchdog implements Part {
   }
 
   private watchMembers(moment: Moment): void {
-    const clockMs = this.hub.clock.monotonicMs();
     this.round ??= this.hub.view.members.values();
     for (let count = 0; count < membersInATick; count++) {
       const member = this.round.next().value;
       if (!member) return (this.round = undefined);
-      const assessment = assess(member, moment);
-      const workflowId = clusterWorkflowId(member.cluster.name);
-      // Enrolments are the relay's to start, at its own pace.
-      const mayBe = member.standing ? [] : (['missing', 'completed', 'closed'] as const);
-      this.rounds.watch({ workflowId, concern: concernFor(assessment), graceMs: assessment.graceMs, mayBe }, clockMs);
-      this.members.set(workflowId, member);
-      if (!lacksVerdict(assessment)) this.lackingSinceMs.delete(member);
-      else if (!this.lackingSinceMs.has(member)) this.lackingSinceMs.set(member, clockMs);
+      this.watchMember(member, moment);
     }
+  }
+
+  private watchMember(member: Member, moment: Moment): Concern {
+    const clockMs = this.hub.clock.monotonicMs();
+    const assessment = assess(member, moment);
+    const workflowId = clusterWorkflowId(member.cluster.name);
+    const concern = concernFor(assessment, this.replica.relay.isBacklogged(member.cluster.name));
+    // Enrolments are the relay's to start, at its own pace.
+    const mayBe = member.standing ? [] : (['missing', 'completed', 'closed'] as const);
+    this.rounds.watch({ workflowId, concern, graceMs: assessment.graceMs, mayBe }, clockMs);
+    this.members.set(workflowId, member);
+    if (!lacksVerdict(assessment)) this.lackingSinceMs.delete(member);
+    else if (!this.lackingSinceMs.has(member)) this.lackingSinceMs.set(member, clockMs);
+    return concern;
+  }
+
+  /** A round of a large fleet takes a while, and what was urgent at the last one has mostly been done since. */
+  private stillHolds({ workflowId, concern }: Watched, moment: Moment): boolean {
+    const member = this.members.get(workflowId);
+    return concern !== 'urgent' || !member || this.watchMember(member, moment) === concern;
   }
 
   /** The workflows that are not a cluster's. Each may end by itself, and their owners start them when first needed. */

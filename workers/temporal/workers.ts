@@ -62,7 +62,9 @@ export async function createWorkers(
     activities: activities.main,
     maxCachedWorkflows: 1_000,
     maxConcurrentActivityTaskExecutions: 32,
-    maxConcurrentWorkflowTaskPolls: 20,
+    // More polls than verdicts under way, since Temporal writes a task that finds no poll to its database.
+    maxConcurrentWorkflowTaskExecutions: 3 * limits.verdictsInFlight,
+    maxConcurrentWorkflowTaskPolls: 2 * limits.verdictsInFlight,
     // In a large fleet most tasks are for workflows that are not in the cache.
     nonStickyToStickyPollRatio: 0.5,
     // How long a workflow waits for the replica that last ran it, before another may.
