@@ -9,6 +9,7 @@ import { assess, type Assessment, type Member, type Moment } from './member.js';
 import { lagOf, newsOf, nextWithNews, toldBySignal } from './news.js';
 import { type Priority, SignalQueue } from './queue.js';
 import { Recipient } from './recipient.js';
+import { UnderWay } from './under-way.js';
 
 export interface RelayOptions {
   checkpointInterval: CheckpointInterval;
@@ -24,11 +25,6 @@ export interface Outgoing {
   start: boolean;
 }
 
-/** How long a review counts as under way. One for drift may write nothing, so its end is not waited for. */
-const reviewTimeoutMs = (review: Review): number => (review === 'drift' ? 250 : 10_000);
-/** The same for a verdict. It is short, since news of other clusters waits for it. */
-const verdictTimeoutMs = 2_000;
-
 /**
  * Decides which workflow is signalled next, and with what. It decides no verdict, and a new one knows all that it needs
  * from the objects and the store. `moment` is store time; `clockMs` is any clock that only runs forward.
@@ -38,8 +34,7 @@ export class Relay {
   /** Checkpoints, reminders and the ends of throttling, by the relay's own clock. */
   private readonly deadlines = new DeadlineQueue<Member>();
   private readonly queue = new SignalQueue();
-  /** Reviews and verdicts that are signalled and not yet written, with when each is given up on. */
-  private readonly underWay = { reviews: new Map<string, number>(), verdicts: new Map<string, number>() };
+  private readonly underWay = new UnderWay();
   /** Those that wait for a reminder. After a mass outage thousands lag only in their eviction, and hold up no repair. */
   private readonly lagging = { repairs: newReminders(), evictions: newReminders() };
   private massOverdue = false;
@@ -75,7 +70,7 @@ export class Relay {
     const member = this.recipients.get(name)?.member;
     if (member) this.deadlines.delete(member);
     this.recipients.delete(name);
-    this.endLook(name);
+    this.underWay.drop(name);
     this.queue.put(name, 'enrolment');
   }
 
@@ -85,6 +80,10 @@ export class Relay {
     members.advance(moment);
     const due = members.takeChanged();
     for (const member of this.deadlines.takeDue(clockMs)) due.add(member);
+    for (const name of this.underWay.takeLate(clockMs)) {
+      const member = members.get(name);
+      if (member) due.add(member);
+    }
 
     const wasMassOverdue = this.massOverdue;
     this.massOverdue = trips(members.unjudged.size, members.counts.size, this.options.brakeThreshold);
@@ -92,16 +91,13 @@ export class Relay {
 
     for (const member of due) this.consider(member, moment, clockMs);
     this.remind(moment, clockMs);
-    for (const looks of Object.values(this.underWay))
-      for (const [name, untilMs] of looks) if (clockMs >= untilMs) looks.delete(name);
   }
 
   /** The most urgent signal, built now. Each must be followed by `done`. */
   take(moment: Moment, clockMs: number): Outgoing | undefined {
-    const { reviews, verdicts } = this.underWay;
-    if (verdicts.size >= limits.verdictsInFlight) return undefined;
+    if (!this.underWay.maySignal) return undefined;
     for (;;) {
-      const name = this.queue.take(reviews.size + verdicts.size < limits.enrolmentsInFlight);
+      const name = this.queue.take(this.underWay.mayEnrol);
       if (name === undefined) return undefined;
       const member = this.members.get(name);
       if (!member) return { cluster: name, signal: rosterSignal('gone'), start: false };
@@ -117,7 +113,7 @@ export class Relay {
     const member = this.members.get(cluster);
     if (member) this.deadlines.wake(member);
     if (delivered) return;
-    this.endLook(cluster);
+    this.underWay.drop(cluster);
     if (member) this.recipient(member, clockMs).failed(signal.name === 'heartbeat', clockMs);
     else this.queue.put(cluster, 'enrolment');
   }
@@ -148,7 +144,8 @@ export class Relay {
         if (clockMs < reminders.fromMs) break;
         reminders.waiting.delete(recipient);
         const { member, remindAtMs = Infinity } = recipient;
-        if (clockMs < remindAtMs || this.queue.has(member.cluster.name)) continue;
+        const { name } = member.cluster;
+        if (clockMs < remindAtMs || this.queue.has(name) || this.underWay.awaitsVerdict(name)) continue;
         reminders.fromMs = Math.max(reminders.fromMs, clockMs - 1_000) + 1_000 / limits.remindersPerSecond;
         recipient.remind(clockMs);
         this.consider(member, moment, clockMs);
@@ -175,8 +172,8 @@ export class Relay {
 
     recipient.sent(!news && !review, this.periodMs(), clockMs);
     const { name } = member.cluster;
-    if (review) this.underWay.reviews.set(name, clockMs + reviewTimeoutMs(review));
-    else if (news && lagOf(assessment) === 'verdict') this.underWay.verdicts.set(name, clockMs + verdictTimeoutMs);
+    if (review) this.underWay.begin(name, review, clockMs);
+    else if (news && lagOf(assessment) === 'verdict') this.underWay.begin(name, 'verdict', clockMs);
     const backlog = Math.max(this.queue.urgent, this.members.unjudged.size) >= limits.backlog || undefined;
     if (!why) return review && rosterSignal(review, backlog);
 
@@ -208,13 +205,8 @@ export class Relay {
       recipient = new Recipient(member, bunched(clockMs + hashFraction(name) * this.periodMs(), this.periodMs()));
       this.recipients.set(name, recipient);
     }
-    if (recipient.followStanding()) this.endLook(name);
+    if (recipient.followStanding()) this.underWay.written(name, clockMs);
     return recipient;
-  }
-
-  private endLook(name: string): void {
-    this.underWay.reviews.delete(name);
-    this.underWay.verdicts.delete(name);
   }
 
   private periodMs(): number {

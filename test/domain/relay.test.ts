@@ -226,7 +226,7 @@ describe('the queue', () => {
     const { members, sent } = relayOver(names);
     for (const { cluster, standing } of members.values()) members.upsert(cluster, standing, true, at(0));
     const counts = Array.from({ length: 15 }, (_, second) => sent(second + 1).length);
-    expect(Math.min(...counts.slice(-5))).toBeGreaterThanOrEqual(limits.enrolmentsInFlight);
+    expect(Math.min(...counts.slice(-5))).toBeGreaterThanOrEqual(limits.remindersPerSecond);
   });
 
   it.each([true, false])('reminds a workflow whose eviction is due and does not say so, if braked is %s', (braked) => {

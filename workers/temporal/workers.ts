@@ -63,7 +63,7 @@ export async function createWorkers(
     maxCachedWorkflows: 1_000,
     maxConcurrentActivityTaskExecutions: 32,
     // More polls than verdicts under way, since Temporal writes a task that finds no poll to its database.
-    maxConcurrentWorkflowTaskExecutions: 3 * limits.verdictsInFlight,
+    maxConcurrentWorkflowTaskExecutions: 2 * limits.verdictsInFlight,
     maxConcurrentWorkflowTaskPolls: 2 * limits.verdictsInFlight,
     // In a large fleet most tasks are for workflows that are not in the cache.
     nonStickyToStickyPollRatio: 0.5,
