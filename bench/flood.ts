@@ -23,7 +23,7 @@ const flags = new Command('node dist/bench/flood.js')
   .option('--nats-config <text>', "More for nats-server's configuration.")
   .parse()
   .opts<{ subjects: Flood['kind'][]; rates: string[]; interval: string; grace: string; natsConfig?: string }>();
-const options = readOptions(['--only=burst', '--burst=3', `--interval=${flags.interval}`, `--grace=${flags.grace}`]);
+const options = readOptions(['--deaths=3', `--interval=${flags.interval}`, `--grace=${flags.grace}`]);
 const { graceMs } = options.timings;
 
 async function measure(rig: Rig, kind: Flood['kind'], perSecond: number): Promise<string[]> {

@@ -36,8 +36,7 @@ export interface Options {
   peerClusters: number;
   probedClusters: number;
   deaths: number;
-  burst: number;
-  witnesses: boolean;
+  witnesses: number;
   timings: Timings;
   windowMs: number;
   soakMs: number;
@@ -91,8 +90,7 @@ export function readOptions(args: string[]): Options {
     .option('--peer-clusters <n>', "The peer's size. (default: --clusters, up to 5000)", count)
     .option('--probed-clusters <n>', 'The size for probed.', count, 2_000)
     .option('--deaths <n>', 'Scattered deaths, at most a quarter of the fleet.', count, 100)
-    .addOption(new Option('--burst <n>', 'Deaths at once, for flood.js.').argParser(count).default(3).hideHelp())
-    .option('--no-witnesses', 'Give the clusters no spec.apiServer.')
+    .option('--witnesses <n>', 'Clusters that have a witness. Scattered deaths are among these.', count, 500)
     .addOption(timed('--interval', 'The heartbeat interval.', '10s'))
     .addOption(timed('--grace', 'The grace period.', '40s'))
     .addOption(timed('--eviction-delay', 'The eviction delay.', '5m'))

@@ -21,7 +21,7 @@ export interface Results {
 export interface Figures {
   /** Fewer than were asked for if the enrolment gave up. */
   clusters?: number;
-  witnesses?: boolean;
+  witnesses?: number;
   enrol?: Wave;
   steady?: Window;
   /** By process, for one workflow's daily continue-as-new and review. */

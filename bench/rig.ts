@@ -40,7 +40,7 @@ export class Rig implements Watched {
   observer!: Observer;
   agents!: Child<Agents>;
   hub?: Service;
-  /** Every cluster's `spec.apiServer`, if they have witnesses. */
+  /** The `spec.apiServer` of the clusters that have a witness, if the build knows of those. */
   witness?: { url: string; caBundle: string };
   private nats?: NatsConnection;
 
@@ -88,12 +88,12 @@ export class Rig implements Watched {
       lean: names.length > largeFleet,
       buildDir: build.dir,
     });
-    if (options.witnesses && /^\s+apiServer:$/m.test(crd)) this.witness = await this.agents.call('serveWitness');
+    if (/^\s+apiServer:$/m.test(crd)) this.witness = await this.agents.call('serveWitness');
 
     this.observer = await Observer.start(this.kube, clusterResource);
     await inParallel(names.entries(), 16, ([index, name]) => {
       if (index % 10_000 === 0) say(`  making cluster objects: ${index} of ${names.length}`);
-      return this.create(name);
+      return this.create(name, index < options.witnesses ? this.witness : undefined);
     });
   }
 
@@ -116,8 +116,8 @@ export class Rig implements Watched {
     await this.agents.call('start', this.names, meanBeatGapMs(this.options.timings));
   }
 
-  async create(name: string): Promise<void> {
-    await this.kube.create(clusterResource, { metadata: { name }, spec: { apiServer: this.witness } }, patient);
+  async create(name: string, apiServer?: Rig['witness']): Promise<void> {
+    await this.kube.create(clusterResource, { metadata: { name }, spec: { apiServer } }, patient);
   }
 
   async kill(names: string[]): Promise<void> {

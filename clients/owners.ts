@@ -1,4 +1,4 @@
-import { type Client, QueryNotRegisteredError, WorkflowNotFoundError } from '@temporalio/client';
+import { type Client, QueryNotRegisteredError } from '@temporalio/client';
 import { ownerSubject, ownerWorkflowId } from '../domain/upkeep/names.js';
 import { streamName, taskQueue } from '../domain/protocol/names.js';
 import { pulsePeriodMs } from '../domain/relay/pulse.js';
@@ -7,7 +7,7 @@ import { differences, type Installation, type Owner, parseOwner } from '../domai
 import type { Kube } from './kubernetes/client.js';
 import { isStatus } from './kubernetes/errors.js';
 import type { Store } from './store.js';
-import { within } from './temporal.js';
+import { unlessNotFound, within } from './temporal.js';
 import { sleep } from './waiting.js';
 
 /** A place where an installation leaves its name. */
@@ -39,9 +39,7 @@ export function namespaceRecord(client: Client): OwnerRecord {
     what: `The Temporal namespace ${client.options.namespace}`,
     async read() {
       const described = await within(client, 5_000, () => client.workflow.getHandle(ownerWorkflowId).describe()).catch(
-        (error: unknown) => {
-          if (!(error instanceof WorkflowNotFoundError)) throw error;
-        },
+        unlessNotFound,
       );
       return described?.status.name === 'RUNNING' ? parseOwner(described.memo?.owner) : undefined;
     },

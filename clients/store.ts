@@ -7,7 +7,7 @@ import {
   type NatsConnection,
   type StreamInfo,
 } from 'nats';
-import { probeSubject, pulseSubject, streamName } from '../domain/protocol/names.js';
+import { timeSubject, pulseSubject, streamName } from '../domain/protocol/names.js';
 import { parsePulse } from '../domain/protocol/wire.js';
 import type { Pulse, StoredPulse } from '../domain/relay/pulse.js';
 import { type Feed, type OnMessage, openFeed } from './feed.js';
@@ -63,8 +63,8 @@ export class Store {
   private readonly js: JetStreamClient;
   private readonly mover: Mover;
   private fullAtMs = -Infinity;
-  private probing?: Promise<unknown>;
-  private nextProbe?: Promise<Stored>;
+  private reading?: Promise<unknown>;
+  private nextReading?: Promise<Stored>;
 
   private constructor(
     readonly connection: NatsConnection,
@@ -130,19 +130,19 @@ export class Store {
     return pulse && { ...pulse, seq: stored.seq, atMs: stored.atMs };
   }
 
-  /** The present store time. Callers that come while a probe is under way share the next one, never that one. */
+  /** The present store time. Callers that come while a reading is under way share the next one, never that one. */
   readStoreTime(): Promise<Stored> {
-    this.nextProbe ??= (async () => {
-      await this.probing;
-      this.nextProbe = undefined;
-      const probe = this.put(probeSubject, '').then(() => this.last(probeSubject));
-      this.probing = probe.catch(() => undefined);
-      const stored = await this.needed(probe);
+    this.nextReading ??= (async () => {
+      await this.reading;
+      this.nextReading = undefined;
+      const reading = this.put(timeSubject, '').then(() => this.last(timeSubject));
+      this.reading = reading.catch(() => undefined);
+      const stored = await this.needed(reading);
       this.mover.served();
-      if (!stored) throw new Error('the beat store lost a probe that it had just stored');
+      if (!stored) throw new Error('the beat store lost a message that it had just stored');
       return stored;
     })();
-    return this.nextProbe;
+    return this.nextReading;
   }
 
   put(subject: string, body: string): Promise<void> {

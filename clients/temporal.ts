@@ -4,6 +4,7 @@ import {
   type ConnectionOptions,
   isGrpcServiceError,
   WorkflowExecutionAlreadyStartedError,
+  WorkflowNotFoundError,
 } from '@temporalio/client';
 import { searchAttributes } from '../domain/protocol/search.js';
 import {
@@ -83,6 +84,11 @@ export async function connectTemporal(settings: TemporalSettings): Promise<Clien
 /** Bounds a call, the client's own retries included. */
 export const within = <T>(client: Client, timeoutMs: number, call: () => Promise<T>): Promise<T> =>
   client.withDeadline(Date.now() + timeoutMs, call);
+
+/** For `catch`, where a workflow that does not exist or has ended is in order. */
+export function unlessNotFound(error: unknown): undefined {
+  if (!(error instanceof WorkflowNotFoundError)) throw error;
+}
 
 export const grpc = { invalidArgument: 3, notFound: 5, permissionDenied: 7, unimplemented: 12 };
 

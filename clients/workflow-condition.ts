@@ -1,8 +1,8 @@
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { releasedTaskQueue, taskQueue } from '../domain/protocol/names.js';
 import { cleanText } from '../domain/text/text.js';
 import type { WorkflowCondition } from '../domain/upkeep/watchdog.js';
-import { within } from './temporal.js';
+import { unlessNotFound, within } from './temporal.js';
 
 const startToClose = 1;
 /** Causes that are Temporal's own doing: a signal that crossed a closing command, a reset, a failover. */
@@ -12,12 +12,7 @@ const eventsToRead = 100;
 /** Asks the server alone, so it works whatever is wrong with the workers. A healthy workflow costs one call. */
 export function examineWorkflow(client: Client, workflowId: string): Promise<WorkflowCondition> {
   return within(client, 5_000, async () => {
-    const described = await client.workflow
-      .getHandle(workflowId)
-      .describe()
-      .catch((error: unknown) => {
-        if (!(error instanceof WorkflowNotFoundError)) throw error;
-      });
+    const described = await client.workflow.getHandle(workflowId).describe().catch(unlessNotFound);
     if (!described) return { is: 'missing' };
     const { status, runId, raw } = described;
     if (status.name === 'COMPLETED') return { is: 'completed' };

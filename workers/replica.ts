@@ -7,7 +7,7 @@ import type { Metrics } from '../clients/metrics.js';
 import { budgetLeft, evictionClaims, otherWaits } from '../domain/eviction/permits.js';
 import { workflowUrl } from '../domain/protocol/names.js';
 import { reportConflicts } from './agents/conflicts.js';
-import { sweepUnknownNames } from './agents/unknown-names.js';
+import { keepStoreFromFilling } from './agents/store-room.js';
 import { leaseParts } from './features/leases/index.js';
 import type { Core, Part } from './features/parts.js';
 import { recheckParts } from './features/recheck.js';
@@ -43,7 +43,8 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
   const linkTo = (workflowId: string, runId?: string): string | undefined => workflowUrl(settings, workflowId, runId);
   const events = new Events(kube, { resource: platform.resource, mode: defaults.mode, workflowUrl: linkTo }, log);
   const isActive = (): boolean => pulser.isActive();
-  const core: Core = { ...ports, settings, reading, view, roster, events, metrics, log, isActive };
+  const isInCharge = (): boolean => isActive() && roster.isFresh();
+  const core: Core = { ...ports, settings, reading, view, roster, events, metrics, log, isActive, isInCharge };
   const parts = [...leaseParts(core), ...recheckParts(core)];
 
   const pulser: Pulser = new Pulser({
@@ -101,7 +102,7 @@ export function wireReplica(settings: ReplicaSettings, ports: Ports, metrics: Me
   const run = (signal: AbortSignal): Promise<unknown> =>
     Promise.all([
       pulser.run(signal),
-      sweepUnknownNames({ ...core, mayDelete: () => isActive() && roster.isFresh() }, signal),
+      keepStoreFromFilling(core, signal),
       wakeFleet(core, fleet, signal),
       relay.run(signal),
       ...parts.map((part) => part.run(signal)),

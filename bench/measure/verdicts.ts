@@ -32,9 +32,7 @@ export async function timeVerdicts(watched: Watched, how: 'scattered' | 'burst',
   const { observer, names } = watched;
   const { graceMs } = options.timings;
   const ready = names.filter((name) => observer.since(name, 'True') !== undefined);
-  // No more than half, which is under the brake's share.
-  const most = how === 'burst' ? Math.min(options.burst, names.length / 2) : Math.min(options.deaths, names.length / 4);
-  const victims = pick(ready, most);
+  const victims = pick(ready.slice(0, options.witnesses), Math.min(options.deaths, names.length / 4));
   if (victims.length === 0) throw new Error('No cluster was Ready, so none could be killed');
   const wrongBefore = observer.wrongVerdicts;
 

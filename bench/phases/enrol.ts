@@ -9,7 +9,7 @@ import { patient, type Rig } from '../rig.js';
 
 /** From the start of the hub, with the cluster objects already there. */
 export async function enrol(rig: Rig, figures: Figures): Promise<void> {
-  figures.witnesses = rig.witness !== undefined;
+  figures.witnesses = rig.witness && Math.min(rig.options.witnesses, rig.names.length);
   const finish = await startWindow(rig);
   const endMs = performance.now() + rig.options.enrolLimitMs;
   await rig.begin();

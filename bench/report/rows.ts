@@ -72,7 +72,7 @@ const probedRows = (phase: string, key: 'steady' | 'withHanging'): Row[] => [
 
 export const rows = (timings: Timings): Row[] => [
   row('Clusters', whole, (f) => f.clusters),
-  row('Clusters with a witness', whole, (f) => (f.witnesses ? f.clusters : undefined)),
+  row('Clusters with a witness', whole, (f) => f.witnesses),
   ...waveRows('Enrolment', 'Ready', (f) => f.enrol),
   ...byProcess('**Steady: CPU per beat**', time, (f) => cpuPerBeatMs(f, timings)),
   ...usageRows('Steady', (f) => f.steady?.usage),

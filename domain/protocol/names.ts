@@ -20,7 +20,8 @@ export const prefixes = {
 } as const;
 
 export const pulseSubject = `${root}.hub.pulse`;
-export const probeSubject = `${root}.hub.probe`;
+/** Written and read back, to learn the store's time. */
+export const timeSubject = `${root}.hub.probe`;
 export const streamSubjects = [`${prefixes.beat}>`, `${root}.hub.>`];
 
 /** No name holds `_`, so the inbox of `a` never covers that of `a.b`. */

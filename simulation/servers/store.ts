@@ -1,5 +1,5 @@
 import type { BeatStore, Feed, OnMessage, Stored } from '../../clients/store.js';
-import { probeSubject, pulseSubject } from '../../domain/protocol/names.js';
+import { timeSubject, pulseSubject } from '../../domain/protocol/names.js';
 import { parsePulse } from '../../domain/protocol/wire.js';
 import type { Pulse } from '../../domain/relay/pulse.js';
 import { noAnswer, type Process } from '../process.js';
@@ -85,7 +85,7 @@ export class VirtualStore {
           const pulse = stored && parsePulse(stored.data);
           return pulse && { ...pulse, seq: stored.seq, atMs: stored.atMs };
         }),
-      readStoreTime: () => call(() => this.put(probeSubject, '')),
+      readStoreTime: () => call(() => this.put(timeSubject, '')),
       put: (subject, body) => call(() => void this.put(subject, body)),
       putPulse: (pulse, lastSeq) => {
         const compareAndSet = (): boolean => {

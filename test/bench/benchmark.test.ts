@@ -37,7 +37,7 @@ describe('the benchmark', () => {
       expect(figures?.scattered).toMatchObject({ deaths: 3, missing: 0 });
     }
     expect(own.scattered?.minMs).toBeGreaterThanOrEqual(0);
-    expect(own).toMatchObject({ witnesses: true, evictions: 0 });
+    expect(own).toMatchObject({ witnesses: own.clusters, evictions: 0 });
     for (const ms of [own.statusMs, own.consoleMs, own.restart?.readyMs, own.restraint?.brakeMs])
       expect(ms).toBeGreaterThan(0);
 

@@ -6,7 +6,7 @@ import { journalSubjects } from '../../domain/journal/records.js';
 import { baselinePrefix, mirroredKey } from '../../domain/leases/bridge.js';
 import { formatDelay, timingNames } from '../../domain/liveness/policy.js';
 import { markKeys, orphanSubjects } from '../../domain/orphans/names.js';
-import { inboxPrefix, keys, prefixes, probeSubject, pulseSubject } from '../../domain/protocol/names.js';
+import { inboxPrefix, keys, prefixes, timeSubject, pulseSubject } from '../../domain/protocol/names.js';
 import { ownerSubject, standbySubject } from '../../domain/upkeep/names.js';
 import { platformNamed } from '../../platforms/index.js';
 import { clusterCrd } from '../../platforms/native/crd.js';
@@ -64,7 +64,7 @@ const sections = {
           pulse: pulseSubject,
           owner: ownerSubject,
           standby: standbySubject,
-          probe: probeSubject,
+          probe: timeSubject,
           journal: journalSubjects.all,
           baseline: `${baselinePrefix}<cluster>`,
           orphans: `${orphanSubjects.followed}>`,

@@ -4,8 +4,9 @@ import { judge } from '../../domain/liveness/judge.js';
 import { limits } from '../../domain/protocol/limits.js';
 import type { CheckpointInterval } from '../../domain/relay/checkpoint.js';
 import { Members } from '../../domain/relay/fleet.js';
-import type { Moment } from '../../domain/relay/member.js';
+import { assess, type Moment } from '../../domain/relay/member.js';
 import { Relay } from '../../domain/relay/relay.js';
+import { concernFor } from '../../domain/upkeep/watchdog.js';
 import { at, beatAt, clusterOf, epoch, evidenceAt, fleetOf, startMs } from './fixtures.js';
 
 /** A new relay over clusters that are Ready since a beat at 0 s. No workflow answers it. */
@@ -179,6 +180,15 @@ describe('the queue', () => {
     const { cluster, standing, sources } = members.get(first[0]!.split(' ')[0]!)!;
     members.upsert(cluster, judge(standing, cluster, evidenceAt(41, sources.nats)), false, at(41));
     expect([sent(41.5).length, sent(44).length]).toEqual([1, limits.verdictsInFlight]);
+  });
+
+  it('leaves the watchdog out of a cluster whose news still waits in a long queue', () => {
+    const { members, relay, moment, sent } = relayOver(fleetOf(200));
+    const signalled = sent(40).map((line) => line.split(' ')[0]);
+    const urgent = [...members.values()].filter(
+      (member) => concernFor(assess(member, moment(40)), relay.isBacklogged(member.cluster.name)) === 'urgent',
+    );
+    expect(urgent.map(({ cluster }) => cluster.name).sort()).toEqual(signalled.sort());
   });
 
   it('does not hold back overdue beats whose verdict is still to come', () => {

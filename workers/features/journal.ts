@@ -104,11 +104,10 @@ export class JournalWriter implements Part {
   }
 
   private async write(): Promise<void> {
-    const { view, roster, clock, isActive } = this.hub;
+    const { view, clock, isActive, isInCharge } = this.hub;
     if (!view.moment()?.pulse) return;
     try {
-      if (isActive() && roster.isFresh() && (this.failing || !this.kept || clock.monotonicMs() >= this.upkeepAtMs))
-        await this.upkeep();
+      if (isInCharge() && (this.failing || !this.kept || clock.monotonicMs() >= this.upkeepAtMs)) await this.upkeep();
       await this.flush();
       if (!isActive()) this.kept = undefined;
       this.failing = false;

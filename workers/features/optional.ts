@@ -9,7 +9,7 @@ import { showPauseInTemporal } from './show-pause.js';
 
 /** The parts outside the core that this hub's platform and settings call for. */
 export function optionalParts(hub: Hub): Part[] {
-  const { settings, reading, roster, isActive } = hub;
+  const { settings, reading } = hub;
   const parts = [...nodeAgentParts(hub), ...orphanParts(hub), new Prober(hub), showPauseInTemporal(hub)];
   if (settings.journalAge !== 'off') parts.push(new JournalWriter(hub, settings.journalAge));
   const namespace = settings.argocdNamespace;
@@ -17,8 +17,7 @@ export function optionalParts(hub: Hub): Part[] {
   if (namespace !== undefined && writes && reading.platform.name !== 'argocd') {
     const skips = settings.argocdSkip === true;
     parts.push({
-      run: (signal) =>
-        copyStatesToArgocd({ ...hub, namespace, skips, mayWrite: () => isActive() && roster.isFresh() }, signal),
+      run: (signal) => copyStatesToArgocd({ ...hub, namespace, skips, mayWrite: hub.isInCharge }, signal),
     });
   }
   if (settings.publishClusterProfiles !== undefined) {

@@ -26,6 +26,8 @@ export interface Core extends Ports {
   log: Logger;
   /** Whether this replica holds the pulse. */
   isActive: () => boolean;
+  /** Whether it also knows which clusters there are, and so may write or delete on that ground. */
+  isInCharge: () => boolean;
 }
 
 /** The core with its real connections, for the parts that need more than its ports. */

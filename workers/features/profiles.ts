@@ -38,7 +38,7 @@ export class Profiles implements Part {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { kube, roster, isActive, log, clock } = this.core;
+    const { kube, isInCharge, log, clock } = this.core;
     const watch = kube.watch({
       resource: clusterProfiles,
       namespace: this.namespace,
@@ -46,7 +46,7 @@ export class Profiles implements Part {
       onUpsert: (profile) => this.note(profile.metadata.name, profile),
       onDelete: ({ name }) => this.note(name, undefined),
     });
-    const mayWrite = (): boolean => isActive() && roster.isFresh() && watch.isFresh() && !signal.aborted;
+    const mayWrite = (): boolean => isInCharge() && watch.isFresh() && !signal.aborted;
     await repeat(
       'publish ClusterProfiles',
       () => 500,

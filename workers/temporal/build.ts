@@ -1,10 +1,8 @@
 import { readdir, stat, writeFile } from 'node:fs/promises';
-import { fileURLToPath } from 'node:url';
-import { bundles } from './bundles.js';
+import { bundles, inDist } from './bundles.js';
 
 /** The last step of the build. Bundling at each start would cost the hub seconds, and webpack's memory. */
 
-const inDist = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const changedAtMs = (path: string): Promise<number> =>
   stat(path).then(
     ({ mtimeMs }) => mtimeMs,

@@ -1,7 +1,7 @@
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import type { Logger } from '../../clients/log.js';
 import { findReleased, type Released, releasedRunsQuery } from '../../clients/released.js';
-import { within } from '../../clients/temporal.js';
+import { unlessNotFound, within } from '../../clients/temporal.js';
 import { repeat, sleep } from '../../clients/waiting.js';
 import { limits } from '../../domain/protocol/limits.js';
 import { releasedTaskQueue, taskQueue } from '../../domain/protocol/names.js';
@@ -86,9 +86,7 @@ export class CrossOver {
     for (const { workflowId, runId } of runs) {
       if (!mayCross()) return;
       const handle = temporal.workflow.getHandle(workflowId, runId);
-      await within(temporal, 5_000, () => handle.signal('crossOver')).catch((error: unknown) => {
-        if (!(error instanceof WorkflowNotFoundError)) throw error;
-      });
+      await within(temporal, 5_000, () => handle.signal('crossOver')).catch(unlessNotFound);
       askedAtMs.set(runId, performance.now());
       await sleep(1_000 / limits.crossingsPerSecond);
     }

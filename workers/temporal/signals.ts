@@ -1,6 +1,6 @@
-import { type Client, WorkflowNotFoundError, type WorkflowStartOptions } from '@temporalio/client';
+import type { Client, WorkflowStartOptions } from '@temporalio/client';
 import type { Logger } from '../../clients/log.js';
-import { within } from '../../clients/temporal.js';
+import { unlessNotFound, within } from '../../clients/temporal.js';
 import { describeError } from '../../clients/waiting.js';
 import { newFleet } from '../../domain/eviction/permits.js';
 import { clusterOfWorkflow, clusterWorkflowId, fleetWorkflowId } from '../../domain/protocol/names.js';
@@ -33,20 +33,16 @@ export function temporalSignals(
   async function send({ cluster, signal, start }: Outgoing): Promise<void> {
     const options = startOf(cluster);
     const name = crossOver.isUnderWay() ? signal.name : signalName(signal);
-    try {
-      if (!start) return await temporal.workflow.getHandle(options.workflowId).signal(name, signal.payload);
-      await temporal.workflow.signalWithStart('cluster', {
-        ...options,
-        signal: name,
-        signalArgs: [signal.payload],
-      });
-    } catch (error) {
-      if (!(error instanceof WorkflowNotFoundError)) throw error;
-    }
+    if (!start) return await temporal.workflow.getHandle(options.workflowId).signal(name, signal.payload);
+    await temporal.workflow.signalWithStart('cluster', {
+      ...options,
+      signal: name,
+      signalArgs: [signal.payload],
+    });
   }
 
   return {
-    signalCluster: (outgoing) => within(temporal, signalTimeoutMs, () => send(outgoing)),
+    signalCluster: (outgoing) => within(temporal, signalTimeoutMs, () => send(outgoing)).catch(unlessNotFound),
 
     async wakeFleet() {
       const options = {

@@ -1,12 +1,19 @@
-import { WorkflowNotFoundError } from '@temporalio/client';
-import { within } from '../../clients/temporal.js';
+import { unlessNotFound, within } from '../../clients/temporal.js';
 import { repeat } from '../../clients/waiting.js';
 import { examineWorkflow } from '../../clients/workflow-condition.js';
 import { lastTransition } from '../../domain/liveness/transition.js';
 import { clusterWorkflowId, fleetWorkflowId } from '../../domain/protocol/names.js';
 import { newClusterState } from '../../domain/protocol/state.js';
 import { assess, type Member, type Moment } from '../../domain/relay/member.js';
-import { causes, type Concern, concernFor, lacksVerdict, lateAfterMs, Rounds, type Watched } from '../../domain/upkeep/watchdog.js';
+import {
+  causes,
+  type Concern,
+  concernFor,
+  lacksVerdict,
+  lateAfterMs,
+  Rounds,
+  type Watched,
+} from '../../domain/upkeep/watchdog.js';
 import type { Hub, Part, Ward } from '../features/parts.js';
 import type { Replica } from '../replica.js';
 import { clusterStart } from './signals.js';
@@ -143,9 +150,7 @@ export class Watchdog implements Part {
     if (condition.is === 'failing') {
       const run = temporal.workflow.getHandle(workflowId, condition.runId);
       await within(temporal, 5_000, () => run.terminate(`rollcall replaces this run, which is stuck: ${why}`)).catch(
-        (error: unknown) => {
-          if (!(error instanceof WorkflowNotFoundError)) throw error;
-        },
+        unlessNotFound,
       );
     }
     const member = this.members.get(workflowId);

@@ -1,5 +1,5 @@
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import { within } from '../../../clients/temporal.js';
+import type { Client } from '@temporalio/client';
+import { unlessNotFound, within } from '../../../clients/temporal.js';
 import { describeError } from '../../../clients/waiting.js';
 import { runningWorkflowIds } from '../../../reports/history/server.js';
 import { Unreachable } from '../../connect.js';
@@ -17,8 +17,6 @@ export const terminateStep = (client: Client, workflowId: string): Step => ({
   done: 'terminated',
   run: () =>
     within(client, 30_000, () => client.workflow.getHandle(workflowId).terminate('rollcall uninstall')).catch(
-      (error: unknown) => {
-        if (!(error instanceof WorkflowNotFoundError)) throw error;
-      },
+      unlessNotFound,
     ),
 });

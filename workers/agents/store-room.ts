@@ -1,24 +1,8 @@
 import pMap from 'p-map';
-import type { Clock } from '../../clients/clock.js';
-import type { Logger } from '../../clients/log.js';
-import type { Metrics } from '../../clients/metrics.js';
-import type { BeatStore } from '../../clients/store.js';
 import { repeat } from '../../clients/waiting.js';
 import { limits } from '../../domain/protocol/limits.js';
 import { prefixes } from '../../domain/protocol/names.js';
-import type { Roster } from '../view/roster.js';
-import type { View } from '../view/view.js';
-
-export interface SweepContext {
-  store: BeatStore;
-  clock: Clock;
-  view: View;
-  roster: Roster;
-  /** The active replica does, while it is sure which names have objects. */
-  mayDelete(): boolean;
-  metrics: Metrics;
-  log: Logger;
-}
+import type { Core } from '../features/parts.js';
 
 type Left = [subject: string, { name: string; seq: number }];
 
@@ -31,8 +15,8 @@ const standIn = 'too large to keep';
  * Keeps senders from filling the store, with beats for names without a cluster object or beats that are too large. A
  * limit on the stream would not do: it discards the oldest messages, and those are the last beats of the clusters that are down.
  */
-export function sweepUnknownNames(context: SweepContext, signal: AbortSignal): Promise<void> {
-  const { store, clock, view, roster, metrics, log } = context;
+export function keepStoreFromFilling(core: Core, signal: AbortSignal): Promise<void> {
+  const { store, clock, view, roster, isInCharge, metrics, log } = core;
   const unknownNames = new Map<string, Left[1]>();
   const tooLarge = new Map<string, Left[1]>();
   let forgotSome = false;
@@ -54,7 +38,7 @@ export function sweepUnknownNames(context: SweepContext, signal: AbortSignal): P
   });
 
   /** A full store takes no pulse, so there may be no active replica to wait for. */
-  const mayDelete = (): boolean => !signal.aborted && (full ? roster.isFresh() : context.mayDelete());
+  const mayDelete = (): boolean => !signal.aborted && (full ? roster.isFresh() : isInCharge());
   const isUnknown = ([, { name }]: Left): boolean => !view.members.get(name);
 
   async function removeUnknown(left: Left): Promise<void> {
