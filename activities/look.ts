@@ -112,7 +112,8 @@ async function attempt(
     readAtMs = clock.monotonicMs();
     decision = await readAndDecide({ ...request, permit });
   }
-  const { standing, evidence, dropped } = decision;
+  const { standing, evidence, dropped, transitions } = decision;
+  const inIncidents = (standing.incident ?? before?.incident) ? readers.members.inIncidents.size : 0;
   const observed = { cluster, standing, evidence };
   const forMs = vouchForMs(context.checkpointInterval, readers.members.size, cluster.policy.gracePeriodMs);
   const seen = {
@@ -121,7 +122,8 @@ async function attempt(
     vouchForMs: forMs,
     next: next(observed, isVouchedAfterLook(request, observed), forMs),
   };
-  if (dropped) return { outcome: 'dropped', ...seen, deliveries: await tell(context, decision, signal) };
+  if (dropped)
+    return { outcome: 'dropped', ...seen, deliveries: await tell(context, transitions, inIncidents, signal) };
 
   // A process that was frozen since it read must not act on what it remembers.
   if (clock.monotonicMs() - readAtMs > limits.evidenceAgeMs)
@@ -131,7 +133,7 @@ async function attempt(
   const { object, written } = await standings.write(entry, standing, signal);
   measureLag(context, before, decision, cluster, clock.monotonicMs() - readAtMs);
 
-  const deliveries = await tell(context, decision, signal);
+  const deliveries = await tell(context, transitions, inIncidents, signal);
   const routine = ['markReady', 'markUnhealthy', 'markUnknown', 'requestEviction'].includes(purpose);
   const reconciles = !routine || request.unfinished || cluster.deleting || standing.terms !== before?.terms;
   const unfinished = reconciles ? await reconcile(context, { ...entry, object }, standing, signal) : undefined;

@@ -4,7 +4,6 @@ import type { Logger } from '../clients/log.js';
 import type { Metrics } from '../clients/metrics.js';
 import { describeError } from '../clients/waiting.js';
 import { isToldByIncident } from '../domain/eviction/notices.js';
-import type { Decision } from '../domain/liveness/look.js';
 import type { Delivery, Sink, Transition } from '../domain/liveness/transition.js';
 import { limits } from '../domain/protocol/limits.js';
 import { cleanText } from '../domain/text/text.js';
@@ -25,17 +24,25 @@ export interface TellContext {
   log: Logger;
 }
 
-/** Logs each of a look's transitions and posts its Event, and returns what is left for the workflow to deliver. */
-export async function tell(context: TellContext, decision: Decision, signal: AbortSignal): Promise<Delivery[]> {
+/**
+ * Logs each of a look's transitions and posts its Event, and returns what is left for the workflow to deliver.
+ * `inIncidents` counts the clusters in incidents if this one is or was among them, and is otherwise 0.
+ */
+export async function tell(
+  context: TellContext,
+  transitions: Transition[],
+  inIncidents: number,
+  signal: AbortSignal,
+): Promise<Delivery[]> {
   const { events, sinks, runId, metrics, log } = context;
   const deliveries: Delivery[] = [];
-  for (const bare of decision.transitions) {
+  for (const bare of transitions) {
     const transition = await withImpact(context, bare, signal);
     const { cluster, from, kind, reason, message, mode } = transition;
     log.info({ cluster, from, to: kind, reason, detail: message, mode }, 'transition');
     metrics.transitions.inc({ to: kind });
     const linked = { ...transition, runId };
-    if (!isToldByIncident(transition, decision.evidence))
+    if (!isToldByIncident(transition, inIncidents))
       await events.transition(linked, signal).catch(() => deliveries.push({ sink: 'event', transition: linked }));
     deliveries.push(...sinks.map((sink) => ({ sink, transition })));
   }

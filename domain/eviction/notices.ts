@@ -1,4 +1,3 @@
-import type { Evidence } from '../liveness/evidence.js';
 import type { Cluster, Mode } from '../liveness/policy.js';
 import type { Transition } from '../liveness/transition.js';
 import type { IncidentNotice, IncidentReport } from '../protocol/incident.js';
@@ -16,9 +15,9 @@ const firstByName = (clusters: Cluster[]): IncidentNotice['clusters'] =>
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .slice(0, mostNamed);
 
-/** In a large outage a member's verdict gets no Event of its own. An eviction always does. */
-export const isToldByIncident = ({ kind }: Pick<Transition, 'kind'>, { incident, fleetDown = 0 }: Evidence): boolean =>
-  incident !== undefined && fleetDown > limits.downWithEvents && ['ready', 'unhealthy', 'silent'].includes(kind);
+/** While many clusters are in incidents, a verdict on one of them gets no Event of its own. An eviction always does. */
+export const isToldByIncident = ({ kind }: Pick<Transition, 'kind'>, inIncidents: number): boolean =>
+  inIncidents > limits.membersWithEvents && ['ready', 'unhealthy', 'silent'].includes(kind);
 
 export function openingOf(incident: Incident, members: Cluster[], mode: Mode): IncidentNotice {
   const { id, causes, size, openedMs } = incident;

@@ -17,6 +17,8 @@ export class Members {
   readonly counts = new BrakeCounts<Member>();
   /** Those that are overdue and have no verdict for it yet. */
   readonly unjudged = new Set<Member>();
+  /** Those whose standing names an incident. */
+  readonly inIncidents = new Set<Member>();
   private readonly byName = new Map<string, Member>();
   private readonly waitingToEvict = new Set<Member>();
   private readonly deadlines = new DeadlineQueue<Member>();
@@ -68,6 +70,7 @@ export class Members {
 
     this.byName.set(cluster.name, member);
     this.waitingToEvict[member.standing?.wait === undefined ? 'delete' : 'add'](member);
+    this.inIncidents[member.standing?.incident ? 'add' : 'delete'](member);
     this.deadlines.wake(member);
     return member;
   }
@@ -75,7 +78,14 @@ export class Members {
   remove(name: string): void {
     const member = this.byName.get(name);
     if (!member) return;
-    for (const each of [this.counts, this.unjudged, this.waitingToEvict, this.deadlines, this.changed])
+    for (const each of [
+      this.counts,
+      this.unjudged,
+      this.inIncidents,
+      this.waitingToEvict,
+      this.deadlines,
+      this.changed,
+    ])
       each.delete(member);
     this.knownShortestGraceMs = undefined;
     this.byName.delete(name);

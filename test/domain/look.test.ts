@@ -3,8 +3,10 @@ import { isToldByIncident } from '../../domain/eviction/notices.js';
 import type { Evidence } from '../../domain/liveness/evidence.js';
 import { judge } from '../../domain/liveness/judge.js';
 import { decide } from '../../domain/liveness/look.js';
+import type { Standing } from '../../domain/liveness/standing.js';
 import type { Purpose } from '../../domain/protocol/looks.js';
-import { at, beatAt, clusterOf, evidenceAt } from './fixtures.js';
+import { Members } from '../../domain/relay/fleet.js';
+import { at, beatAt, clusterOf, evidenceAt, fleetOf } from './fixtures.js';
 
 it("does not bind the old id again when the store's clock steps back after a rebind", () => {
   const [old, cluster] = [beatAt(500, { clusterId: 'old' }), clusterOf({}, { rebind: 'once' })];
@@ -23,13 +25,19 @@ it("does not bind the old id again when the rebind comes after the store's clock
   expect([bound.clusterId, rebound.standing.clusterId]).toEqual(['old', undefined]);
 });
 
-it("leaves a verdict's Event to its incident only with over 500 clusters down, and never an eviction's", () => {
+it("leaves a verdict's Event to its incident only while over 500 are in one, and never an eviction's", () => {
   const kinds = ['ready', 'unhealthy', 'silent', 'waiting', 'evicted', 'eviction-announced'] as const;
-  const without = (fields: Partial<Evidence>) =>
-    kinds.filter((kind) => isToldByIncident({ kind }, evidenceAt(50, beatAt(0), fields)));
-  const incident = { id: 'i', rule: 'together' } as const;
-  expect(without({ incident, fleetDown: 501 })).toEqual(['ready', 'unhealthy', 'silent']);
-  expect([without({ incident, fleetDown: 500 }), without({ fleetDown: 501 })]).toEqual([[], []]);
+  const members = new Members();
+  const withoutEvent = () => kinds.filter((kind) => isToldByIncident({ kind }, members.inIncidents.size));
+  const put = (name: string, incident?: Standing['incident']) => {
+    const cluster = clusterOf({}, { name });
+    members.upsert(cluster, { ...judge(undefined, cluster, evidenceAt(0, beatAt(0))), incident }, false, at(0));
+  };
+  for (const name of fleetOf(502)) put(name, { id: 'i', rule: 'together' });
+  put('c0');
+  expect(withoutEvent()).toEqual(['ready', 'unhealthy', 'silent']);
+  members.remove('c1');
+  expect(withoutEvent()).toEqual([]);
 });
 
 describe('a look', () => {
