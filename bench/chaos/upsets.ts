@@ -8,7 +8,8 @@ import { createLogger } from '../../clients/log.js';
 import { Store } from '../../clients/store.js';
 import { connectTemporal } from '../../clients/temporal.js';
 import { sleep, waitFor } from '../../clients/waiting.js';
-import { clusterWorkflowId, fleetWorkflowId } from '../../domain/protocol/names.js';
+import { clusterWorkflowId, fleetWorkflowId, taskQueue } from '../../domain/protocol/names.js';
+import { newFleet } from '../../domain/eviction/permits.js';
 import type { SupervisedProcess } from '../../sandbox/process.js';
 import { probe } from '../../sandbox/servers/server.js';
 import { startChild } from '../child.js';
@@ -121,6 +122,13 @@ async function oldDatabase(scene: Scene): Promise<Cause> {
 /** The two workflows that the check of healing needs get every bad signal, and the others a few each. */
 const badSignals = (scene: Scene): Promise<string> =>
   withTemporal(scene, async (client) => {
+    // The hub starts it only when an eviction is first due.
+    await client.workflow.start('fleet', {
+      workflowId: fleetWorkflowId,
+      taskQueue,
+      args: [newFleet],
+      workflowIdConflictPolicy: 'USE_EXISTING',
+    });
     const all = { part: 0, parts: 1 };
     const toFleet = await sendBadSignals(client, fleetWorkflowId, all);
     const toEach = await pMap(
@@ -134,8 +142,9 @@ const badSignals = (scene: Scene): Promise<string> =>
       { concurrency: 4 },
     );
     const toClusters = toEach.reduce((sum, count) => sum + count, 0);
-    if (toClusters === 0) throw new Error("no cluster's workflow took a signal");
-    return `Temporal took ${toClusters} for clusters' workflows, and ${toFleet} for ${fleetWorkflowId}`;
+    const taken = `Temporal took ${toClusters} for clusters' workflows, and ${toFleet} for ${fleetWorkflowId}`;
+    if (toClusters === 0 || toFleet === 0) throw new Error(taken);
+    return taken;
   });
 
 /** The node keeps its clients and takes new ones. */
