@@ -50,9 +50,9 @@ export class Relay {
     return this.queue.size;
   }
 
-  /** Whether its signal waits behind many others. */
+  /** Whether it is one of many that wait for a signal or a look, and has not been given up on. */
   isBacklogged(name: string): boolean {
-    return this.queue.urgent >= limits.backlog && this.queue.has(name);
+    return this.queue.urgent >= limits.backlog && (this.queue.has(name) || this.underWay.has(name));
   }
 
   onBeat(member: Member, clockMs: number): void {

@@ -25,6 +25,10 @@ export class UnderWay {
     return this.looks.size < limits.enrolmentsInFlight;
   }
 
+  has(name: string): boolean {
+    return this.looks.has(name);
+  }
+
   awaitsVerdict(name: string): boolean {
     return this.looks.get(name)?.why === 'verdict';
   }

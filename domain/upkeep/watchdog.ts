@@ -59,7 +59,7 @@ function causeToReplace(
   }
 }
 
-/** `backlogged`: its news waits in a long queue of the relay's, so its workflow has no work yet. */
+/** `backlogged`: the relay is working through a long queue that it is in, which explains the delay. */
 export function concernFor(assessment: Assessment, backlogged: boolean): Concern {
   const { standing, cluster } = assessment.member;
   const overdue = assessment.overdue && standing?.verdict !== 'silent';

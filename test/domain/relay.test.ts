@@ -182,13 +182,16 @@ describe('the queue', () => {
     expect([sent(41.5).length, sent(44).length]).toEqual([1, limits.verdictsInFlight]);
   });
 
-  it('leaves the watchdog out of a cluster whose news still waits in a long queue', () => {
+  it('in a backlog, makes urgent for the watchdog only those whose verdict it has given up on', () => {
     const { members, relay, moment, sent } = relayOver(fleetOf(200));
-    const signalled = sent(40).map((line) => line.split(' ')[0]);
-    const urgent = [...members.values()].filter(
-      (member) => concernFor(assess(member, moment(40)), relay.isBacklogged(member.cluster.name)) === 'urgent',
-    );
-    expect(urgent.map(({ cluster }) => cluster.name).sort()).toEqual(signalled.sort());
+    const urgentAt = (second: number) =>
+      [...members.values()]
+        .filter((each) => concernFor(assess(each, moment(second)), relay.isBacklogged(each.cluster.name)) === 'urgent')
+        .map(({ cluster }) => `${cluster.name} overdue`);
+    const first = sent(40);
+    expect(urgentAt(40)).toEqual([]);
+    sent(42);
+    expect(urgentAt(42).sort()).toEqual(first.sort());
   });
 
   it('does not hold back overdue beats whose verdict is still to come', () => {
