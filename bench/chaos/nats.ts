@@ -3,7 +3,7 @@ import { sleep } from '../../clients/waiting.js';
 import { streamName } from '../../domain/protocol/names.js';
 import { type Proxy, startProxy } from '../../sandbox/proxy.js';
 import { type NatsCluster, type NatsServer, startNats, startNatsCluster } from '../../sandbox/servers/nats.js';
-import { tunedNats } from '../tuning.js';
+import { tunedNats } from '../../cli/embedded/tuning.js';
 
 export interface ChaosNats extends NatsCluster {
   /** Waits for one of these servers to lead the beat store. */

@@ -5,7 +5,7 @@ import { type Proxy, startProxy } from '../../sandbox/proxy.js';
 import { type Flags, startService } from '../../sandbox/rollcall.js';
 import { startKubernetes } from '../../sandbox/servers/kubernetes.js';
 import { startTemporal, type TemporalServer } from '../../sandbox/servers/temporal.js';
-import { tunedTemporal } from '../tuning.js';
+import { tunedTemporal } from '../../cli/embedded/tuning.js';
 import { auditArguments } from './audit.js';
 import { type ChaosNats, startChaosNats } from './nats.js';
 import type { Fault, Target } from './schedule.js';

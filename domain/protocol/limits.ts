@@ -17,7 +17,7 @@ export const limits = {
   signalBurst: 10,
   signalsInFlight: 16,
   /** Enrolments that are signalled but not yet written, so that verdicts never queue behind many of them. */
-  enrolmentsInFlight: 12,
+  enrolmentsInFlight: 32,
   /**
    * The same for verdicts that signals cause. The rest wait in the relay, where urgent news can pass them and stale
    * news is dropped. In Temporal a backlog costs database writes, and pushes workflows out of the worker's cache.

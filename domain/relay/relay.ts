@@ -95,9 +95,9 @@ export class Relay {
 
   /** The most urgent signal, built now. Each must be followed by `done`. */
   take(moment: Moment, clockMs: number): Outgoing | undefined {
-    if (!this.underWay.maySignal) return undefined;
+    if (!this.underWay.maySignal()) return undefined;
     for (;;) {
-      const name = this.queue.take(this.underWay.mayEnrol);
+      const name = this.queue.take(this.underWay.mayEnrol());
       if (name === undefined) return undefined;
       const member = this.members.get(name);
       if (!member) return { cluster: name, signal: rosterSignal('gone'), start: false };

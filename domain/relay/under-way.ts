@@ -14,15 +14,19 @@ const mostMs = 10_000;
 export class UnderWay {
   private readonly looks = new Map<string, { why: Review | 'verdict'; fromMs: number }>();
   private verdicts = 0;
+  private enrolling = true;
   /** How long recent verdicts took. */
   private usualMs = 0;
 
-  get maySignal(): boolean {
+  maySignal(): boolean {
     return this.verdicts < limits.verdictsInFlight;
   }
 
-  get mayEnrol(): boolean {
-    return this.looks.size < limits.enrolmentsInFlight;
+  /** Enrolments go out half of their limit at a time, which every server handles with less CPU than a trickle. */
+  mayEnrol(): boolean {
+    const { size } = this.looks;
+    this.enrolling = this.enrolling ? size < limits.enrolmentsInFlight : size <= limits.enrolmentsInFlight / 2;
+    return this.enrolling;
   }
 
   has(name: string): boolean {

@@ -9,7 +9,7 @@ function longestLine(stepMs: number) {
   let longest = 0;
   for (let clockMs = 0; owed.length > 0; clockMs += stepMs) {
     underWay.takeLate(clockMs);
-    while (underWay.maySignal && owed.length > 0) {
+    while (underWay.maySignal() && owed.length > 0) {
       line.push(owed.pop()!);
       underWay.begin(line.at(-1)!, 'verdict', clockMs);
     }
@@ -26,6 +26,13 @@ test.each([10, 100, 200])('a hub that needs %i ms for a verdict is sent no more 
 test('workflows that never answer hold the others up for 2 s', () => {
   const underWay = new UnderWay();
   for (const name of fleetOf(32)) underWay.begin(name, 'verdict', 0);
-  expect([underWay.takeLate(1_999), underWay.maySignal]).toEqual([[], false]);
-  expect([underWay.takeLate(2_000), underWay.maySignal]).toEqual([fleetOf(32), true]);
+  expect([underWay.takeLate(1_999), underWay.maySignal()]).toEqual([[], false]);
+  expect([underWay.takeLate(2_000), underWay.maySignal()]).toEqual([fleetOf(32), true]);
+});
+
+test('enrolments stop at 32 under way, and start again at 16', () => {
+  const underWay = new UnderWay();
+  const names = fleetOf(32);
+  expect(names.map((name) => (underWay.begin(name, 'enrol', 0), underWay.mayEnrol())).indexOf(false)).toBe(31);
+  expect(names.map((name) => (underWay.written(name, 1), underWay.mayEnrol())).indexOf(true)).toBe(15);
 });

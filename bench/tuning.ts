@@ -1,1 +1,0 @@
-export { tunedNats, tunedTemporal } from '../cli/embedded/tuning.js';
