@@ -37,7 +37,8 @@ export async function listClusters(
   labelSelector?: string,
   { cached = false } = {},
 ): Promise<KubeObject[]> {
-  const options = { labelSelector, cached, limit: 5_000, timeoutMs: 15_000 };
+  // The cache answers in one page, however large the fleet.
+  const options = { labelSelector, cached, limit: 5_000, timeoutMs: cached ? 60_000 : 15_000 };
   try {
     return (await kube.list(hub.reading.platform.resource, options)).items;
   } catch (error) {
