@@ -119,6 +119,7 @@ async function attempt(
   const seen = {
     ...observed,
     slow: answerMs > limits.slowAnswerMs || undefined,
+    crowded: (standing.incident && inIncidents > limits.largeIncident) || undefined,
     vouchForMs: forMs,
     next: next(observed, isVouchedAfterLook(request, observed), forMs),
   };

@@ -2,8 +2,10 @@
 history.hostLevelCacheMaxSize: [{ value: 128000 }]
 system.forceSearchAttributesCacheRefreshOnRead: [{ value: false }]
 system.enableActivityEagerExecution: [{ value: true }]
-# Tasks that wait in other partitions are no longer read. On a server in use, lower the write partitions first, and the
-# read partitions once the hub has caught up.
-matching.numTaskqueueReadPartitions: [{ value: 1 }]
+matching.numTaskqueueReadPartitions:
+  - { value: 1 }
+  # Format 1 may have left tasks in any of the four partitions of its task queues.
+  - { value: 4, constraints: { taskQueueName: rollcall } }
+  - { value: 4, constraints: { taskQueueName: rollcall-deliveries } }
 matching.numTaskqueueWritePartitions: [{ value: 1 }]
 history.visibilityProcessorSchedulerWorkerCount: [{ value: 2 }]

@@ -17,7 +17,7 @@ const firstByName = (clusters: Cluster[]): IncidentNotice['clusters'] =>
 
 /** While many clusters are in incidents, a verdict on one of them gets no Event of its own. An eviction always does. */
 export const isToldByIncident = ({ kind }: Pick<Transition, 'kind'>, inIncidents: number): boolean =>
-  inIncidents > limits.membersWithEvents && ['ready', 'unhealthy', 'silent'].includes(kind);
+  inIncidents > limits.largeIncident && ['ready', 'unhealthy', 'silent'].includes(kind);
 
 export function openingOf(incident: Incident, members: Cluster[], mode: Mode): IncidentNotice {
   const { id, causes, size, openedMs } = incident;

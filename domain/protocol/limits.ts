@@ -30,8 +30,8 @@ export const limits = {
   uncachedAssignmentReads: 8,
   /** Open incidents that a pulse names. With more groups down, the whole fleet has one. It names as many closed ones. */
   incidents: 200,
-  /** With more clusters in incidents, an incident's Event speaks for its members' verdicts. */
-  membersWithEvents: 500,
+  /** With more clusters in incidents, one Event speaks for their verdicts, and their looks are local activities. */
+  largeIncident: 500,
 
   /** How long a cluster's API server has to answer. */
   questionMs: 4_000,

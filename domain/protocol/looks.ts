@@ -92,6 +92,8 @@ export interface LookReport extends Observation {
   vouchForMs: number;
   /** The API server was slow to answer. */
   slow?: true;
+  /** It is in a large incident, whose timers all fire together. */
+  crowded?: true;
   /** Transitions that a sink has still to be told. */
   deliveries: Delivery[];
   /** What joining, leaving or eviction is still waiting for. */

@@ -13,6 +13,8 @@ export interface Knowledge extends Observation {
   countdownFromMs?: number;
   /** The last look found the API server slow. */
   slow?: true;
+  /** And found the cluster in a large incident. */
+  crowded?: true;
   unfinished?: { what: string; attempts: number; retryAtMs: number };
 }
 

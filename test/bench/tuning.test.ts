@@ -7,7 +7,8 @@ import { tunedNats, tunedTemporal } from '../../cli/embedded/tuning.js';
 const read = (path: string): unknown => parse(readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8'));
 
 test('the Compose file gives the servers the settings that the embedded hub and the benchmark have', () => {
-  expect(read('deploy/compose/temporal-dynamic.yaml')).toEqual(
+  const unconstrained = (values: any) => values.filter(({ constraints }: any) => !constraints);
+  expect(mapValues(read('deploy/compose/temporal-dynamic.yaml'), unconstrained)).toEqual(
     mapValues(tunedTemporal.dynamicConfig, (value) => [{ value }]),
   );
   expect(read('docker-compose.yml')).toMatchObject({

@@ -6,7 +6,7 @@ import { next } from '../../domain/liveness/next.js';
 import type { Purpose } from '../../domain/protocol/looks.js';
 import { type HeartbeatSignal, isWellFormed } from '../../domain/protocol/signals.js';
 import { type ClusterState, newClusterState } from '../../domain/protocol/state.js';
-import { lookRequest, nextLook, takeIn } from '../../workflows/cluster/timekeeping.js';
+import { lookOptions, lookRequest, nextLook, takeIn } from '../../workflows/cluster/timekeeping.js';
 import { histories } from '../domain/arbitraries.js';
 import { at, beatAt, clusterOf, evidenceAt, seeded } from '../domain/fixtures.js';
 
@@ -40,6 +40,17 @@ const hear = (state: ClusterState, payload: HeartbeatSignal, second: number) =>
 const silent = look(hear(ready, news('overdue', 10, 30), 30), 'markUnknown', evidenceAt(50, beatAt(10)));
 
 describe("a cluster's workflow", () => {
+  it('makes local looks in a large incident, but not to evict or to try again', () => {
+    const result = { outcome: 'unchanged', ...silent.known, deliveries: [], crowded: true } as any;
+    const crowded = takeIn(silent, { kind: 'looked', purpose: 'check', startedAtMs: at(60), result }, at(60));
+    const failed = takeIn(crowded, { kind: 'failed', purpose: 'check', message: 'no' }, at(61));
+    const locals = (purpose: Purpose) => [silent, crowded, failed].map((state) => lookOptions(state, purpose).local);
+    expect([locals('requestEviction'), locals('evict')]).toEqual([
+      [false, true, false],
+      [false, false, false],
+    ]);
+  });
+
   it('keeps only a fallback timer while the relay vouches', () => {
     expect(nextLook(ready)).toMatchObject({
       purpose: 'check',

@@ -75,7 +75,7 @@ export function lookOptions(
   purpose: Purpose,
 ): { local: boolean; timeoutMs: number } {
   if (known?.slow || (failure?.attempts ?? 0) > 1) return { local: false, timeoutMs: slowLookTimeoutMs };
-  const local = backlog === true && purpose !== 'evict' && !failure;
+  const local = (backlog ?? known?.crowded) === true && purpose !== 'evict' && !failure;
   return { local, timeoutMs: local ? localLookTimeoutMs : lookTimeoutMs };
 }
 
@@ -182,6 +182,7 @@ function takeReport(before: Knowledge | undefined, report: LookReport, startedAt
     next,
     offsetMs,
     slow: report.slow,
+    crowded: report.crowded,
     countdownFromMs: newCountdown ? sinceMs - offsetMs : known?.countdownFromMs,
     unfinished: what === undefined ? undefined : { what, attempts, retryAtMs },
   };
