@@ -40,7 +40,8 @@ describe.concurrent('a cluster whose agent has died', () => {
     const stoppedAtMs = Date.now();
     livez.stop();
     expect((await cluster.reaches('evicted')) - stoppedAtMs).toBeGreaterThanOrEqual(G);
-    expect(diagnosis(cluster)).toMatch(/^Unreachable: .*ECONNREFUSED$/);
+    // A question that is under way when the server stops is reset.
+    expect(diagnosis(cluster)).toMatch(/^Unreachable: .*ECONN(REFUSED|RESET)$/);
   });
 
   test("is evicted if another's server has its address, which status and doctor had said", async () => {
