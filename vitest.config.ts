@@ -31,10 +31,19 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
+/**
+ * Tests on real servers mostly wait for timers, so more files than cores can run at once. `VITEST_MAX_WORKERS`
+ * overrules these numbers, and `--maxWorkers` does not.
+ */
+const sets = [
+  // A Go server with little to do wastes less CPU on one thread.
+  { name: 'product', maxWorkers: 5, env: { GOMAXPROCS: '1' }, include: ['test/**/*.test.ts'], exclude: [...slow, ...volume] },
+  { name: 'slow', maxWorkers: 3, include: slow, exclude: volume },
+  { name: 'volume', maxWorkers: 2, include: volume },
+];
+
 export default defineConfig({
   test: {
-    // Tests on real servers mostly wait for timers, so more files than cores can run at once.
-    maxWorkers: 5,
     // A worker keeps its modules and its servers from one file to the next: see test/harness/servers.ts.
     isolate: false,
     unstubEnvs: true,
@@ -48,14 +57,6 @@ export default defineConfig({
     sequence: process.argv.includes('--sequence.shuffle') ? {} : { sequencer: LongestFirst },
     // The servers are short-lived, and spend much of their start-up collecting garbage.
     env: { GOGC: '300' },
-    projects: [
-      // A Go server with little to do wastes less CPU on one thread.
-      {
-        extends: true,
-        test: { name: 'product', env: { GOMAXPROCS: '1' }, include: ['test/**/*.test.ts'], exclude: [...slow, ...volume] },
-      },
-      { extends: true, test: { name: 'slow', include: slow, exclude: volume } },
-      { extends: true, test: { name: 'volume', include: volume } },
-    ],
+    projects: sets.map((set, groupOrder) => ({ extends: true, test: { ...set, sequence: { groupOrder } } })),
   },
 });
