@@ -46,6 +46,7 @@ export default defineConfig({
   test: {
     // A worker keeps its modules and its servers from one file to the next: see test/harness/servers.ts.
     isolate: false,
+    globalSetup: 'test/harness/fair-share.ts',
     unstubEnvs: true,
     // Built code runs as it is. Through the test runner's loader the simulation is several times slower.
     server: { deps: { external: [/\/dist\//] } },

@@ -35,6 +35,8 @@ export async function startWebhook(world: Hub, resource: Resource, subresource: 
     outgoing.setHeader('content-type', 'application/json');
     outgoing.end(JSON.stringify({ apiVersion, kind, response: { uid: request.uid, ...verdict } }));
   });
+  // Closing an idle connection would now and then reset a request that the API server has just sent on it.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   const { group, version, plural } = resource;

@@ -38,6 +38,8 @@ export function contract(hub: PlatformHub, words: Words) {
       expect(cluster.object.status.conditions).toContainEqual(expect.objectContaining(ready));
       await hub.setCondition(cluster, 'Other', 'False', 'SomeoneElses');
     }
+    // A platform's own taint for a new cluster may outlast the first verdict by a write.
+    await eventually(() => expect(cluster.taints).toEqual([]));
     const theirs = { key: 'example.com/gpu', value: 'yes', effect: atVerdict };
     const before: any = await hub.edit(cluster, ({ metadata, spec }) => ({
       metadata: { finalizers: [...(metadata.finalizers ?? []), 'example.com/keep'] },

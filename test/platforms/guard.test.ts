@@ -64,7 +64,9 @@ async function placed(name: string, annotations?: Record<string, string>) {
 
 /** doctor fails until what `rollcall guard` prints is applied. */
 async function installGuard() {
-  expect(await doctor('failed')).toEqual(['platform: the hub counts on the guard, which is not installed']);
+  await eventually(async () =>
+    expect(await doctor('failed')).toEqual(['platform: the hub counts on the guard, which is not installed']),
+  );
   const [policy, binding] = parseAllDocuments((await run('guard')).stdout).map((document) => document.toJS());
   await world.kube.create(guardRefs.policy.resource, policy, patiently);
   await world.kube.create(guardRefs.binding.resource, binding, patiently);
