@@ -39,13 +39,12 @@ test('in a backlog, looks are local activities that write, explain and replay as
   const kinds = JSON.parse(explained.stdout).timeline.map(({ kind }: any) => kind);
   expect(kinds).toEqual(expect.arrayContaining(['waiting', 'ready', 'silent']));
   expect(replayed.code, replayed.stdout).toBe(0);
-});
 
-test("such a history reads the same from Temporal's HTTP API, which writes payloads in a shorthand", async () => {
+  // Temporal's HTTP API writes payloads in a shorthand, and such a history reads the same.
   const file = `${world.stack.dir}/shorthand.json`;
   const path = '/api/v1/namespaces/default/workflows/cluster:c-00/history';
   writeFileSync(file, await (await fetch(world.stack.temporal.httpUrl + path)).text());
-  const [explained, replayed] = await Promise.all([world.run('explain', file), world.run('replay', file)]);
-  expect(explained.stdout, explained.stderr).toMatch(/waiting[^]*ready[^]*silent/i);
-  expect(replayed.code, replayed.stderr).toBe(0);
+  const [explainedFile, replayedFile] = await Promise.all([world.run('explain', file), world.run('replay', file)]);
+  expect(explainedFile.stdout, explainedFile.stderr).toMatch(/waiting[^]*ready[^]*silent/i);
+  expect(replayedFile.code, replayedFile.stderr).toBe(0);
 });
