@@ -19,8 +19,11 @@ test('in a backlog, looks are local activities that write, explain and replay as
   const fleet = await Promise.all(names.map((name) => world.create(name, { startupGracePeriod: '1h' })));
   world.hub = await world.startHub();
   await Promise.all(fleet.map((cluster) => cluster.reaches('waiting')));
-  const [first, last] = [fleet[0]!, fleet.at(-1)!];
-  expect(await looksOf(last)).toMatchObject({ local: 0, normal: expect.arrayContaining(['enrol']) });
+  // The first to be signalled had a backlog behind them, and the rest had none.
+  const enrolments = await Promise.all(fleet.map(looksOf));
+  expect(enrolments).toContainEqual({ local: 0, normal: expect.arrayContaining(['enrol']) });
+  const first = fleet[enrolments.findIndex(({ local }) => local > 0)]!;
+  expect(first).toBeDefined();
 
   first.startBeating();
   await first.reaches('ready');
@@ -42,7 +45,7 @@ test('in a backlog, looks are local activities that write, explain and replay as
 
   // Temporal's HTTP API writes payloads in a shorthand, and such a history reads the same.
   const file = `${world.stack.dir}/shorthand.json`;
-  const path = '/api/v1/namespaces/default/workflows/cluster:c-00/history';
+  const path = `/api/v1/namespaces/default/workflows/cluster:${first.name}/history`;
   writeFileSync(file, await (await fetch(world.stack.temporal.httpUrl + path)).text());
   const [explainedFile, replayedFile] = await Promise.all([world.run('explain', file), world.run('replay', file)]);
   expect(explainedFile.stdout, explainedFile.stderr).toMatch(/waiting[^]*ready[^]*silent/i);

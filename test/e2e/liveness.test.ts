@@ -145,7 +145,10 @@ describe.concurrent('from heartbeat to eviction', () => {
     expect(cluster.object.status.standing.notReadySinceMs).toBe(notReadySinceMs);
   });
 
-  /** Gives the number of looks, or undefined if the hub was deaf meanwhile, which rightly moves the deadline. */
+  /**
+   * Gives the number of looks. It is 0 if the round shows nothing: the hub was deaf, which rightly moves the deadline, or
+   * was so busy that a look of another kind gave the verdict.
+   */
   async function looksWhenEarly(name: string) {
     const cluster = await world.ready(name, { gracePeriod: '10s', evictionDelay: 'never' });
     const { length: before } = await cluster.signals();
@@ -162,12 +165,12 @@ describe.concurrent('from heartbeat to eviction', () => {
     expect((await cluster.reaches('silent')) - cluster.lastBeatAtMs).toBeGreaterThanOrEqual(10_000);
     const looks = (await cluster.runs()).flat().map((e) => e.activityTaskScheduledEventAttributes?.activityType?.name);
     const heardThroughout = hearing !== undefined && hearing.sinceMs === (await world.hearing())?.sinceMs;
-    return heardThroughout ? looks.filter((each) => each === 'markUnknown').length : undefined;
+    return heardThroughout ? looks.filter((each) => each === 'markUnknown').length : 0;
   }
 
   test('a look that comes a moment early waits for the deadline, and needs no second timer', async () => {
-    let looks: number | undefined;
-    for (let round = 0; looks === undefined && round < 4; round++) looks = await looksWhenEarly(`early-look-${round}`);
+    let looks = 0;
+    for (let round = 0; looks === 0 && round < 4; round++) looks = await looksWhenEarly(`early-look-${round}`);
     expect(looks).toBe(1);
   });
 

@@ -57,8 +57,10 @@ export function contract(hub: PlatformHub, words: Words) {
     await hub.shows(cluster, 'True', words.ready);
     expect(cluster.states).toEqual(['ready', 'silent', 'evicted', 'ready']);
     expect(hub.statuses(cluster)).toEqual(['True', 'Unknown', 'True']);
-    const { metadata, spec, data, status } = cluster.object;
-    expect({ spec, data }).toEqual({ spec: before.spec, data: before.data });
+    // The platform lifts its own taint in a write of its own.
+    await eventually(() => expect(cluster.object.spec).toEqual(before.spec));
+    const { metadata, data, status } = cluster.object;
+    expect(data).toEqual(before.data);
     expect(metadata).toMatchObject({ labels: { team: 'blue' }, annotations: { note: 'mine' } });
     expect(metadata.finalizers).toEqual(before.metadata.finalizers);
     if (words.type)

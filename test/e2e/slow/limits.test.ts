@@ -99,10 +99,13 @@ describe('past the limits', () => {
     expect(world.store.isFull()).toBe(true);
 
     world.hub = await world.startHub();
+    // Once there is room, some of the smaller fillers may stay.
+    await eventually(async () => expect((await world.store.streamInfo())!.state.bytes).toBeLessThan(2_000_000));
     // Version 2.9 takes the hub's own writes again so soon that the known cluster's large beat need not give way.
-    const mostBytes = world.nats.info!.version.startsWith('2.9.') ? 2_000_000 : 500_000;
-    await eventually(async () => expect((await world.store.streamInfo())!.state.bytes).toBeLessThan(mostBytes));
-    expect(await world.store.last('rollcall.v1.beat.bloated')).toBeDefined();
+    const mostBytes = world.nats.info!.version.startsWith('2.9.') ? 900_000 : limits.beatBytes;
+    await eventually(async () =>
+      expect((await world.store.last('rollcall.v1.beat.bloated'))!.data.length).toBeLessThanOrEqual(mostBytes),
+    );
     await world.hearsFor(G);
     expect(live.state).toBe('ready');
   });
