@@ -36,6 +36,8 @@ interface Behaviour {
 export class Agent {
   readonly cutOff: Spell;
   skewMs = 0;
+  /** Whether a second cluster will at some time beat under its name. */
+  hasTwin = false;
   private condition: Condition = 'well';
   private conditionUntilMs = 0;
   private readonly partitioned: Spell;

@@ -16,6 +16,7 @@ export interface Script {
 }
 
 export function spell(script: Script, agent: Agent, condition: Condition, afterMs: number, forMs: number): void {
+  agent.hasTwin ||= condition === 'foreign';
   script.at(afterMs, forMs, `${agent.name} is ${condition}`, () => agent.become(condition, forMs));
 }
 
@@ -108,9 +109,10 @@ export const fleetFaults: Record<string, (script: Script) => void> = {
     const { world, random } = script;
     const [afterMs, withStanding] = [script.spanMs / 2 + script.someTime(), random.chance(0.5)];
     for (const agent of someOf(script, 0.2)) spell(script, agent, 'dead', 0, afterMs + script.someLength());
-    for (const { name } of someOf(script, random.pick([0.3, 1])))
-      script.at(afterMs + random.scale(1, 3_000), 0, `${name} is restored`, () =>
-        world.clusters.restore(name, withStanding),
+    for (const agent of someOf(script, random.pick([0.3, 1])))
+      script.at(afterMs + random.scale(1, 3_000), 0, `${agent.name} is restored`, () =>
+        // Only the standing says which of two clusters owns a name.
+        world.clusters.restore(agent.name, withStanding || agent.hasTwin),
       );
   },
 };

@@ -117,7 +117,7 @@ export const safeguards: Safeguard[] = [
     cut: ['activities/look', '> limits.evidenceAgeMs', '> Infinity'],
     caughtAs: ['early verdict', 'live cluster evicted', 'evicted while paused', 'early eviction'],
     fault: 'replicas freeze in their looks',
-    seed: 70,
+    seed: 118,
   },
   {
     name: "the bridge's hearing",
