@@ -37,7 +37,7 @@ class LongestFirst extends BaseSequencer {
  */
 const sets = [
   // A Go server with little to do wastes less CPU on one thread.
-  { name: 'product', maxWorkers: 5, env: { GOMAXPROCS: '1' }, include: ['test/**/*.test.ts'], exclude: [...slow, ...volume] },
+  { name: 'product', maxWorkers: 4, env: { GOMAXPROCS: '1' }, include: ['test/**/*.test.ts'], exclude: [...slow, ...volume] },
   { name: 'slow', maxWorkers: 3, include: slow, exclude: volume },
   { name: 'volume', maxWorkers: 2, include: volume },
 ];
