@@ -61,8 +61,16 @@ export function hearingAt(
   nowMs: number,
   graceMs = pulse?.hub?.defaults.gracePeriodMs,
 ): Hearing | undefined {
+  return hearingWithin(graceMs === undefined ? undefined : maxGapMs(graceMs), pulse, nowMs);
+}
+
+/** The hearing for the cluster with the shortest grace period. No other's changes before this does. */
+export const strictestHearingAt = (pulse: StoredProof | undefined, nowMs: number): Hearing | undefined =>
+  hearingWithin(undefined, pulse, nowMs);
+
+function hearingWithin(gapMs: number | undefined, pulse: StoredProof | undefined, nowMs: number): Hearing | undefined {
   if (!pulse) return undefined;
-  const forgivenMs = graceMs === undefined ? pulse.maxGapMs : maxGapMs(graceMs);
+  const forgivenMs = gapMs ?? pulse.maxGapMs;
   if (Math.abs(nowMs - pulse.atMs) > forgivenMs) return undefined;
   const { sinceMs, sinceSeq } = provenHearing(pulse, forgivenMs);
   return { sinceMs, sinceSeq, epoch: pulse.epoch };

@@ -1,6 +1,6 @@
 import { BrakeCounts } from '../eviction/brake.js';
 import { isSame, type Position, type Report } from '../liveness/beat.js';
-import { hearingAt } from '../liveness/hearing.js';
+import { hearingAt, strictestHearingAt } from '../liveness/hearing.js';
 import type { Cluster } from '../liveness/policy.js';
 import { followBeat, type Source } from '../liveness/sources.js';
 import type { Standing } from '../liveness/standing.js';
@@ -110,7 +110,7 @@ export class Members {
   /** Brings the counts up to this moment. A change of hearing concerns every member, and one of the gate those that are down. */
   advance(moment: Moment): void {
     const { nowMs, pulse, paused, approvals } = moment;
-    const hearing = JSON.stringify([hearingAt(pulse, nowMs), hearingAt(pulse, nowMs, 0), pulse?.bridgeSinceMs]);
+    const hearing = JSON.stringify([hearingAt(pulse, nowMs), strictestHearingAt(pulse, nowMs), pulse?.bridgeSinceMs]);
     if (hearing !== this.conditions.hearing) for (const member of this.values()) this.deadlines.wake(member);
     const incidents = pulse?.incidents?.open.map(({ id, causes, fromMs, approvedFromMs }) => [
       id,

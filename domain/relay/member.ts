@@ -70,17 +70,20 @@ export function evidenceOf(
   const evidence: Evidence = { nowMs, hearing, beat, firstSeenMs, paused };
   if (beat?.healthy && standing?.verdict === 'ready' && !isOverdue(beat.atMs, standing, policy, nowMs)) return evidence;
 
+  // A mass outage brings the whole fleet here, and copying by spread would cost several times as much.
   const incidents = pulse?.incidents;
-  return {
-    ...evidence,
-    ...(incidents
+  return Object.assign(
+    evidence,
+    incidents
       ? incidentEvidence(incidents, candidateOf(member, evidence))
-      : { brake: brakeOn(pulse?.brakes, cluster.group, nowMs) }),
-    pauseReason,
-    approval: approvals?.get(cluster.uid),
-    otherAgentWell: otherAgentWell(member, evidence) || undefined,
-    fleetDown: incidents?.down,
-  };
+      : { brake: brakeOn(pulse?.brakes, cluster.group, nowMs) },
+    {
+      pauseReason,
+      approval: approvals?.get(cluster.uid),
+      otherAgentWell: otherAgentWell(member, evidence) || undefined,
+      fleetDown: incidents?.down,
+    },
+  );
 }
 
 /** A member that is down, as incidents see it. The time is one that neither a deaf spell nor a restart moves. */
@@ -173,15 +176,14 @@ export function countedAs(assessment: Assessment): Counted | undefined {
 
   const counted = { group: cluster.group, exempt: isExempt(cluster, standing, evidence.nowMs) };
   if (!evicted && !isDown(assessment)) return counted;
-  const down = {
-    ...candidateOf(member, evidence),
+  const down = Object.assign(candidateOf(member, evidence), {
     uid: cluster.uid,
     hasVerdict: standing !== undefined && isDownVerdict(standing),
     evicted,
     needsBudget:
       dueWithoutPermitMs(member, evidence) !== undefined && !!standing && !allowance(standing, cluster, evidence),
-  };
-  return { ...counted, down };
+  });
+  return Object.assign(counted, { down });
 }
 
 /** When the passing of time alone may next change anything that is made of this member. */

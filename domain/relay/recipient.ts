@@ -18,6 +18,8 @@ export class Recipient {
   private revision: number;
   private toldSettings?: string;
   private review?: Review;
+  /** It lapses if the workflow catches up while the reminder waits its turn. */
+  private reminder?: 'drift';
   /** After a failed signal, the other clusters get their turn. */
   private retryAtMs = -Infinity;
   /** Each signal moves this ahead. A sender that keeps changing its news gets too far ahead, and is throttled. */
@@ -37,7 +39,7 @@ export class Recipient {
     if (revision === this.revision) return false;
     this.revision = revision;
     this.told = toldByStanding(this.member);
-    this.toldSettings = this.remindAtMs = undefined;
+    this.toldSettings = this.remindAtMs = this.reminder = undefined;
     return true;
   }
 
@@ -48,7 +50,7 @@ export class Recipient {
   reviewOwed(): Review | undefined {
     const { standing, cluster } = this.member;
     const settings = settingsHash(cluster);
-    if (settings === standing?.terms || settings === this.toldSettings) return this.review;
+    if (settings === standing?.terms || settings === this.toldSettings) return this.review ?? this.reminder;
     return standing ? 'changed' : 'enrol';
   }
 
@@ -59,7 +61,7 @@ export class Recipient {
 
   remind(clockMs: number): void {
     this.remindAtMs = clockMs + Math.min(Math.max(5_000, this.member.cluster.policy.gracePeriodMs), 60_000);
-    this.askForReview('drift');
+    this.reminder = 'drift';
   }
 
   /** An overdue beat is never throttled. */
@@ -75,7 +77,7 @@ export class Recipient {
       this.nextCheckpointMs = bunched(clockMs + checkpointPeriodMs, checkpointPeriodMs);
     if (!routine && this.remindAtMs !== undefined)
       this.remindAtMs = Math.max(this.remindAtMs, clockMs + this.patienceMs());
-    this.review = undefined;
+    this.review = this.reminder = undefined;
     this.toldSettings = settingsHash(this.member.cluster);
     this.checkpointDue = false;
   }

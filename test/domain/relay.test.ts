@@ -167,6 +167,28 @@ describe('the queue', () => {
     expect([20, 40, 44, 45, 46].map((second) => sent(second))).toEqual([['a overdue'], [], [], ['a drift'], []]);
   });
 
+  it.each([
+    [false, ['a drift']],
+    [true, []],
+  ])('drops a reminder that waits its turn only if the workflow has caught up: %s', (caughtUp, lines) => {
+    const { sent, silence } = relayOver(['a']);
+    [20, 40].forEach((second) => sent(second));
+    sent(45, { most: 0 });
+    if (caughtUp) silence('a');
+    expect(sent(46)).toEqual(lines);
+  });
+
+  it.each([
+    [3, 0],
+    [11, 2],
+  ])('after a pulse that is %i s old, assesses %i clusters again', (ageSeconds, count) => {
+    const { members, moment } = relayOver(['a', 'b']);
+    members.advance(moment(1));
+    members.takeChanged();
+    members.advance({ ...moment(1), nowMs: at(1 + ageSeconds) });
+    expect(members.takeChanged().size).toBe(count);
+  });
+
   it('has only so many enrolments under way', () => {
     const { join, sent } = relayOver([]);
     fleetOf(100).forEach(join);

@@ -10,7 +10,7 @@ const showEveryMs = 3_000;
  * lost. It is woken too when its page no longer says what other evictions wait for.
  */
 export function wakeFleet(
-  { signals, clock, isActive, log }: Core,
+  { signals, clock, view, isActive, log }: Core,
   fleet: Governed,
   signal: AbortSignal,
 ): Promise<void> {
@@ -28,5 +28,7 @@ export function wakeFleet(
     if (wakes) wokenAtMs = clock.monotonicMs();
     shown = showing;
   }
-  return repeat('wake the fleet workflow', () => 200, check, log, signal, clock);
+  // A check reads each eviction that is due, and in a mass outage that is the whole fleet.
+  const pauseMs = (): number => Math.min(2_000, Math.max(200, view.members.counts.down.size / 5));
+  return repeat('wake the fleet workflow', pauseMs, check, log, signal, clock);
 }
