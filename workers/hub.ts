@@ -11,6 +11,7 @@ import { Metrics } from '../clients/metrics.js';
 import { askServer } from '../clients/witness.js';
 import { hearingAt } from '../domain/liveness/hearing.js';
 import { Assignments } from './agents/assignments.js';
+import { Intake } from './agents/intake.js';
 import { connectHubKubernetes, connectHubStore, connectHubTemporal } from './connect.js';
 import { incidentWorkflows } from './features/incidents.js';
 import { optionalParts } from './features/optional.js';
@@ -53,7 +54,8 @@ export async function runHub(settings: HubSettings, log: Logger, signal: AbortSi
   const signals = temporalSignals(temporal, temporalHealth, crossOver, platform.name, log);
   const replica = wireReplica(settings, { store, kube, clock: systemClock, signals, askServer }, metrics, log);
   const { view, roster } = replica.core;
-  const hub: Hub = { ...replica.core, settings, kube, nats, store, temporal, taskQueue };
+  const intake = new Intake({ nats, view, metrics, log });
+  const hub: Hub = { ...replica.core, settings, kube, nats, intake, store, temporal, taskQueue };
   replica.parts.push(new Assignments(hub), witnessTrials(hub), incidentWorkflows(hub), ...optionalParts(hub));
   replica.parts.push(ownership, { run: (stop) => keepToOneMode(hub, stop) }, new Watchdog(hub, replica));
   registerGauges(metrics, hub, () => replica.relay.queued);

@@ -2,7 +2,6 @@ import type { Msg, NatsConnection } from 'nats';
 import type { Kube } from '../../clients/kubernetes/client.js';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
 import type { Logger } from '../../clients/log.js';
-import type { Metrics } from '../../clients/metrics.js';
 import { onReconnect } from '../../clients/nats.js';
 import { describeError, repeat } from '../../clients/waiting.js';
 import { assign, type Assignment, parseAsk, shouldBeat } from '../../domain/protocol/assignment.js';
@@ -13,11 +12,11 @@ import { readCluster, type Reading } from '../../platforms/cluster.js';
 import type { Part } from '../features/parts.js';
 import type { Roster } from '../view/roster.js';
 import type { View } from '../view/view.js';
-import { intakeOf } from './intake.js';
+import type { Intake } from './intake.js';
 
 export interface AssignmentContext {
   nats: NatsConnection;
-  metrics: Metrics;
+  intake: Intake;
   kube: Kube;
   reading: Reading;
   view: View;
@@ -39,8 +38,7 @@ export class Assignments implements Part {
   constructor(private readonly context: AssignmentContext) {}
 
   async run(signal: AbortSignal): Promise<void> {
-    const { nats, view, log } = this.context;
-    const intake = intakeOf(this.context);
+    const { nats, intake, view, log } = this.context;
     const listening = intake.listen('ask', { queue: 'hub', signal }, (name, message) => {
       this.answer(name, message).catch((cause: unknown) =>
         log.debug({ why: describeError(cause) }, 'left an agent unanswered'),

@@ -111,12 +111,3 @@ export class Intake {
     return flooder;
   }
 }
-
-const intakes = new WeakMap<NatsConnection, Intake>();
-
-/** The one intake of a replica's connection, which all its listeners share. */
-export function intakeOf(context: IntakeContext): Intake {
-  const intake = intakes.get(context.nats) ?? new Intake(context);
-  intakes.set(context.nats, intake);
-  return intake;
-}

@@ -10,6 +10,7 @@ import type { Store } from '../../clients/store.js';
 import type { Claim } from '../../domain/eviction/permits.js';
 import type { Moment } from '../../domain/relay/member.js';
 import type { Reading } from '../../platforms/cluster.js';
+import type { Intake } from '../agents/intake.js';
 import type { Ports } from '../ports.js';
 import type { HubSettings, ReplicaSettings } from '../settings.js';
 import type { Roster } from '../view/roster.js';
@@ -35,6 +36,7 @@ export interface Hub extends Core {
   settings: HubSettings;
   kube: Kube & Objects;
   nats: NatsConnection;
+  intake: Intake;
   store: Store;
   temporal: Client;
   /** Where a workflow is to be started. */

@@ -12,7 +12,6 @@ import {
 import type { Member } from '../../../domain/relay/member.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import type { Readiness } from '../../../platforms/platform.js';
-import { intakeOf } from '../../agents/intake.js';
 import type { Hub, Part } from '../parts.js';
 import { nodeConditionOf, nodeConditionWrite, shows } from './write.js';
 
@@ -48,8 +47,8 @@ export class NodeConditions implements Part {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { log } = this.hub;
-    const listening = intakeOf(this.hub).listen('nodes', { signal }, (name, { data }) => this.receive(name, data));
+    const { intake, log } = this.hub;
+    const listening = intake.listen('nodes', { signal }, (name, { data }) => this.receive(name, data));
     await repeat(
       'show the state of node agents',
       () => scanPeriodMs,

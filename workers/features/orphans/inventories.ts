@@ -10,7 +10,6 @@ import { noticeSchema, type Page } from '../../../domain/orphans/wire.js';
 import { parseWith } from '../../../domain/protocol/wire.js';
 import type { Member } from '../../../domain/relay/member.js';
 import { hash } from '../../../domain/text/text.js';
-import { intakeOf } from '../../agents/intake.js';
 import type { Hub } from '../parts.js';
 
 interface Entry {
@@ -42,8 +41,8 @@ export class Inventories {
   ) {}
 
   async run(signal: AbortSignal): Promise<void> {
-    const { nats, view, log } = this.hub;
-    const listening = intakeOf(this.hub).listen('inventory', { signal }, (name, { data }) => {
+    const { nats, intake, view, log } = this.hub;
+    const listening = intake.listen('inventory', { signal }, (name, { data }) => {
       const entry = this.entryOf(name);
       const notice = entry && parseWith(noticeSchema, data);
       if (!notice || notice.digest === entry.inventory?.digest) return;
