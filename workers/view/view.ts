@@ -28,6 +28,14 @@ interface ViewEvents {
   unknownName: [name: string, subject: string, seq: number];
 }
 
+/** A kind of message that the store keeps for each cluster. */
+interface Kept {
+  prefix: string;
+  read: (name: string, data: Uint8Array, position: Position) => void;
+  /** The last one that was read. */
+  last: (member: Member) => { seq: number } | undefined;
+}
+
 /** What this replica knows of the fleet, kept up to date from the roster and the store. Every replica has one. */
 export class View extends EventEmitter<ViewEvents> {
   readonly members = new Members();
@@ -48,6 +56,19 @@ export class View extends EventEmitter<ViewEvents> {
   private readonly observed = new Map<string, { standing: Standing; seq: number }>();
   private readonly rates = new WeakMap<Member, { second: number; beats: number; atMs: number }>();
   private lastSeq = 0;
+
+  private readonly kept: Kept[] = [
+    this.beatsFrom('nats', prefixes.beat),
+    this.beatsFrom('lease', prefixes.lease),
+    this.beatsFrom('probe', prefixes.livez),
+    { prefix: prefixes.miss, read: this.noteMiss.bind(this), last: ({ miss }) => miss },
+    {
+      prefix: prefixes.observed,
+      read: this.observe.bind(this),
+      last: ({ cluster }) => this.observed.get(cluster.name),
+    },
+    { prefix: prefixes.trial, read: this.noteTrial.bind(this), last: ({ cluster }) => this.trials.get(cluster.name) },
+  ];
 
   constructor(
     { store, clock }: Pick<Ports, 'store' | 'clock'>,
@@ -92,36 +113,22 @@ export class View extends EventEmitter<ViewEvents> {
     const member = this.members.get(name);
     if (!member) return;
     this.members.remove(name);
-    const left = {
-      beat: member.sources.nats,
-      lease: member.sources.lease,
-      livez: member.sources.probe,
-      miss: member.miss,
-      observed: this.observed.get(name),
-      trial: this.trials.get(name),
-    };
+    for (const { prefix, last } of this.kept) {
+      const left = last(member);
+      if (left) this.emit('unknownName', name, prefix + name, left.seq);
+    }
     this.trials.delete(name);
     this.observed.delete(name);
-    for (const kind of ['beat', 'lease', 'livez', 'miss', 'observed', 'trial'] as const) {
-      if (left[kind]) this.emit('unknownName', name, prefixes[kind] + name, left[kind].seq);
-    }
     this.emit('removed', member);
   }
 
   private read(subject: string, data: Uint8Array, position: Position): void {
-    if (subject.startsWith(prefixes.beat))
-      this.hear('nats', subject.slice(prefixes.beat.length), subject, data, position);
-    else if (subject.startsWith(prefixes.lease))
-      this.hear('lease', subject.slice(prefixes.lease.length), subject, data, position);
-    else if (subject.startsWith(prefixes.livez))
-      this.hear('probe', subject.slice(prefixes.livez.length), subject, data, position);
-    else if (subject.startsWith(prefixes.miss))
-      this.noteMiss(subject.slice(prefixes.miss.length), subject, data, position);
-    else if (subject.startsWith(prefixes.observed))
-      this.observe(subject.slice(prefixes.observed.length), subject, data, position);
-    else if (subject.startsWith(prefixes.trial))
-      this.noteTrial(subject.slice(prefixes.trial.length), subject, data, position);
-    else if (subject === pulseSubject) {
+    const kept = this.kept.find(({ prefix }) => subject.startsWith(prefix));
+    if (kept) {
+      const name = subject.slice(kept.prefix.length);
+      if (!this.members.get(name)) this.emit('unknownName', name, subject, position.seq);
+      kept.read(name, data, position);
+    } else if (subject === pulseSubject) {
       const pulse = parsePulse(data);
       this.pulse = pulse && { ...pulse, seq: position.seq, atMs: position.atMs };
       this.pulseSeq = position.seq;
@@ -129,14 +136,14 @@ export class View extends EventEmitter<ViewEvents> {
     this.lastSeq = position.seq;
   }
 
-  private hear(source: Source, name: string, subject: string, data: Uint8Array, position: Position): void {
+  private beatsFrom(source: Source, prefix: string): Kept {
+    return { prefix, read: this.hear.bind(this, source), last: ({ sources }) => sources[source] };
+  }
+
+  private hear(source: Source, name: string, data: Uint8Array, position: Position): void {
     const { beats, refusedBeats } = this.metrics;
     const member = this.members.get(name);
-    if (!member) {
-      refusedBeats.inc({ reason: 'unknown_cluster' });
-      this.emit('unknownName', name, subject, position.seq);
-      return;
-    }
+    if (!member) return refusedBeats.inc({ reason: 'unknown_cluster' });
     const report = parseReport(data);
     if (!this.members.hear(member, source, report, position)) return;
     beats.inc();
@@ -160,24 +167,21 @@ export class View extends EventEmitter<ViewEvents> {
     return Math.max(0, beats - Math.max(before, limits.beatsPerSecond));
   }
 
-  private noteMiss(name: string, subject: string, data: Uint8Array, position: Position): void {
+  private noteMiss(name: string, data: Uint8Array, position: Position): void {
     const member = this.members.get(name);
     if (member) this.members.noteMiss(member, readMiss({ data, ...position }));
-    else this.emit('unknownName', name, subject, position.seq);
   }
 
-  private noteTrial(name: string, subject: string, data: Uint8Array, { seq, atMs }: Position): void {
+  private noteTrial(name: string, data: Uint8Array, { seq, atMs }: Position): void {
     const trial = parseTrial(data);
-    if (!this.members.get(name)) this.emit('unknownName', name, subject, seq);
-    else if (trial) this.trials.set(name, { ...trial, seq, atMs });
+    if (trial && this.members.get(name)) this.trials.set(name, { ...trial, seq, atMs });
   }
 
-  private observe(name: string, subject: string, data: Uint8Array, { seq }: Position): void {
+  private observe(name: string, data: Uint8Array, { seq }: Position): void {
     const standing = parseStanding(data);
-    const member = this.members.get(name);
-    if (!member) this.emit('unknownName', name, subject, seq);
     if (!standing || !this.options.observing) return;
     this.observed.set(name, { standing, seq });
+    const member = this.members.get(name);
     if (member) this.upsert(member.cluster, undefined, false);
   }
 }
