@@ -10,7 +10,7 @@ import { describeError, repeat, waitFor } from '../clients/waiting.js';
 import { reasons, type Report } from '../domain/liveness/beat.js';
 import { inboxPrefix } from '../domain/protocol/names.js';
 import { agentPingIntervalMs, Beater } from './beater.js';
-import { type Health, probeHealth, readClusterId } from './health.js';
+import { type Health, checkHealth, readClusterId } from './health.js';
 
 export interface AgentSettings extends NatsSettings {
   cluster: string;
@@ -66,11 +66,15 @@ export async function runAgent(
   let toldOfNoId = false;
 
   const problems = (): string[] => [
-    ...(health?.healthy ? [] : [`${troubleOf(health)}: ${health?.message ?? 'not probed yet'}`]),
+    ...(health?.healthy ? [] : [`${troubleOf(health)}: ${health?.message ?? 'not checked yet'}`]),
     ...(!beater ? ['not connected to NATS'] : beater.beating && beater.problem ? [beater.problem] : []),
   ];
   const gauges = new Gauges();
-  gauges.single('agent_healthy', "1 while the cluster's API server answers its probe.", () => health?.healthy === true);
+  gauges.single(
+    'agent_healthy',
+    "1 while the cluster's API server passes its health check.",
+    () => health?.healthy === true,
+  );
   gauges.single(
     'agent_delivering',
     '1 while beats are being stored.',
@@ -81,9 +85,9 @@ export async function runAgent(
   const stopServing = await serveEndpoints(settings.listen, { problems, metrics }, log);
 
   const intervalMs = (): number => beater?.intervalMs ?? settings.heartbeatIntervalMs;
-  async function probe(): Promise<void> {
+  async function check(): Promise<void> {
     const timeoutMs = Math.min(5_000, Math.max(2_000, intervalMs()));
-    const found = await probeHealth(kube, timeoutMs);
+    const found = await checkHealth(kube, timeoutMs);
     if (clusterId === undefined && found.healthy) {
       clusterId = await readClusterId(kube, timeoutMs).catch((error: unknown) => {
         if (!toldOfNoId)
@@ -112,22 +116,22 @@ export async function runAgent(
     log,
     signal,
   );
-  const [nats] = await Promise.all([connecting, probe()]);
+  const [nats] = await Promise.all([connecting, check()]);
   const parts = makeParts({ cluster, replica, kube, nats, log });
   const report = (): Partial<Report> => ({ ...health, clusterId, agentVersion: version, replica });
   beater = new Beater(nats, { cluster, intervalMs: settings.heartbeatIntervalMs, report }, log, signal);
 
-  // The probe keeps its own time, so that one which hangs makes an unhealthy beat and not a missing one.
-  let probedAtMs = performance.now();
-  async function probeIfDue(): Promise<void> {
-    if (performance.now() - probedAtMs < intervalMs()) return;
-    probedAtMs = performance.now();
-    await probe();
+  // The check keeps its own time, so that one which hangs makes an unhealthy beat and not a missing one.
+  let checkedAtMs = performance.now();
+  async function checkIfDue(): Promise<void> {
+    if (performance.now() - checkedAtMs < intervalMs()) return;
+    checkedAtMs = performance.now();
+    await check();
   }
   signal.addEventListener('abort', () => void nats.close().then(() => kube.close()));
   await Promise.all([
     beater.run(),
-    repeat('probe the API server', () => Math.min(intervalMs() / 2, 1_000), probeIfDue, log, signal),
+    repeat('check the API server', () => Math.min(intervalMs() / 2, 1_000), checkIfDue, log, signal),
     ...parts.map((part) => part.run(signal)),
   ]);
   stopServing();

@@ -26,7 +26,7 @@ const unhealthy = (reason: string, message: string): Health => ({
  * Asks the cluster's own API server. It never throws, and never takes longer than `timeoutMs`. Only a 5xx or no answer
  * counts against the cluster: all else is the agent's own trouble.
  */
-export async function probeHealth(kube: Kube, timeoutMs: number): Promise<Health> {
+export async function checkHealth(kube: Kube, timeoutMs: number): Promise<Health> {
   const endsAtMs = performance.now() + timeoutMs;
   const get = (path: string): ReturnType<Kube['request']> =>
     kube.request('GET', path, { timeoutMs: Math.max(1, Math.ceil(endsAtMs - performance.now())) });

@@ -3,7 +3,7 @@ import type { RequestListener } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { probeHealth } from '../../agent/health.js';
+import { checkHealth } from '../../agent/health.js';
 import { connectKubernetes } from '../../clients/kubernetes/client.js';
 import { useFolder } from '../security/folder.js';
 import { certify, save } from '../security/pki.js';
@@ -36,7 +36,7 @@ async function reasonFor({ serve = answering(200), ca = root.cert, user = {}, ti
   const kube = await connectKubernetes({ kubeconfig: save(folder.fresh(), 'config', JSON.stringify(config)) });
   onTestFinished(() => void (kube.close(), server.close().closeAllConnections()));
   if (closed) server.close();
-  const health = await probeHealth(kube, timeoutMs);
+  const health = await checkHealth(kube, timeoutMs);
   return health.healthy ? 'healthy' : health.reason;
 }
 
@@ -59,4 +59,4 @@ test.each<[string, string, Parameters<typeof reasonFor>[0]]>([
   ['a missing token file', 'AgentCannotCheck', { user: { tokenFile: 'missing' } }],
   ['a login plugin that fails', 'AgentCannotCheck', { user: plugin('process.exit(1)') }],
   ['a login plugin that hangs', 'AgentCannotCheck', { user: plugin('setTimeout(() => {}, 2000)'), timeoutMs: 100 }],
-])('a probe that meets %s gives %s', async (_, reason, scene) => expect(await reasonFor(scene)).toBe(reason));
+])('a check that meets %s gives %s', async (_, reason, scene) => expect(await reasonFor(scene)).toBe(reason));
