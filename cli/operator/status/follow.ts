@@ -3,6 +3,7 @@ import type { KubeObject } from '../../../clients/kubernetes/objects.js';
 import { type Watch, watchResource } from '../../../clients/kubernetes/watch.js';
 import { createLogger } from '../../../clients/log.js';
 import { sleep } from '../../../clients/waiting.js';
+import { isSameData } from '../../../domain/text/same-data.js';
 import type { Filters, KnownHub, Report } from '../../../reports/status/report.js';
 import { type HubValues, withServers } from '../../connect.js';
 import { withPlatformHint } from '../clusters.js';
@@ -43,11 +44,13 @@ export class StatusFollower {
   /** What a pulse once said of the hub outlasts an outage of NATS. The hub may come back with other settings. */
   private follow(latest: KnownHub): NonNullable<StatusFollower['known']> {
     const hub = latest.source === 'pulse' ? latest : (this.known?.hub ?? latest);
-    if (hub.facts.platform === this.known?.hub.facts.platform) return (this.known = { ...this.known, hub });
+    const { resource } = hub.reading.platform;
+    if (this.known && isSameData(resource, this.known.hub.reading.platform.resource))
+      return (this.known = { ...this.known, hub });
     void this.stop();
     const objects = new Map<string, KubeObject>();
     const watch = watchResource(this.kube, {
-      resource: hub.reading.platform.resource,
+      resource,
       labelSelector: this.filters.selector,
       quickStart: true,
       log: createLogger({ level: 'silent', format: 'json' }),

@@ -5,7 +5,8 @@ import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { Store } from '../../../clients/store.js';
 import { newOrphansState } from '../../../domain/orphans/state.js';
 import { orphanSubjects } from '../../../domain/orphans/names.js';
-import { taskQueue } from '../../../domain/protocol/names.js';
+import { pulseSubject, taskQueue } from '../../../domain/protocol/names.js';
+import { clusterLabel, clusterSecrets } from '../../../platforms/argocd/secret.js';
 import { applyWrite } from '../../../platforms/edits.js';
 import { platformNamed } from '../../../platforms/index.js';
 import { namespaces } from '../../../platforms/native/lifecycle.js';
@@ -183,16 +184,43 @@ describe('status', () => {
     oneLine(await rollcall(['status'], { ...world.stack.env, KUBECONFIG }), 1, `API server at ${url}`);
   });
 
-  test('--watch shows a new cluster, and a pause from start to end', async ({ onTestFinished }) => {
-    const env = { ...cleanEnvironment(process.env), ...world.stack.env };
-    const child = spawn(process.execPath, [rollcallMain, 'status', '--watch', '-l', 'team=watched', '-o', 'json'], {
-      env,
+  function watch(env: object, ...flags: string[]) {
+    const child = spawn(process.execPath, [rollcallMain, 'status', '--watch', '-o', 'json', ...flags], {
+      env: { ...cleanEnvironment(process.env), ...env },
     });
-    onTestFinished(() => void child.kill('SIGKILL'));
     let output = '';
     child.stdout.on('data', (chunk) => (output += chunk));
     const shows = (expected: object) =>
       eventually(() => expect(JSON.parse(output.split('\n').at(-2)!)).toMatchObject(expected));
+    return { child, shows };
+  }
+
+  test("--watch follows a hub to another of Argo CD's namespaces", async ({ onTestFinished }) => {
+    const other = await startNats({ dir: `${world.stack.dir}/argocd-nats` });
+    const nats = await connect({ servers: other.url });
+    onTestFinished(() => nats.close().then(other.stop));
+    const store = await Store.open(nats);
+    await store.ensure(1);
+    const pulse = (await world.store.lastPulse())!;
+    async function moveTo(namespace: string) {
+      await world.kube.create(namespaces, { metadata: { name: namespace } });
+      const metadata = { name: `in-${namespace}`, labels: clusterLabel };
+      await world.kube.create(clusterSecrets(namespace), { metadata, stringData: { server: 'https://127.0.0.1:1' } });
+      const hub = { ...pulse.hub, platform: 'argocd', argocdNamespace: namespace };
+      await store.put(pulseSubject, JSON.stringify({ ...pulse, hub }));
+    }
+
+    await moveTo('gitops-1');
+    const { child, shows } = watch({ ...world.stack.env, NATS_URL: other.url });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    await shows({ clusters: [{ name: 'in-gitops-1' }] });
+    await moveTo('gitops-2');
+    await shows({ clusters: [{ name: 'in-gitops-2' }] });
+  });
+
+  test('--watch shows a new cluster, and a pause from start to end', async ({ onTestFinished }) => {
+    const { child, shows } = watch(world.stack.env, '-l', 'team=watched');
+    onTestFinished(() => void child.kill('SIGKILL'));
     const said = async (...args: string[]) => (await command(args, kubernetesAlone())).stdout;
 
     await shows({ clusters: [], hub: { paused: false } });
