@@ -9,7 +9,7 @@ const unattendedPatienceMs = 5_000;
 
 /**
  * The last value of a costly read, which every open page shares. It is read again only when it is asked for, one
- * read at a time, and at most a third of the time.
+ * read at a time, after a pause of twice the last read's length, within 1 to 5 s.
  */
 export class Latest<T> {
   private value?: T;
@@ -26,6 +26,8 @@ export class Latest<T> {
       this.reading = this.refresh().finally(() => (this.reading = undefined));
       const isFresh = this.value !== undefined && overdueMs < unattendedMs;
       await Promise.race([this.reading, sleep(isFresh ? patienceMs : unattendedPatienceMs)]);
+    } else if (this.value === undefined && this.problem === undefined) {
+      await Promise.race([this.reading, sleep(unattendedPatienceMs)]);
     }
     return { value: this.value, ageMs: performance.now() - this.readAtMs, problem: this.problem };
   }

@@ -101,7 +101,7 @@ describe('the last reading', () => {
     const now = vi.spyOn(performance, 'now').mockReturnValue(1_000);
     const read = vi.fn().mockResolvedValueOnce('a').mockRejectedValueOnce(new Error('away')).mockResolvedValue('b');
     const latest = new Latest(read);
-    await Promise.all([latest.get(), latest.get()]);
+    expect(await Promise.all([latest.get(), latest.get()])).toMatchObject([{ value: 'a' }, { value: 'a' }]);
     expect(await latest.get()).toEqual({ value: 'a', ageMs: 0 });
     expect(read).toHaveBeenCalledTimes(1);
 
