@@ -61,6 +61,7 @@ async function each(
   work: (recording: Recording) => unknown,
 ): Promise<Failed[]> {
   const failed: Failed[] = [];
+  let saved = 0;
   const fail = (target: string, error: unknown): void => {
     if (count === 1) throw error;
     failed.push({ target, why: cleanText(describeError(error), 400) });
@@ -76,8 +77,10 @@ async function each(
         fail(recording.target, recording.error);
         continue;
       }
-      if (save !== undefined)
+      if (save !== undefined) {
         await saveRecording(recording, single ? save : join(save, fileName(recording.workflowId)));
+        saved += 1;
+      }
       try {
         await work(recording);
       } catch (error) {
@@ -87,7 +90,7 @@ async function each(
   } finally {
     progress.end();
   }
-  if (save !== undefined) note(`Saved ${counted(count, 'workflow')} ${single ? 'as' : 'in'} ${save}`);
+  if (save !== undefined) note(`Saved ${counted(saved, 'workflow')} ${single ? 'as' : 'in'} ${save}`);
   for (const { target, why } of failed) warn(`left out ${target}: ${why}`);
   return failed;
 }

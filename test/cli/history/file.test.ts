@@ -119,7 +119,8 @@ describe('the commands, with no server', () => {
 
   test('one bad history does not stop the others', async () => {
     const bad = [saved('{'), garbled('silent', (e) => e.workflowExecutionStartedEventAttributes?.input)];
-    const { code, stdout, stderr } = await rollcall(['replay', ...bad, fixture('evicted'), '-o', 'json']);
+    const flags = ['-o', 'json', '--save', join(dir, 'kept/')];
+    const { code, stdout, stderr } = await rollcall(['replay', ...bad, fixture('evicted'), ...flags]);
     expect(JSON.parse(stdout)).toMatchObject({
       ok: false,
       runs: [{ workflowId: 'cluster:silent', mismatch: expect.anything() }, { workflowId: 'cluster:evicted' }],
@@ -127,6 +128,7 @@ describe('the commands, with no server', () => {
     });
     expect(JSON.parse(stdout).runs[1].mismatch).toBeUndefined();
     expect([code, stderr]).toEqual([1, expect.stringContaining(`left out ${bad[0]}`)]);
+    expect(stderr).toContain('Saved 2 workflows');
   });
 
   test('a download of one run says that the story is in others', async () => {
