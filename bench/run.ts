@@ -9,7 +9,7 @@ import { timeVerdicts } from './measure/verdicts.js';
 import { chosenPhases, type Options, type PhaseName, phases } from './options.js';
 import { peer } from './peer/peer.js';
 import { commands } from './phases/commands.js';
-import { enrol } from './phases/enrol.js';
+import { dropTheRest, enrol } from './phases/enrol.js';
 import { outage } from './phases/outage.js';
 import { restart } from './phases/restart.js';
 import { soak } from './phases/soak.js';
@@ -23,7 +23,10 @@ import { Rig } from './rig.js';
 /** Each adds to the figures as it goes, so one that fails keeps what it had measured. */
 const onFleet: Partial<Record<PhaseName, (rig: Rig, figures: Figures) => Promise<unknown>>> = {
   steady,
-  scattered: async (rig, figures) => (figures.scattered = await timeVerdicts(rig, 'scattered', rig.options)),
+  scattered: async (rig, figures) => {
+    const witnesses = figures.witnesses || rig.options.witnesses;
+    figures.scattered = await timeVerdicts(rig, 'scattered', { ...rig.options, witnesses });
+  },
   commands,
   restart,
   outage,
@@ -70,6 +73,10 @@ export async function run(options: Options, args: string[]): Promise<Results> {
     };
     try {
       await enrol(rig, figures);
+      notePeak();
+      writeReport(out, results);
+      if (figures.enrol?.reached !== clusters) await dropTheRest(rig, figures);
+      figures.clusters = rig.names.length;
       for (const name of chosen) {
         const phase = onFleet[name];
         if (!phase) continue;

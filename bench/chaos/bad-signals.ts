@@ -1,7 +1,7 @@
-import { type Client, isGrpcServiceError } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
+import { codeOf, grpc } from '../../clients/temporal.js';
 import { signalKinds } from '../../domain/protocol/signals.js';
 
-const grpcNotFound = 5;
 const times = { nowMs: 1, vouchForMs: 1, revision: 1 };
 
 /** As the Temporal UI sends them: some that cannot be decoded, and some of the wrong shape. */
@@ -44,7 +44,7 @@ export async function sendBadSignals(client: Client, workflowId: string, { part,
       });
       taken++;
     } catch (error) {
-      if (!isGrpcServiceError(error) || Number(error.code) !== grpcNotFound) throw error;
+      if (codeOf(error) !== grpc.notFound) throw error;
     }
   }
   return taken;

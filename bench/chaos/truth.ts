@@ -28,7 +28,7 @@ export interface Truth {
   outages: Period[];
   /** In which it was down with so many others, from one instant, that a person must decide. */
   commonCauses: Period[];
-  /** When an agent sent an unhealthy beat, whatever the cause: on a busy machine a probe can time out. */
+  /** When an agent sent an unhealthy beat, whatever the cause: on a busy machine a check can time out. */
   illBeatsMs: number[];
   /** The keys of taints that someone else put on it, each with the object's version from then on. */
   foreignTaints: { key: string; version: number }[];

@@ -1,4 +1,4 @@
-// The simulated agents, in a process of their own. Each is the measured build's own Beater, without the probe of its
+// The simulated agents, in a process of their own. Each is the measured build's own Beater, without the check of its
 // API server. In a large fleet each is a Sender.
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';

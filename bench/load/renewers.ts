@@ -1,11 +1,12 @@
 // The peer's agents, in a process of their own. Each updates its Node's Lease without reading it, with the same jitter as rollcall's.
 import { connectKubernetes, type Kube } from '../../clients/kubernetes/client.js';
+import { leaseResource } from '../../clients/kubernetes/leases.js';
 import { type KubeObject, microTime } from '../../clients/kubernetes/objects.js';
 import { serve } from '../child.js';
 import { percentile } from '../measure/stats.js';
 import type { Timings } from '../options.js';
 import { inParallel } from '../pacing.js';
-import { leaseRef, leases, nodes } from '../peer/resources.js';
+import { leaseRef, nodes } from '../peer/resources.js';
 import { runInBackground } from './background.js';
 
 export interface Renewals {
@@ -84,7 +85,7 @@ async function join(name: string): Promise<void> {
   const metadata = { name, namespace: leaseRef(name).namespace };
   const leaseDurationSeconds = Math.ceil(timings.graceMs / 1000);
   const spec = { holderIdentity: name, leaseDurationSeconds, renewTime: microTime(Date.now()) };
-  const lease = await kube.create(leases, { metadata, spec }, call);
+  const lease = await kube.create(leaseResource, { metadata, spec }, call);
   renewers.set(name, { lease, running: false, lastBeatMs: Date.now(), dueAtMs: 0 });
   start(name);
 }

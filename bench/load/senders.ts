@@ -15,7 +15,7 @@ const tickMs = 5;
 const jittered = (ms: number): number => ms * (1 + Math.random() / 4);
 
 const dueAtTick = new Map<number, (() => void)[]>();
-let tick = Math.floor(performance.now() / tickMs);
+let tick = 0;
 let bodyEnd = '';
 
 function after(ms: number, work: () => void): void {
@@ -67,6 +67,7 @@ export class Sender {
   }
 
   run(): void {
+    if (!ticking) tick = Math.floor(performance.now() / tickMs);
     ticking ??= setInterval(advance, tickMs);
     this.told = this.nats.subscribe(prefixes.assignment + this.options.cluster, {
       callback: (_, { data }) => {

@@ -14,9 +14,14 @@ export class Scrape {
     return new Scrape(Object.fromEntries(lines.map((line) => split(line))));
   }
 
-  /** A server under load may miss one request. */
-  static async of(url: string): Promise<Scrape> {
-    return Scrape.parse(await probe(url).catch(() => probe(url)));
+  /** A server under load may miss many requests, and a failure here loses a whole window. */
+  static async of(url: string, attempts = 12): Promise<Scrape> {
+    try {
+      return Scrape.parse(await probe(url));
+    } catch (error) {
+      if (attempts <= 1) throw error;
+      return Scrape.of(url, attempts - 1);
+    }
   }
 
   since(before: Scrape): Scrape {
