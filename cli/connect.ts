@@ -96,7 +96,7 @@ export class Servers<Values extends object> {
     if (facts && name && (asked === name || !wasGiven(values, 'platform'))) {
       const { defaults, brakeGroupLabel } = facts;
       const reading = { platform: platformNamed(name, facts), defaults, brakeGroupLabel };
-      return { source: 'pulse', reading, facts, pulse };
+      return { source: 'pulse', reading, facts };
     }
     if (facts) onMismatch(`the hub on this NATS runs on platform ${facts.platform}, but this command uses ${asked}`);
     const reading = readingFrom(values);
@@ -105,7 +105,6 @@ export class Servers<Values extends object> {
       source: 'settings',
       reading,
       facts: { ...reading, platform, argocdNamespace, mirrorLeases, manageLifecycle, guard, judgePush },
-      pulse,
     };
   }
 

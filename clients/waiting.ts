@@ -57,3 +57,8 @@ export async function repeat(
     await clock.sleep(pauseMs(), signal);
   }
 }
+
+/** Waits for all of them, and then throws the first failure. */
+export async function finishAll(work: Promise<unknown>[]): Promise<void> {
+  for (const result of await Promise.allSettled(work)) if (result.status === 'rejected') throw result.reason;
+}

@@ -19,7 +19,7 @@ const pageDir = fileURLToPath(
   new URL(import.meta.url.endsWith('.ts') ? '../dist/console/page' : 'page', import.meta.url),
 );
 
-/** The largest request names each of 20,000 approved outages. */
+/** An approval names each outage that it showed. This is room for more than the approvals' ConfigMap holds. */
 const mostBodyBytes = 2 * 1024 * 1024;
 
 function parsed<T>(schema: z.ZodType<T>, input: unknown): T {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { limits } from '../domain/protocol/limits.js';
 import { isClusterName } from '../domain/protocol/names.js';
 import { cleanText } from '../domain/text/text.js';
 import type { Impact } from '../reports/impact.js';
@@ -8,7 +9,7 @@ import type { ApprovalPlan, ClosedIncident, Done, EvictionPlan, PastView, WhatIf
 export const clusterName = z.string().refine(isClusterName, "is no cluster's name");
 const reason = z
   .string()
-  .transform((text) => cleanText(text, 200))
+  .transform((text) => cleanText(text, limits.operatorReasonBytes))
   .refine((text) => text !== '', 'is empty: say why, for whoever looks next');
 const confirmed = { reason, shown: z.record(z.string(), z.number()), confirm: z.string() };
 

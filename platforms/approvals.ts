@@ -24,7 +24,11 @@ export function approvalsIn(object: KubeObject | undefined): Approvals {
     const [action, start = '', ...words] = text.trim().split(/\s+/);
     const outageMs = parseTime(start);
     if ((action === 'approve' || action === 'evict') && outageMs !== undefined)
-      approvals.set(uid, { action, outageMs, reason: cleanText(words.join(' '), 200) || undefined });
+      approvals.set(uid, {
+        action,
+        outageMs,
+        reason: cleanText(words.join(' '), limits.operatorReasonBytes) || undefined,
+      });
   }
   return approvals;
 }

@@ -41,7 +41,10 @@ export function readCluster({ platform, defaults, brakeGroupLabel }: Reading, ob
         `${keys.holdUntil} is ${given}, but it must be an RFC 3339 time; holding for as long as a hold may last`,
       );
     }
-    hold = { untilMs: untilMs ?? endOfTimeMs, reason: cleanText(annotations[keys.holdReason] ?? '', 200) || undefined };
+    hold = {
+      untilMs: untilMs ?? endOfTimeMs,
+      reason: cleanText(annotations[keys.holdReason] ?? '', limits.operatorReasonBytes) || undefined,
+    };
   }
 
   return {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { KubeObject, Resource } from '../clients/kubernetes/objects.js';
 import type { ObjectCalls } from '../clients/kubernetes/port.js';
+import { limits } from '../domain/protocol/limits.js';
 import { cleanText } from '../domain/text/text.js';
 
 export const configMaps: Resource = { group: '', version: 'v1', plural: 'configmaps', kind: 'ConfigMap' };
@@ -15,7 +16,7 @@ const dataSchema = z.object({ reason: z.string() });
 
 /** Anyone may make the ConfigMap, with any data or none. */
 export const pauseReasonIn = ({ data }: KubeObject): string | undefined =>
-  cleanText(dataSchema.safeParse(data).data?.reason ?? '', 200) || undefined;
+  cleanText(dataSchema.safeParse(data).data?.reason ?? '', limits.operatorReasonBytes) || undefined;
 
 /** Absent means running; unreadable means paused. */
 export async function isPaused(kube: ObjectCalls, signal?: AbortSignal): Promise<boolean> {

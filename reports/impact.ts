@@ -12,13 +12,8 @@ export interface Impact {
 }
 
 /** It throws if an object cannot be listed: a part of the answer would pass for all of it. */
-export async function readImpact(
-  kube: ObjectCalls,
-  platform: Platform,
-  cluster: string,
-  signal?: AbortSignal,
-): Promise<Impact> {
-  const affected = await platform.impact?.(kube, cluster, signal);
+export async function readImpact(kube: ObjectCalls, platform: Platform, cluster: string): Promise<Impact> {
+  const affected = await platform.impact?.(kube, cluster);
   const summary = affected
     ? summarise(affected)
     : (platform.evictionEffect ?? 'An eviction adds a taint and a label. What follows is up to whatever reads them.');

@@ -5,7 +5,7 @@ import { readStored } from '../../clients/orphans.js';
 import type { Store } from '../../clients/store.js';
 import type { BrakeThreshold } from '../../domain/eviction/brake.js';
 import { checkIdentity, reasons } from '../../domain/liveness/beat.js';
-import type { Cluster } from '../../domain/liveness/policy.js';
+import { type Cluster, isInService } from '../../domain/liveness/policy.js';
 import { brakeUnlessOff, type Conditions } from '../../domain/orphans/gate.js';
 import { orphanSubjects } from '../../domain/orphans/names.js';
 import { censusSchema, releaseSchema } from '../../domain/orphans/wire.js';
@@ -37,8 +37,6 @@ export class IdentityConflict extends Error {
   override name = 'IdentityConflict';
 }
 
-export const isInService = ({ accepted, deleting }: Cluster): boolean => accepted && !deleting;
-
 const isContested = ({ standing, sources }: Member): boolean =>
   standing?.reason === reasons.conflict ||
   (sources.nats !== undefined && checkIdentity(sources.nats, standing?.clusterId).reason === reasons.conflict);
@@ -49,7 +47,7 @@ export async function readSituation(
   name: string,
   signal: AbortSignal,
 ): Promise<Situation | undefined> {
-  const [object, paused, census, release, probe] = await Promise.all([
+  const [object, paused, census, release, storeTime] = await Promise.all([
     kube.get({ resource: reading.platform.resource, name }, { signal }),
     isPaused(kube, signal),
     readStored(store, censusSchema, orphanSubjects.census),
@@ -62,5 +60,5 @@ export async function readSituation(
   if (member && isContested(member))
     throw new IdentityConflict("two clusters beat under this name, so the records may be the other's");
   const brake = brakeUnlessOff(brakeThreshold, { census, release, watchedSinceMs: member?.standing?.watchedSinceMs });
-  return { cluster, conditions: { nowMs: probe.atMs, paused, brake } };
+  return { cluster, conditions: { nowMs: storeTime.atMs, paused, brake } };
 }

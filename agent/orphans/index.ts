@@ -21,9 +21,8 @@ export interface WorkAgent {
   hubServer: string;
 }
 
-export function orphanParts(agent: Agent, work: WorkAgent): AgentPart[] {
-  return [new Clerk(agent, work.agentId, hubHashOf(work.hubServer))];
-}
+export const orphanClerk = (agent: Agent, work: WorkAgent): AgentPart =>
+  new Clerk(agent, work.agentId, hubHashOf(work.hubServer));
 
 /** Reports the member's AppliedManifestWorks, and carries out the hub's commands. It decides nothing. */
 class Clerk implements AgentPart {

@@ -5,7 +5,7 @@ import type { Resource } from '../../clients/kubernetes/objects.js';
 import { repeat } from '../../clients/waiting.js';
 import { isSameData } from '../../domain/text/same-data.js';
 import type { Agent, AgentPart } from '../agent.js';
-import { orphanParts, type WorkAgent } from './index.js';
+import { orphanClerk, type WorkAgent } from './index.js';
 
 export const klusterlets: Resource = {
   group: 'operator.open-cluster-management.io',
@@ -59,7 +59,7 @@ export function followKlusterlet(agent: Agent, name: string, everyMs = 10_000): 
     if (!work) return;
     agent.log.info(work, "handling orphans for the klusterlet's work agent");
     const stopping = new AbortController();
-    const running = Promise.all(orphanParts(agent, work).map((part) => part.run(stopping.signal)));
+    const running = orphanClerk(agent, work).run(stopping.signal);
     current = { work, stop: () => (stopping.abort(), running) };
   }
 

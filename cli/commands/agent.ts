@@ -46,12 +46,12 @@ export function addAgentCommand(program: Command): void {
 
     await runService(values, async (log, signal) => {
       const { runAgent } = await import('../../agent/agent.js');
-      const { nodeAgentParts } = await import('../../agent/nodes/index.js');
-      const { orphanParts } = await import('../../agent/orphans/index.js');
+      const { NodeReporter } = await import('../../agent/nodes/reporter.js');
+      const { orphanClerk } = await import('../../agent/orphans/index.js');
       const { followKlusterlet } = await import('../../agent/orphans/klusterlet.js');
       const parts = (agent: Agent): AgentPart[] => [
-        ...(values.watchNodeAgents ? nodeAgentParts(agent) : []),
-        ...(agentId !== undefined && hubServer !== undefined ? orphanParts(agent, { agentId, hubServer }) : []),
+        ...(values.watchNodeAgents ? [new NodeReporter(agent)] : []),
+        ...(agentId !== undefined && hubServer !== undefined ? [orphanClerk(agent, { agentId, hubServer })] : []),
         ...(klusterlet === undefined ? [] : [followKlusterlet(agent, klusterlet)]),
       ];
       // An agent may be started before the hub whose data directory it names.

@@ -8,12 +8,11 @@ import { kubeKeys } from '../settings/connections.js';
 import { addSettingFlags, readSettings } from '../settings/read.js';
 import { settings } from '../settings/table.js';
 
-const keys = kubeKeys;
 /** The pause is in Kubernetes. `--data-dir` is taken all the same, as by every other command. */
-const flagKeys = [...keys, 'dataDir'] as const;
+const flagKeys = [...kubeKeys, 'dataDir'] as const;
 
 const run = (command: Command, change: (kube: Kube) => Promise<string>): Promise<void> =>
-  withServers(readSettings(command, settings, keys), async (servers) =>
+  withServers(readSettings(command, settings, kubeKeys), async (servers) =>
     printLines([await change(await servers.kube())]),
   );
 

@@ -65,7 +65,7 @@ export async function connectKubernetes(
   return new Kube(await Transport.create(target, options.userAgent ?? 'rollcall'));
 }
 
-/** One API server. Nothing is cached: every read is the server's current answer. */
+/** One API server. The client caches nothing, and only a list with `cached` may be behind. */
 export class Kube {
   readonly server: string;
 

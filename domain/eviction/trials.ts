@@ -1,4 +1,4 @@
-import type { Cluster } from '../liveness/policy.js';
+import { type Cluster, isInService } from '../liveness/policy.js';
 import { backoffMs } from '../protocol/backoff.js';
 import type { Trial } from '../protocol/wire.js';
 
@@ -16,7 +16,7 @@ export const trialOf = ({ uid, witness }: Cluster, trial: StoredTrial | undefine
 
 /** One that works is tried again after an hour, or a second for each cluster if that is longer. */
 export function nextTrialMs(cluster: Cluster, stored: StoredTrial | undefined, nowMs: number, fleet: number): number {
-  if (!cluster.witness || !cluster.accepted || cluster.deleting) return Infinity;
+  if (!cluster.witness || !isInService(cluster)) return Infinity;
   const trial = trialOf(cluster, stored);
   if (!trial || trial.atMs > nowMs + hourMs) return nowMs;
   const periodMs = Math.max(hourMs, 1_000 * fleet);

@@ -1,6 +1,7 @@
 import { describeEnding, describeIncident, type Incidents } from '../eviction/incident.js';
 import { diagnosisOf } from '../eviction/witnesses.js';
 import { conditionStatuses } from '../leases/disagreement.js';
+import type { StockCondition } from '../leases/health.js';
 import { checkIdentity } from '../liveness/beat.js';
 import { lastSignMs, type Observation } from '../liveness/evidence.js';
 import { outageStartMs } from '../liveness/standing.js';
@@ -14,12 +15,6 @@ import { journalLimits, type JournalRecord, type RecordOf, subjectOf } from './r
 export interface Entry {
   record: JournalRecord;
   writtenMs: number;
-}
-
-export interface StockCondition {
-  status: string;
-  reason?: string;
-  lastTransitionTime?: string;
 }
 
 /** Whether the record says only that there is nothing to say, which needs no saying at first. */

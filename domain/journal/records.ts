@@ -4,7 +4,7 @@ import { modes } from '../liveness/policy.js';
 import { verdicts } from '../liveness/standing.js';
 import { limits } from '../protocol/limits.js';
 import { isClusterName } from '../protocol/names.js';
-import { parseWith } from '../protocol/wire.js';
+import { delay, incidentId, parseWith, time } from '../protocol/wire.js';
 import { cleanText } from '../text/text.js';
 
 /**
@@ -32,7 +32,6 @@ export const journalLimits = {
   hearingEveryMs: 300_000,
 } as const;
 
-const time = z.number().min(0).max(1e14);
 const text = z.string().transform((value) => cleanText(value, limits.messageBytes));
 const ofCluster = { atMs: time, cluster: z.string().refine(isClusterName) };
 
@@ -48,9 +47,7 @@ const recordSchema = z.discriminatedUnion('kind', [
     group: text.optional(),
     /** It is heard through its Lease, so the hub is deaf to it while the Lease bridge is. */
     viaLease: z.boolean().optional(),
-    settings: z
-      .object({ gracePeriodMs: time, evictionDelayMs: z.union([time, z.literal('never')]), mode: z.enum(modes) })
-      .optional(),
+    settings: z.object({ gracePeriodMs: time, evictionDelayMs: delay, mode: z.enum(modes) }).optional(),
   }),
   z.object({ kind: z.literal('eviction'), ...ofCluster, announced: z.boolean(), allowedBy: text.optional() }),
   /** What is known of an outage under way. With none of its fields, there is nothing to say any more. */
@@ -88,7 +85,7 @@ const recordSchema = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('incident'),
     atMs: time,
-    id: z.string().regex(/^[\w-]{1,64}$/),
+    id: incidentId,
     /** Why it opened, or why it closed. */
     why: text,
     open: z.boolean(),

@@ -23,7 +23,7 @@ export function mirrorPace(own: Pace, stock: Pace): MirrorPace {
  * them, and a stock agent that is needed is not covered for.
  * `moment` is absent while the store is out of reach: the hub's trouble must not let a Lease run out.
  */
-export function isVouchedFor(member: Member, moment: Moment | undefined): boolean {
+export function callsForRenewal(member: Member, moment: Moment | undefined): boolean {
   const { cluster, standing, sources } = member;
   const { policy } = cluster;
   if (!cluster.accepted || policy.mode === 'observe' || cluster.probed || needsStockAgent(member)) return false;

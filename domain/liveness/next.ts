@@ -4,7 +4,7 @@ import type { Next, PlannedLook, Purpose } from '../protocol/looks.js';
 import { type Deadline, details, lookSummary, timerSummaries } from '../text/story.js';
 import { countedBeat, type Evidence, isFresh, type Observation } from './evidence.js';
 import { judge, silenceDeadlineMs, thresholdMs } from './judge.js';
-import type { Cluster } from './policy.js';
+import { type Cluster, longestIntervalMs } from './policy.js';
 import { evictionDueMs, graceMs, type Standing, stateOf, type Verdict, whatChanged } from './standing.js';
 
 const marking: Record<Verdict, Purpose> = {
@@ -90,7 +90,7 @@ export function deadlines(standing: Standing, { policy, accepted, deleting }: Cl
 
   if (beat && isFresh(beat, policy, grace, evidence) && thresholdMs(standing, beat, policy) > 0) {
     // Only a beat can meet the threshold, so look when the next one should be in; and less often if it is late.
-    const nextBeatMs = Math.max(beat.atMs + 1.25 * policy.heartbeatIntervalMs, nowMs + (nowMs - beat.atMs) / 2);
+    const nextBeatMs = Math.max(beat.atMs + longestIntervalMs(policy), nowMs + (nowMs - beat.atMs) / 2);
     const atMs = Math.max(beat.sinceMs + thresholdMs(standing, beat, policy), nextBeatMs);
     found.push({ kind: beat.healthy ? 'recovery' : 'failure', atMs });
   }

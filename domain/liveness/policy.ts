@@ -140,3 +140,8 @@ export function applyOverrides(defaults: Policy, overrides: Overrides): { policy
   if (!fits() && policy.heartbeatIntervalMs !== defaults.heartbeatIntervalMs) refuse('heartbeatInterval', why);
   return { policy, problems };
 }
+
+/** The longest time between two beats that are on time. */
+export const longestIntervalMs = (policy: Timings): number => 1.25 * policy.heartbeatIntervalMs;
+
+export const isInService = ({ accepted, deleting }: Cluster): boolean => accepted && !deleting;

@@ -3,7 +3,7 @@ import type { Marks } from './evidence.js';
 import type { Cluster } from './policy.js';
 import type { Standing } from './standing.js';
 
-/** The standing of an object that the hub has not judged. With marks it is a restore, and without a new cluster. */
+/** The standing of an object that the hub has not judged: a restored cluster if it has marks, or else a new one. */
 export function firstStanding({ uid, policy }: Cluster, marks: Marks | undefined, nowMs: number): Standing {
   const fresh: Standing = {
     version: 1,

@@ -12,6 +12,8 @@ export const limits = {
   reasonLength: 128,
   messageBytes: 512,
   identifierLength: 128,
+  /** A person's reason for a hold, a pause or an approval. */
+  operatorReasonBytes: 200,
 
   /** Signals that one cluster may cause at once, before it is slowed to a steady rate. */
   signalBurst: 10,

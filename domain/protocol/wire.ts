@@ -14,13 +14,13 @@ import type { Pulse } from '../relay/pulse.js';
 
 /** Schemas of what the hub stores outside Temporal. A later release may add fields to any of them. */
 
-const time = z.number().min(0).max(1e14);
+export const time = z.number().min(0).max(1e14);
 const hearing = z.object({ sinceMs: time, sinceSeq: z.number() });
 const position = z.object({ epoch: z.number(), seq: z.number(), atMs: time });
 
 const gaps = z.array(hearing.extend({ lengthMs: time }));
 
-const delay = z.union([time, z.literal('never')]);
+export const delay = z.union([time, z.literal('never')]);
 
 const hubFacts = z.object({
   platform: z.string(),
@@ -51,7 +51,7 @@ const hubFacts = z.object({
   temporalUiUrl: z.string().optional(),
 });
 
-const incidentId = z.string().regex(/^[\w-]{1,64}$/);
+export const incidentId = z.string().regex(/^[\w-]{1,64}$/);
 const group = z.string().max(128).optional();
 const rule = z.enum(incidentRules);
 const incident = z.object({
@@ -82,7 +82,7 @@ const pulseSchema: z.ZodType<Pulse> = z.object({
   incidents: incidents.optional().catch(undefined),
   bridgeSinceMs: time.optional(),
   bridge: z.object({ heardAtMs: time, gaps }).optional(),
-  // Only commands read this, so a hub of another release must never be put off by it.
+  // A hub of another release must still read the rest. Without this part, the check for one mode sees no rival.
   hub: hubFacts.optional().catch(undefined),
 });
 

@@ -14,7 +14,7 @@ import {
 } from '../liveness/evidence.js';
 import { bridgeHearingSinceMs, hearingAt, keepingLease, withBridgeHearing } from '../liveness/hearing.js';
 import { deadlines } from '../liveness/next.js';
-import { type Cluster, settingsHash } from '../liveness/policy.js';
+import { type Cluster, isInService, longestIntervalMs, settingsHash } from '../liveness/policy.js';
 import type { Replicas } from '../liveness/replicas.js';
 import { combine, type Heard, otherAgentWell } from '../liveness/sources.js';
 import {
@@ -95,7 +95,7 @@ function candidateOf({ cluster, standing }: Omit<Member, 'drifted'>, { beat, now
   return {
     group,
     wentDownMs: Math.min(lastWellMs ?? standing?.beatAtMs ?? nowMs, verdictMs),
-    intervalMs: 1.25 * policy.heartbeatIntervalMs,
+    intervalMs: longestIntervalMs(policy),
     exempt: isExempt(cluster, standing, nowMs),
     named: standing?.incident,
   };
@@ -150,8 +150,7 @@ export function isSettled({ member: { cluster, standing, drifted }, beat, overdu
 
 /** When its eviction fell due, if that lacks nothing but a permit. */
 export function dueWithoutPermitMs({ cluster, standing }: Member, evidence: Evidence): number | undefined {
-  if (standing?.wait === undefined || cluster.deleting || !cluster.accepted || evidence.incidentClosed)
-    return undefined;
+  if (standing?.wait === undefined || !isInService(cluster) || evidence.incidentClosed) return undefined;
   const dueMs = evictionDueMs(standing, cluster.policy);
   return dueMs === undefined || dueMs > evidence.nowMs || obstacle(standing, cluster, evidence) ? undefined : dueMs;
 }
@@ -169,7 +168,7 @@ export function isDown({ member: { cluster, standing }, evidence, beat, graceMs,
 export function countedAs(assessment: Assessment): Counted | undefined {
   const { member, evidence, beat } = assessment;
   const { cluster, standing } = member;
-  if (!cluster.accepted || cluster.deleting || (!beat && !standing?.heard)) return undefined;
+  if (!isInService(cluster) || (!beat && !standing?.heard)) return undefined;
   const outAtMs = takenOutAtMs(standing, cluster.policy);
   const evicted = outAtMs !== undefined;
   if (evicted && (standing?.allowedBy || evidence.nowMs >= outAtMs + forgetEvictedAfterMs)) return undefined;

@@ -6,7 +6,7 @@ import type { Policy } from '../liveness/policy.js';
 export const pulsePeriodMs = 1_000;
 export const takeoverAfterMs = 3_000;
 
-/** For readers of format 1: until when evictions are stopped, for the whole fleet and for each group. */
+/** Until when evictions are stopped, for the fleet and each group. Format 1 decides by it, and this release shows it. */
 export interface Brakes {
   fleetUntilMs?: number;
   groups: { name: string; untilMs: number }[];
@@ -24,7 +24,7 @@ export interface Pulse extends Proof {
   hub?: HubFacts;
 }
 
-/** How the hub is set up, so that operator commands read cluster objects as it does. */
+/** How the hub is set up. Commands read cluster objects by it, and replicas its mode and grace period. */
 export interface HubFacts {
   platform: string;
   defaults: Policy;
@@ -52,14 +52,11 @@ export function shouldPulse(pulse: StoredPulse | undefined, replica: string, abl
 
 /** The scopes of the open incidents as brakes, each of which outlasts this pulse by a grace period. */
 export function brakesOf({ open }: Incidents, untilMs: number): Brakes {
-  const scopes = new Set(open.filter(({ membersOnly }) => !membersOnly).map(groupOf));
+  const scoped = open.filter(({ membersOnly }) => !membersOnly);
+  const groups = new Set(scoped.flatMap(({ causes }) => causes.flatMap(({ group }) => group ?? [])));
   return {
-    fleetUntilMs: scopes.has(undefined) ? untilMs : undefined,
-    groups: [
-      ...new Set(
-        open.flatMap(({ causes, membersOnly }) => (membersOnly ? [] : causes.flatMap(({ group }) => group ?? []))),
-      ),
-    ].map((name) => ({ name, untilMs })),
+    fleetUntilMs: scoped.some((each) => groupOf(each) === undefined) ? untilMs : undefined,
+    groups: [...groups].map((name) => ({ name, untilMs })),
   };
 }
 

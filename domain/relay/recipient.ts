@@ -43,7 +43,7 @@ export class Recipient {
     return true;
   }
 
-  askForReview(review: Review | undefined): void {
+  askForReview(review: Review): void {
     this.review ??= review;
   }
 

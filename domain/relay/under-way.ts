@@ -3,7 +3,7 @@ import type { Review } from '../protocol/signals.js';
 
 /** A look for drift may write nothing, so its end is not waited for. */
 const driftMs = 250;
-/** For a verdict it is short while verdicts are quick, since news of other clusters waits for it. */
+/** Bounds on the wait for a look. A verdict's is short while verdicts are quick, since other news waits for it. */
 const leastMs = 2_000;
 const mostMs = 10_000;
 

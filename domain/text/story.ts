@@ -84,7 +84,7 @@ function stateWords(seen: Observation, vouched: boolean): string {
   return `${start}, last heard ${formatTime(heardMs)}${measured ? `, ${formatSpan(standing.sinceMs - heardMs)} before the verdict` : ''}`;
 }
 
-/** The UI draws timers as bars, so each says how things stand while it runs. The last is the fallback timer. */
+/** The UI draws timers as bars, so each says how things stand while it runs. With no deadline, it is the fallback timer's. */
 export function timerSummaries(seen: Observation, vouched: boolean): (deadline?: Deadline['kind']) => string {
   const { cluster, standing } = seen;
   const state = stateWords(seen, vouched);

@@ -2,7 +2,7 @@ import { JournalStream } from '../../clients/journal.js';
 import type { Store } from '../../clients/store.js';
 import type { Change } from '../../domain/history/changes.js';
 import { coverageOf, hearingSince } from '../../domain/journal/hearing.js';
-import { changesOf, type Outage, pastsOf } from '../../domain/journal/past.js';
+import { changesOf, pastsOf } from '../../domain/journal/past.js';
 import { type Journal, type JournalRecord, journalSubjects } from '../../domain/journal/records.js';
 import { gapsIn, type Span } from '../../domain/journal/spans.js';
 import { isClusterName } from '../../domain/protocol/names.js';
@@ -33,7 +33,6 @@ export async function readJournal(store: Store, cluster?: string): Promise<Journ
 export interface ClusterPast {
   nowMs: number;
   changes: Change[];
-  outages: Outage[];
   /** When the hub could not hear it, from the journal's start on. */
   deaf: Span[];
   /** Its own records, with the pauses and the incidents that it was in, the oldest first. */
@@ -53,7 +52,6 @@ export async function readClusterPast(store: Store, cluster: string): Promise<Cl
   return {
     nowMs,
     changes: changesOf(records),
-    outages,
     deaf: gapsIn(heard, { fromMs: heard[0]?.fromMs ?? nowMs, untilMs: nowMs }),
     records: records.filter(concernsIt).sort((a, b) => a.atMs - b.atMs),
   };

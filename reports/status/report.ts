@@ -4,7 +4,7 @@ import { hearingAt } from '../../domain/liveness/hearing.js';
 import type { Mode } from '../../domain/liveness/policy.js';
 import type { State } from '../../domain/liveness/standing.js';
 import type { Moment } from '../../domain/relay/member.js';
-import { brakesAt, type HubFacts, type StoredPulse } from '../../domain/relay/pulse.js';
+import { brakesAt, type HubFacts } from '../../domain/relay/pulse.js';
 import { formatTime } from '../../domain/text/text.js';
 import type { Approvals } from '../../platforms/approvals.js';
 import type { Reading } from '../../platforms/cluster.js';
@@ -20,8 +20,6 @@ export interface KnownHub {
   source: 'pulse' | 'settings';
   reading: Reading;
   facts: HubFacts;
-  /** The last one, however old. */
-  pulse?: StoredPulse;
 }
 
 export interface HubStatus {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isVouchedFor, mirrorPace } from '../../domain/leases/mirror.js';
+import { callsForRenewal, mirrorPace } from '../../domain/leases/mirror.js';
 import { loneBeat } from '../../domain/liveness/beat.js';
 import type { Policy } from '../../domain/liveness/policy.js';
 import type { Standing } from '../../domain/liveness/standing.js';
@@ -46,7 +46,7 @@ test.each([
     false,
   ],
   ['not in observe mode', member({ nats }, {}, { mode: 'observe' }), at(2_000), false],
-])('the mirror renews: %s', (_, subject, moment, renews) => expect(isVouchedFor(subject, moment)).toBe(renews));
+])('the mirror renews: %s', (_, subject, moment, renews) => expect(callsForRenewal(subject, moment)).toBe(renews));
 
 test("slow timings of rollcall's own do not starve the stock controller", () => {
   const stock = { heartbeatIntervalMs: 10_000, gracePeriodMs: G };

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { connect } from 'nats';
 import { expect } from 'vitest';
 import type { AgentPart } from '../../agent/agent.js';
-import { hubHashOf, orphanParts } from '../../agent/orphans/index.js';
+import { hubHashOf, orphanClerk } from '../../agent/orphans/index.js';
 import type { Kube } from '../../clients/kubernetes/client.js';
 import { readPendingOrphans } from '../../clients/orphans.js';
 import { appliedWorks, manifestWorks } from '../../domain/orphans/names.js';
@@ -42,7 +42,7 @@ export class Site {
     const nats = await connect({ servers: `127.0.0.1:${port}`, ...options });
     const stopping = new AbortController();
     const agent = { cluster: this.name, replica: randomUUID(), kube, nats, log: silentLog };
-    const part = makePart?.(agent) ?? orphanParts(agent, { agentId: this.agentId, hubServer })[0];
+    const part = makePart?.(agent) ?? orphanClerk(agent, { agentId: this.agentId, hubServer });
     const running = part!.run(stopping.signal);
     this.stops.push(async () => {
       stopping.abort();

@@ -1,8 +1,9 @@
 import { JournalStream } from '../../clients/journal.js';
 import { repeat } from '../../clients/waiting.js';
 import { provenBy } from '../../domain/journal/hearing.js';
-import { Ledger, type StockCondition } from '../../domain/journal/ledger.js';
+import { Ledger } from '../../domain/journal/ledger.js';
 import { journalLimits, type JournalRecord, journalSubjects } from '../../domain/journal/records.js';
+import type { StockCondition } from '../../domain/leases/health.js';
 import { evidenceOf, type Member, type Moment } from '../../domain/relay/member.js';
 import type { Hub, Part } from './parts.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { KubeObject } from '../../clients/kubernetes/objects.js';
-import { repeat } from '../../clients/waiting.js';
+import { finishAll, repeat } from '../../clients/waiting.js';
 import { stateOf } from '../../domain/liveness/standing.js';
 import {
   clusterNotFound,
@@ -78,8 +78,7 @@ export class Profiles implements Part {
         });
       }
     };
-    const results = await Promise.allSettled(Array.from({ length: writesAtOnce }, work));
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
+    await finishAll(Array.from({ length: writesAtOnce }, work));
   }
 
   private async publish(name: string, signal: AbortSignal): Promise<void> {

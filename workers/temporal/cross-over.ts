@@ -58,16 +58,15 @@ export class CrossOver {
   }
 
   run(isActive: () => boolean, signal: AbortSignal): Promise<void> {
-    const upgrading = (): boolean => this.isUnderWay();
     const mayCross = (): boolean => isActive() && this.workersHaveGone() && !signal.aborted;
     const round = async (): Promise<void> => {
       // In doubt they are served: a run that nobody serves judges nothing.
-      await this.check().finally(() => upgrading() && this.found());
-      if (upgrading() && mayCross()) await this.cross(mayCross);
+      await this.check().finally(() => this.isUnderWay() && this.found());
+      if (this.isUnderWay() && mayCross()) await this.cross(mayCross);
       else this.nextPage = undefined;
     };
     const pauseMs = (): number =>
-      this.nextPage && mayCross() ? 0 : checkEveryMs[upgrading() ? 'duringUpgrade' : 'otherwise'];
+      this.nextPage && mayCross() ? 0 : checkEveryMs[this.isUnderWay() ? 'duringUpgrade' : 'otherwise'];
     return repeat("serve the released workflows' runs", pauseMs, round, this.log, signal);
   }
 

@@ -1,5 +1,5 @@
 import { unlessNotFound, within } from '../../clients/temporal.js';
-import { repeat } from '../../clients/waiting.js';
+import { finishAll, repeat } from '../../clients/waiting.js';
 import { examineWorkflow } from '../../clients/workflow-condition.js';
 import { lastTransition } from '../../domain/liveness/transition.js';
 import { clusterWorkflowId, fleetWorkflowId } from '../../domain/protocol/names.js';
@@ -79,8 +79,7 @@ export class Watchdog implements Part {
     this.watchWards(moment);
     if (!signals.isReachable()) return;
     const due = this.rounds.take(clock.monotonicMs()).filter((each) => this.stillHolds(each, moment));
-    const results = await Promise.allSettled(due.map((each) => this.examine(each)));
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
+    await finishAll(due.map((each) => this.examine(each)));
   }
 
   private standDown(): void {
@@ -121,7 +120,7 @@ export class Watchdog implements Part {
   private watchWards(moment: Moment): void {
     const { signals, reading, clock } = this.hub;
     const { fleet, parts } = this.replica;
-    const wards: Ward[] = parts.flatMap((part) => [...(part.wards?.() ?? [])]);
+    const wards: Ward[] = parts.flatMap((part) => part.wards?.() ?? []);
     const before = this.others;
     const fleetWard = { workflowId: fleetWorkflowId, restart: () => signals.wakeFleet() };
     this.others = new Map([fleetWard, ...wards].map((ward) => [ward.workflowId, ward]));

@@ -44,7 +44,7 @@ export async function readStatus(
       .then(async (store) => (await readSnapshot(store)) ?? ('no stream' as const))
       .catch(unknown),
     readPause(kube).then((found) => found ?? ('none' as const), unknown),
-    // Rights that were enough for format 1 still are, and the approvals are then left out.
+    // Credentials that may not read the approvals still get a status, without them.
     readApprovals(kube).catch(() => undefined),
   ]);
 

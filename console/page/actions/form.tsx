@@ -1,5 +1,6 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useId, useRef } from 'react';
+import { limits } from '../../../domain/protocol/limits.js';
 import type { Done } from '../../api.js';
 import { Notice } from '../parts/layout.js';
 import { post } from '../server.js';
@@ -49,7 +50,7 @@ export function ActionForm({ title, verb, request, confirmWith, children, onDone
             name="reason"
             required
             pattern=".*\S.*"
-            maxLength={200}
+            maxLength={limits.operatorReasonBytes}
             autoComplete="off"
             placeholder="For whoever looks next"
           />

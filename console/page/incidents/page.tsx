@@ -72,7 +72,7 @@ function Open({ view: { summary, members, temporalUrl } }: { view: IncidentView 
             'Approved so far': approved > 0 && counted(approved, 'cluster'),
             'If nobody acts': approvedFrom ? (
               <>
-                incidentDelay approves it <Countdown to={approvedFrom} past="now" />.
+                incidentDelay approves it <Countdown to={approvedFrom} />.
               </>
             ) : (
               `Each cluster leaves it on recovery. It closes once ${mended}, and the rest get a new eviction delay.`

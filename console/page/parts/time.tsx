@@ -38,12 +38,12 @@ export function Age({ at, ago }: { at: Moment; ago?: boolean }): ReactNode {
   return <Time at={at}>{formatAge(use(ClockContext).readMs - msOf(at)) + (ago ? ' ago' : '')}</Time>;
 }
 
-/** A countdown, and `past` once it has run out. */
-export function Countdown({ to, past = 'now' }: { to: Moment; past?: string }): ReactNode {
+/** A countdown, and "now" once it has run out. */
+export function Countdown({ to }: { to: Moment }): ReactNode {
   const { readMs, localMs } = use(ClockContext);
   const browserMs = useSeconds();
   const nowMs = readMs + browserMs - (localMs ?? browserMs);
-  return <Time at={to}>{msOf(to) > nowMs ? formatRelative(msOf(to), nowMs) : past}</Time>;
+  return <Time at={to}>{msOf(to) > nowMs ? formatRelative(msOf(to), nowMs) : 'now'}</Time>;
 }
 
 export function Stamp({ at }: { at: Moment }): ReactNode {

@@ -1,7 +1,7 @@
 import { leaseResource } from '../../../clients/kubernetes/leases.js';
 import type { KubeObject } from '../../../clients/kubernetes/objects.js';
 import { ProvenWatch } from '../../../clients/kubernetes/proven-watch.js';
-import { repeat } from '../../../clients/waiting.js';
+import { finishAll, repeat } from '../../../clients/waiting.js';
 import {
   isRenewal,
   type LeaseVersion,
@@ -74,9 +74,11 @@ export class Bridge implements Part {
     view.on('seen', (object) => this.seeCluster(object));
     view.on('removed', ({ cluster }) => this.owe(cluster.name, 'forget'));
     this.bridged = metrics.counter('lease_beats_total', "Beats made of stock agents' doings.", 'cause');
-    metrics.gauge('lease_bridge_hearing', "1 while this replica's watch on Leases is proven to hear.", [], () => [
-      [{}, this.watch.hearingForMs() === undefined ? 0 : 1],
-    ]);
+    metrics.single(
+      'lease_bridge_hearing',
+      "1 while this replica's watch on Leases is proven to hear.",
+      () => this.watch.hearingForMs() !== undefined,
+    );
   }
 
   run(signal: AbortSignal): Promise<unknown> {
@@ -192,8 +194,7 @@ export class Bridge implements Part {
         }
       }
     };
-    const results = await Promise.allSettled(Array.from({ length: Math.min(storesAtOnce, this.owed.size) }, work));
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
+    await finishAll(Array.from({ length: Math.min(storesAtOnce, this.owed.size) }, work));
   }
 
   private async send(name: string, what: Owed): Promise<void> {

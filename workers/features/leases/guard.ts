@@ -30,11 +30,10 @@ export class GuardKeeper implements Part {
     private readonly durationMs: number,
   ) {
     const { metrics } = core;
-    metrics.gauge(
+    metrics.single(
       'guard_in_force',
       "0 if the guard's policy is missing, or let a dry run of OCM's taint through.",
-      [],
-      () => [[{}, Number(this.inForce)]],
+      () => this.inForce,
     );
     metrics.gauge('guard_half_spent_timestamp_seconds', "When half of the guard's Lease will have run out.", [], () =>
       this.renewTimeMs === undefined ? [] : [[{}, (this.renewTimeMs + durationMs / 2) / 1000]],

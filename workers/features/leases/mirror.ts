@@ -3,7 +3,7 @@ import { leaseResource } from '../../../clients/kubernetes/leases.js';
 import { microTime } from '../../../clients/kubernetes/objects.js';
 import { describeError, repeat } from '../../../clients/waiting.js';
 import { isRenewal, type LeaseVersion, mirroredKey } from '../../../domain/leases/bridge.js';
-import { isVouchedFor, type MirrorPace, mirrorPace } from '../../../domain/leases/mirror.js';
+import { callsForRenewal, type MirrorPace, mirrorPace } from '../../../domain/leases/mirror.js';
 import type { Member, Moment } from '../../../domain/relay/member.js';
 import type { LeaseModel } from '../../../platforms/platform.js';
 import type { Core, Part } from '../parts.js';
@@ -76,7 +76,7 @@ export class Mirror implements Part {
       const unchangedMs = clockMs - (this.bridge.watchedLease(name)?.changedAtMs ?? -Infinity);
       if (moment?.pulse || unchangedMs < standbyPatience * mirrored.everyMs) return false;
     }
-    return !this.hasStockAgent(member, mirrored, moment) && isVouchedFor(member, moment);
+    return !this.hasStockAgent(member, mirrored, moment) && callsForRenewal(member, moment);
   }
 
   private hasStockAgent({ cluster, sources }: Member, mirrored: Mirrored, moment: Moment | undefined): boolean {

@@ -1,5 +1,5 @@
-import { isInService } from '../../../activities/orphans/context.js';
 import { repeat } from '../../../clients/waiting.js';
+import { isInService } from '../../../domain/liveness/policy.js';
 import { type Counted, isBraked, takeCensus } from '../../../domain/orphans/census.js';
 import { orphanLimits, orphanSubjects } from '../../../domain/orphans/names.js';
 import type { Member } from '../../../domain/relay/member.js';

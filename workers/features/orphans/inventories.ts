@@ -1,9 +1,9 @@
-import { isInService } from '../../../activities/orphans/context.js';
 import { AgentAway, AgentLink } from '../../../activities/orphans/link.js';
 import { NoTurn, type Turns } from '../../../activities/orphans/turns.js';
 import { type Watch, watchResource } from '../../../clients/kubernetes/watch.js';
 import { onReconnect } from '../../../clients/nats.js';
 import { describeError, repeat } from '../../../clients/waiting.js';
+import { isInService } from '../../../domain/liveness/policy.js';
 import { manifestWorks, orphanLimits } from '../../../domain/orphans/names.js';
 import { type Finding, Summary } from '../../../domain/orphans/summary.js';
 import { noticeSchema, type Page } from '../../../domain/orphans/wire.js';

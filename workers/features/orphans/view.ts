@@ -1,10 +1,10 @@
 import pMap from 'p-map';
 import type { z } from 'zod';
-import { isInService } from '../../../activities/orphans/context.js';
 import { onReconnect } from '../../../clients/nats.js';
 import { subjectsUnder } from '../../../clients/orphans.js';
 import { repeat } from '../../../clients/waiting.js';
 import type { Claim } from '../../../domain/eviction/permits.js';
+import { isInService } from '../../../domain/liveness/policy.js';
 import type { Census } from '../../../domain/orphans/census.js';
 import { brakeUnlessOff, dueMsOf, freeOrphans, type Release, type Start } from '../../../domain/orphans/gate.js';
 import { orphanLimits, orphanSubjects, orphansWorkflowId } from '../../../domain/orphans/names.js';
