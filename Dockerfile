@@ -16,6 +16,8 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/rollcall
+# Keeps the hub's memory from growing. cli/embedded/tuning.ts says why.
+ENV MALLOC_MMAP_THRESHOLD_=262144
 # By number, so that Kubernetes can see that it is not root.
 USER 1000:1000
 EXPOSE 8080

@@ -1,6 +1,6 @@
 import { connect, type NatsConnection } from 'nats';
 import { parse } from 'yaml';
-import { tunedNats, tunedTemporal } from '../cli/embedded/tuning.js';
+import { tunedHub, tunedNats, tunedTemporal } from '../cli/embedded/tuning.js';
 import { connectKubernetes, type Kube } from '../clients/kubernetes/client.js';
 import type { DraftObject } from '../clients/kubernetes/objects.js';
 import { Store } from '../clients/store.js';
@@ -105,7 +105,7 @@ export class Rig implements Watched {
       name: 'hub',
       main: this.build.main,
       dir: this.stack.dir,
-      env: { ...this.stack.env, KUBECONFIG: this.stack.kubernetes.kubeconfigFor('hub') },
+      env: { ...this.stack.env, ...tunedHub, KUBECONFIG: this.stack.kubernetes.kubeconfigFor('hub') },
       nodeArgs: profilerArgs(this),
       flags: {
         heartbeatInterval: formatDuration(intervalMs),

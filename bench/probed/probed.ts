@@ -1,4 +1,4 @@
-import { tunedNats, tunedTemporal } from '../../cli/embedded/tuning.js';
+import { tunedHub, tunedNats, tunedTemporal } from '../../cli/embedded/tuning.js';
 import { formatDuration } from '../../domain/text/duration.js';
 import { type Service, startService } from '../../sandbox/rollcall.js';
 import { type Stack, startStack } from '../../sandbox/servers/stack.js';
@@ -28,7 +28,7 @@ export async function probed(options: Options, dir: string): Promise<Figures['pr
       heartbeatInterval: formatDuration(timings.intervalMs),
       gracePeriod: formatDuration(timings.graceMs),
     };
-    const running = (hub = await startService('hub', { name: 'hub', dir, env: stack.env, flags }));
+    const running = (hub = await startService('hub', { name: 'hub', dir, env: { ...stack.env, ...tunedHub }, flags }));
     const calm = async (): Promise<boolean> => {
       const metrics = await scrape(running);
       const heard =

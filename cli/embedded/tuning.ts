@@ -1,7 +1,7 @@
 import type { NatsOptions } from '../../sandbox/servers/nats.js';
 import type { TemporalOptions } from '../../sandbox/servers/temporal.js';
 
-/** Every server setting that is not a default. The embedded hub, the Compose file and the benchmark all have these. */
+/** Every setting that is not a default. The embedded hub, the Compose file and the benchmark all give the servers theirs. */
 
 /** Go collects garbage a third as often, for up to twice the heap. */
 const GOGC = '300';
@@ -27,3 +27,10 @@ export const tunedTemporal = {
 
 /** A beat passes through four goroutines. On one thread they hand it on without waking another core each time. */
 export const tunedNats = { variables: { GOMAXPROCS: '1', GOGC } } satisfies Partial<NatsOptions>;
+
+/**
+ * Temporal's core takes aligned blocks of about 370 KiB, and glibc 2.36 seldom uses one again once it is freed, so the hub
+ * grows by megabytes a minute. With this, such a block goes back to the system. It must be set before the hub starts, as
+ * the image does.
+ */
+export const tunedHub = { MALLOC_MMAP_THRESHOLD_: '262144' };
